@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/pkg.done
+	$(BIN)/python examples/demo.py
+
+test: lint
+	.ci/install-tools
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal
+
+lint: .venv/test.done
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/mypy --platform=win32 --cache-dir=.mypy_cache/win32
+	$(BIN)/mypy --platform=darwin --cache-dir=.mypy_cache/darwin
+	$(BIN)/lint-imports
+
+bench: .venv/test.done
+	$(BIN)/python -m benchmarks
+
+.venv/pkg.done: pyproject.toml .ci/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --editable .
+	touch $@
+
+.venv/test.done: .venv/pkg.done
+	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --editable '.[test]'
+	touch $@

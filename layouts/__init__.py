@@ -1,0 +1,1 @@
+"""Conventions for where native libraries go, one TOML file each."""

@@ -1,0 +1,1 @@
+"""Merge, check, sign and publish a native library's per-platform builds."""

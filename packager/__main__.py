@@ -1,0 +1,5 @@
+"""`python -m packager` is `pkg`."""
+
+from packager.cli.main import main
+
+main()

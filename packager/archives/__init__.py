@@ -1,0 +1,1 @@
+"""Read folders, zips and tarballs; write zips and tarballs."""

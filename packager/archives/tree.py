@@ -1,0 +1,102 @@
+"""A tree of files: an input as it was scanned, or a package as it will be written."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from packager.archives.blob import Blob
+from packager.core.file_names import is_symbols
+from packager.core.finding import Finding
+from packager.core.platforms import Platform, named_in
+
+TreeKind = Literal["folder", "file", "zip", "tar", "jar", "wheel", "nupkg"]
+
+_KINDS: dict[str, TreeKind] = {
+    **dict.fromkeys((".zip", ".aar"), "zip"),
+    **dict.fromkeys((".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".tar.xz", ".txz", ".tar.bz2", ".tbz2"), "tar"),
+    ".jar": "jar",
+    ".whl": "wheel",
+    ".nupkg": "nupkg",
+}
+_ARCHIVE_SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, _KINDS))})$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file or a symbolic link, by its path with `/` between names."""
+
+    path: str
+    blob: Blob
+    """For a link, the text of its target."""
+    executable: bool = False
+    link: str | None = None
+
+    @classmethod
+    def made(cls, path: str, content: bytes | str) -> Self:
+        return cls(path, Blob.of(content.encode() if isinstance(content, str) else content))
+
+    @classmethod
+    def linking(cls, path: str, target: str, origin: str = "pkg") -> Self:
+        return cls(path, Blob.of(target.encode(), origin), link=target)
+
+    def at(self, path: str) -> Self:
+        return replace(self, path=path)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tree:
+    name: str
+    """The file's or the folder's own name."""
+    kind: TreeKind
+    entries: tuple[Entry, ...]
+    """A path may stand twice: that is for the rules to judge, and a writer takes the first."""
+    origin: str = ""
+    folders: tuple[str, ...] = ()
+    """Folders with nothing in them."""
+    stated: tuple[Platform, ...] = ()
+    """What the user said it is for, with `PLATFORM=INPUT`."""
+    file: Blob | None = None
+    """The archive that it was read from."""
+    flaws: tuple[Finding, ...] = ()
+    """What was wrong with that archive, and has been read past."""
+
+    @property
+    def stem(self) -> str:
+        return without_archive_suffix(self.name)
+
+    @property
+    def binary_platforms(self) -> tuple[Platform, ...]:
+        return platforms_of(self.entries)
+
+    @property
+    def platforms(self) -> tuple[Platform, ...]:
+        """As stated, else as the binaries tell, else as the name does."""
+        return self.stated or self.binary_platforms or named_in(self.stem)
+
+    def find(self, path: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.path == path), None)
+
+
+def platforms_of(entries: Iterable[Entry]) -> tuple[Platform, ...]:
+    native = (entry for entry in entries if entry.blob.binaries and not is_symbols(entry.path))
+    return tuple(sorted({platform for entry in native for platform in entry.blob.platforms}))
+
+
+def kind_of(name: str) -> TreeKind:
+    """The kind of tree that a file of this name holds."""
+    suffix = _ARCHIVE_SUFFIX.search(name)
+    return _KINDS[suffix[0].lower()] if suffix else "file"
+
+
+def without_archive_suffix(name: str) -> str:
+    return _ARCHIVE_SUFFIX.sub("", name)
+
+
+def parents(path: str) -> list[str]:
+    """`a` and `a/b` for `a/b/c`."""
+    found = []
+    while path := posixpath.dirname(path):
+        found.append(path)
+    return found[::-1]

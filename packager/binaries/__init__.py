@@ -1,0 +1,1 @@
+"""Facts from ELF, PE and Mach-O files and the CUDA code in them."""

@@ -1,0 +1,92 @@
+"""What is known about one binary."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from packager.core.platforms import Platform
+
+Role = Literal["library", "executable", "managed", "object", "debug"]
+"""Only libraries and executables are loaded natively; `managed` is a .NET assembly for any CPU."""
+
+
+class DamagedBinaryError(Exception):
+    """A file starts like a binary but is cut short or garbled; the message says how."""
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    """An imported library, named as the binary names it."""
+
+    name: str
+    binding: Literal["plain", "delay", "weak"] = "plain"
+    versions: tuple[str, ...] = ()
+    """The ELF symbol versions needed from it, such as `GLIBC_2.28`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cuda:
+    """GPU architectures such as `86` and `90a`, in rising order."""
+
+    sass: tuple[str, ...] = ()
+    ptx: tuple[str, ...] = ()
+    partial: tuple[str, ...] = ()
+    """Those that only some of the binary's source files were compiled for, as `sm_86` or `compute_90`."""
+    unknown: bool = False
+    """Some of the GPU code is in a form that could not be read."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Binary:
+    """An ELF or PE file, or one slice of a Mach-O file."""
+
+    format: Literal["elf", "pe", "macho", "xcoff"]
+    platform: Platform
+    any_system: bool = False
+    """An ELF file that names no C library and no system, so that `platform.os` is only the likeliest."""
+    role: Role = "library"
+    soname: str | None = None
+    """The SONAME or install name."""
+    needs: tuple[Need, ...] = ()
+    search_paths: tuple[str, ...] = ()
+    search_paths_inherited: bool = False
+    """They serve the needs of its needs too: true of RPATH and `LC_RPATH`, not of RUNPATH."""
+    defined_versions: tuple[str, ...] = ()
+    macos: str | None = None
+    """The oldest macOS that it runs on, such as `13.4`."""
+    version: str | None = None
+    """From a PE version resource or Mach-O's current version."""
+    debug_info: bool = False
+    signed: bool = False
+    exec_stack: bool = False
+    lacks: tuple[str, ...] = ()
+    """Hardening that it was built without: `RELRO`, `NX`, `ASLR`, `CFG`."""
+    cuda: Cuda | None = None
+    exports: frozenset[str] | None = None
+    """None unless they were asked for."""
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the system loads this file as code, so that its platform matters."""
+        return self.role in ("library", "executable")
+
+    @property
+    def glibc(self) -> str | None:
+        return self.floor("GLIBC")
+
+    def floor(self, family: str) -> str | None:
+        """The highest version needed of a family of symbol versions, such as `GLIBCXX`."""
+        needed = (version for need in self.needs for version in need.versions)
+        numbers = [match[1] for version in needed if (match := re.fullmatch(rf"{family}_(\d+(?:\.\d+)*)", version))]
+        return max(numbers, key=version_key, default=None)
+
+    def runs_on(self, platform: Platform) -> bool:
+        """Whether nothing in the file speaks against that platform."""
+        if self.any_system and platform.os not in ("win", "osx", "ios", "aix"):
+            return self.platform.arch == platform.arch
+        return self.platform == platform
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    """Order `2.5` before `2.17`."""
+    return tuple(int(number) for number in version.split("."))

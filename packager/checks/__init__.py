@@ -1,0 +1,1 @@
+"""Pure rules that judge a package, planned or finished."""

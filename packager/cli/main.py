@@ -1,0 +1,137 @@
+"""The `pkg` command, and the one place where an error becomes a message and an exit status."""
+
+import importlib
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from packager.cli import console
+from packager.cli.bars import show_progress
+from packager.cli.options import setting_options
+from packager.core import progress
+from packager.core.errors import PkgError, UsageError, nearest
+
+# The summaries stand here so that `pkg --help` imports no command.
+SECTIONS = {
+    "Package": {
+        "merge-jars": "Merge per-platform drops or JARs into one fat JAR.",
+        "archive": "Make zips or tarballs of install trees.",
+        "wheel": "Make wheels from libraries, or restamp finished ones.",
+        "nuget": "Make a NuGet package from libraries.",
+        "build": "Make everything that a pkg.toml asks for.",
+    },
+    "Examine": {
+        "inspect": "Show what the binaries in a package are and need.",
+        "check": "Find what would fail for a package's users.",
+        "diff": "Show what users will feel between two builds.",
+        "test": "Load the finished packages as users will.",
+    },
+    "Publish": {
+        "sign": "Sign the files in an output folder.",
+        "verify": "Check digests and signatures, in a folder or as served.",
+        "release": "Publish to GitHub and other destinations.",
+        "prune": "Remove old prereleases.",
+    },
+    "Set up": {
+        "version": "Print the name of this build.",
+        "init": "Write a pkg.toml for the given folders.",
+        "schema": "Print the JSON Schema of pkg.toml.",
+        "layouts": "List the layouts that come with pkg.",
+    },
+}
+COMMANDS = [name for section in SECTIONS.values() for name in section]
+
+
+class _Commands(click.Group):
+    """The command `merge-jars` is the function `merge_jars` in the module of that name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise UsageError(f"there is no command `{cmd_name}`", hint=nearest(cmd_name, COMMANDS))
+        name = cmd_name.replace("-", "_")
+        found: click.Command = getattr(importlib.import_module(f"packager.cli.{name}"), name)
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, summaries in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(10), summary) for name, summary in summaries.items()])
+
+
+@click.group(
+    cls=_Commands,
+    params=setting_options(),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="\b\nExample:\n  pkg merge-jars drops/* && pkg release --prerelease",
+)
+@click.version_option(package_name="native-packager", message="pkg %(version)s")
+def pkg() -> None:
+    """Merge, check, sign and publish a native library's per-platform builds."""
+
+
+def main() -> NoReturn:
+    console.set_up()
+    progress.display.set(show_progress)
+    # A cancelled CI job gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = pkg.main(prog_name="pkg", standalone_mode=False, windows_expand_args=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        console.say(error.format_message())
+        status = 2
+    except click.UsageError as error:
+        console.settings.json |= "--json" in sys.argv
+        hint = f"see `{error.ctx.command_path if error.ctx else 'pkg'} --help`"
+        status = _fail(UsageError(error.format_message(), hint=hint), 2)
+    except UsageError as error:
+        console.settings.json |= "--json" in sys.argv
+        status = _fail(error, 2)
+    except PkgError as error:
+        status = _fail(error, 1)
+    except (KeyboardInterrupt, click.Abort):
+        status = _fail(PkgError("interrupted", hint="it is safe to run the same command again"), 130)
+    except OSError as error:
+        status = _fail(_system_error(error), 1)
+    except Exception as error:
+        hint = "this is a fault in pkg; --debug shows where"
+        status = _fail(PkgError(f"unexpected {type(error).__name__}", details=str(error).splitlines(), hint=hint), 1)
+    sys.exit(status or 0)
+
+
+def _system_error(error: OSError) -> PkgError:
+    import errno
+
+    reason = (error.strerror or str(error)).lower()
+    place = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    hint = (
+        "free space in the output folder, or point TMPDIR at a larger disk" if full else "check the path and its rights"
+    )
+    return PkgError(reason + place, hint=hint)
+
+
+def _fail(error: PkgError, status: int) -> int:
+    import traceback
+
+    from packager.cli import ci
+    from packager.cli.findings import findings_json, say_findings
+
+    if console.settings.debug:
+        console.say(traceback.format_exc())
+    say_findings(error.findings)
+    if not error.findings:
+        ci.annotate_text("error", "\n".join([error.message, *error.details]))
+    console.say("\n  ".join([error.message, *error.details]), "error")
+    if error.hint:
+        console.say(error.hint, "hint")
+    described = {"message": error.message, "details": error.details, "hint": error.hint}
+    console.result({"error": described, "findings": findings_json(error.findings)}, "")
+    return status

@@ -1,0 +1,57 @@
+"""What commands have in common: `--json`, `--debug`, examples, and options that travel together."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from packager.cli import console
+
+Callback = Callable[..., None]
+Decorator = Callable[[Callback], Callback]
+PATH = click.Path(path_type=Path)
+
+
+def command(*examples: str) -> Callable[[Callback], click.Command]:
+    """Make a command of a function, with examples under its help."""
+
+    def decorate(function: Callback) -> click.Command:
+        epilog = "\n".join(
+            ["\b", "Example:" if len(examples) == 1 else "Examples:", *(f"  {line}" for line in examples)]
+        )
+        made = click.command(epilog=epilog)(function)
+        made.params += setting_options()
+        return made
+
+    return decorate
+
+
+def setting_options() -> list[click.Parameter]:
+    def remember(context: click.Context, option: click.Parameter, value: bool) -> None:
+        if value:
+            setattr(console.settings, str(option.name), True)
+
+    helps = {"--json": "Print one JSON document on stdout.", "--debug": "Show details, and the traceback of an error."}
+    return [
+        click.Option([flag], is_flag=True, is_eager=True, expose_value=False, callback=remember, help=text)
+        for flag, text in helps.items()
+    ]
+
+
+def gathered(argument: str, make: Callable[..., object], **options: Decorator) -> Decorator:
+    """Add `options` to a command, and hand their values over as one argument: `make(**values)`."""
+
+    def decorate(function: Callback) -> Callback:
+        @functools.wraps(function)
+        def gather(**values: Any) -> None:
+            own = {name: values.pop(name) for name in options}
+            function(**values, **{argument: make(**own)})
+
+        decorated: Callback = gather
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

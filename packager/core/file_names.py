@@ -1,0 +1,96 @@
+"""What a file's name says about it."""
+
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from packager.core.platforms import Platform
+
+_LIBRARY = re.compile(
+    r"(?P<stem>.+?)(?:(?P<before>(?:\.\d+)*)\.(?P<apple>dylib|jnilib)|\.(?P<windows>dll|pyd)"
+    r"|\.so(?P<after>(?:\.\d+(?:[a-z]+\d*)?)*))",
+    re.IGNORECASE,
+)
+_LITTER = re.compile(
+    r"(?:^|/)(?:(?:__MACOSX|_manifest)(?:/|$)|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.IGNORECASE
+)
+_SYMBOLS = re.compile(r"\.dSYM(?:/|$)|\.(?:pdb|dwp)$|\.so(?:\.\d+)*\.(?:debug|dbg)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryName:
+    """`libonnxruntime.so.1.23.2` is prefix `lib`, name `onnxruntime`, suffix `so`, version `1.23.2`."""
+
+    prefix: str
+    name: str
+    suffix: str
+    version: str
+
+    @property
+    def unversioned(self) -> str:
+        return f"{self.prefix}{self.name}.{self.suffix}"
+
+
+def library_name(path: str) -> LibraryName | None:
+    """Take apart the name of a shared library; None for any other name."""
+    match = _LIBRARY.fullmatch(file_name(path))
+    if not match:
+        return None
+    # On Windows `lib` is no prefix but a part of the name: `libiomp5md.dll` is loaded as `libiomp5md`.
+    prefix = "lib" if match["stem"].startswith("lib") and not match["windows"] else ""
+    suffix = (match["apple"] or match["windows"] or "so").lower()
+    version = (match["before"] or match["after"] or "").lstrip(".")
+    return LibraryName(prefix, match["stem"].removeprefix(prefix), suffix, version)
+
+
+def library_suffix(platform: Platform) -> str:
+    return {"win": "dll", "osx": "dylib", "ios": "dylib"}.get(platform.os, "so")
+
+
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_litter(path: str) -> bool:
+    """Left by Finder, Explorer or a CI system."""
+    return _LITTER.search(path) is not None
+
+
+def is_symbols(path: str) -> bool:
+    """Debug symbols in a file of their own."""
+    return _SYMBOLS.search(path) is not None
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """Whether a glob names this path, its tail or a folder above it, in any letter case.
+
+    `*` and `?` stay within a name, `**` crosses folders, and a leading `/` ties the glob to the top.
+    """
+    return any(_compile(glob).fullmatch(path) for glob in globs)
+
+
+@functools.cache
+def _compile(glob: str) -> re.Pattern[str]:
+    glob = glob.strip().replace("\\", "/").removeprefix("./").rstrip("/")
+    body = re.sub(r"\*\*/|\*+|\[!?\w[\w-]*\]|.", lambda token: _translate(token[0]), glob.lstrip("/"), flags=re.DOTALL)
+    above = "" if glob.startswith("/") else "(?:.*/)?"
+    return re.compile(f"{above}{body}(?:/.*)?", re.IGNORECASE | re.DOTALL)
+
+
+def _translate(token: str) -> str:
+    if token.startswith("[") and len(token) > 1:
+        members = re.sub(r"(\w)-(\w)|-", _character_range, token[1:-1].replace("!", "^"))
+        # Real folders have brackets in their names too, so the text itself also matches.
+        return f"(?:[{members}]|{re.escape(token)})"
+    if token.startswith("**"):
+        return "(?:.*/)?" if token.endswith("/") else ".*"
+    return {"*": "[^/]*", "?": "[^/]"}.get(token) or re.escape(token)
+
+
+def _character_range(match: re.Match[str]) -> str:
+    return match[0] if match[1] and match[1] <= match[2] else re.escape(match[0])

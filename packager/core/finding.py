@@ -1,0 +1,32 @@
+"""What a rule has to say about a package."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """An error certainly fails for somebody, a warning may, and a note is a plain fact."""
+
+    rule: str
+    severity: Severity
+    path: str
+    """The file inside the package, or the package's name where the finding is about the whole."""
+    message: str
+    package: str = ""
+    external: str | None = None
+    """The library to name in `--external`, where that is the way to accept the finding."""
+
+    @classmethod
+    def error(cls, rule: str, path: str, message: str) -> Self:
+        return cls(rule, "error", path, message)
+
+    @classmethod
+    def warning(cls, rule: str, path: str, message: str) -> Self:
+        return cls(rule, "warning", path, message)
+
+    @classmethod
+    def note(cls, rule: str, path: str, message: str) -> Self:
+        return cls(rule, "note", path, message)

@@ -1,0 +1,171 @@
+"""A layout: one project's convention for where native libraries go, read from a TOML file."""
+
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from packager.core.file_names import library_name, library_suffix, matches
+from packager.core.platforms import Platform
+from packager.core.templates import fill
+from packager.core.toml_files import Table, load_named, shipped
+
+LAYOUTS = "packager.layouts"
+_PATTERNS = {
+    "package": r"(?P<package>.+)",
+    "file": r"[^/]+",
+    "prefix": r"(?:lib)?",
+    "name": r"(?P<name>[^/]+?)",
+    "version": r"\d[^/]*",
+    "suffix": r"(?P<suffix>so|dll|dylib|jnilib)",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """A path inside a JAR, as the layout's loader sees it."""
+
+    token: str
+    """The platform as the path spells it."""
+    platforms: tuple[Platform, ...]
+    """Where the loader reads this path; empty if it never does."""
+    library: str | None
+    """The library's bare name; None for a file that is not named as one."""
+    span: tuple[int, int]
+    """Where the token stands in the path."""
+
+
+class JarLayout(Table, frozen=True, kw_only=True):
+    """Where a Java loader looks for libraries."""
+
+    path: str
+    platforms: dict[str, str]
+    """Each platform's token in `path`."""
+    other_paths: tuple[str, ...] = ()
+    other_tokens: dict[str, tuple[str, ...]] = {}
+    """Further tokens that the loader reads, with the platforms that each may hold."""
+    suffixes: dict[str, str] = {}
+    versioned_names: bool = False
+    """The loader finds `libx.so.1` too, so libraries keep their names."""
+    required: tuple[str, ...] = ()
+    preloads: bool = False
+    """The loader loads dependencies first, so a need is met by SONAME or install name."""
+    extracts: tuple[str, ...] = ()
+    """The only libraries that the loader takes out of the JAR; empty for any."""
+    classifiers: dict[str, str] = {}
+    classifier: str = "{platform}"
+
+    def __post_init__(self) -> None:
+        for platform in [*self.platforms, *self.classifiers, *sum(self.other_tokens.values(), ())]:
+            Platform.parse(platform)
+        for path in (self.path, *self.other_paths):
+            fill(path, dict.fromkeys([*_PATTERNS, "platform"], "x"))
+            names = re.findall(r"\{(\w+)\}", path)
+            if "platform" not in names or len(set(names)) < len(names):
+                raise ValueError(f"`{path}` needs {{platform}}, and each variable at most once")
+
+    def token(self, platform: Platform) -> str | None:
+        return next((token for name, token in self.platforms.items() if Platform.parse(name) == platform), None)
+
+    def suffix(self, platform: Platform) -> str:
+        return self.suffixes.get(platform.os, library_suffix(platform))
+
+    def locate(self, path: str) -> Slot | None:
+        """Read a path as the loader would; None if it is not shaped like one of the loader's."""
+        readers = _readers(tuple(self.platforms.items()), tuple(self.other_tokens.items()))
+        for pattern in _patterns((*self.other_paths, self.path), tuple(readers)):
+            if match := pattern.fullmatch(path):
+                platforms = readers.get(match["platform"], ())
+                # netty's tokens name only the architecture, and the suffix tells the system.
+                by_suffix = tuple(p for p in platforms if path.endswith((self.suffix(p), library_suffix(p))))
+                named = library_name(path)
+                library = match.groupdict().get("name") or (named.name if named else None)
+                return Slot(match["platform"], by_suffix or platforms, library, match.span("platform"))
+        return None
+
+
+class ArchiveLayout(Table, frozen=True, kw_only=True):
+    """Defaults for `pkg archive`, as templates."""
+
+    file: str | None = None
+    root: str | None = None
+    write: dict[str, str] = {}
+    """Small files to add where the input lacks them, by path."""
+
+
+class NugetLayout(Table, frozen=True, kw_only=True):
+    """Defaults for `pkg nuget`."""
+
+    headers: bool = False
+    import_libraries: bool = False
+    framework_folder: str = ""
+    """Where .NET Framework projects get the libraries below their output folder; may hold `{arch}`."""
+
+
+class Layout(Table, frozen=True, kw_only=True):
+    """Libraries are named bare, without `lib` or a suffix, and may be globs."""
+
+    format: Literal[1] = 1
+    name: str
+    description: str = ""
+    marks: tuple[str, ...] = ()
+    """Globs for libraries' paths that only this convention has."""
+    required: tuple[str, ...] = ()
+    """What every platform needs in a package that is not a JAR, where the user names this layout."""
+    companions: dict[str, str] = {}
+    """Libraries that open another at run time, which no import table shows."""
+    test_libraries: tuple[str, ...] = ()
+    test_platforms: tuple[str, ...] = ()
+    """Whose test library `testing.jar` gets where several have one name: the earliest here."""
+    jar: JarLayout | None = None
+    archive: ArchiveLayout = ArchiveLayout()
+    nuget: NugetLayout = NugetLayout()
+
+    def __post_init__(self) -> None:
+        for platform in self.test_platforms:
+            Platform.parse(platform)
+
+    def is_test_library(self, path: str) -> bool:
+        named = library_name(path)
+        return named is not None and matches(named.name, self.test_libraries)
+
+
+def load_layout(name: str) -> Layout:
+    """A shipped layout by its name, or a user's by its path."""
+    return load_named(name, LAYOUTS, Layout, "layout")
+
+
+@functools.cache
+def shipped_layouts() -> tuple[Layout, ...]:
+    return tuple(map(load_layout, shipped(LAYOUTS)))
+
+
+def recognise(paths: Iterable[str]) -> Layout | None:
+    """The one shipped layout that these paths bear the marks of."""
+    libraries = [path for path in paths if library_name(path)]
+    marked = [layout for layout in shipped_layouts() if any(matches(path, layout.marks) for path in libraries)]
+    return marked[0] if len(marked) == 1 else None
+
+
+@functools.cache
+def _readers(
+    platforms: tuple[tuple[str, str], ...], other_tokens: tuple[tuple[str, tuple[str, ...]], ...]
+) -> dict[str, tuple[Platform, ...]]:
+    readers: dict[str, tuple[Platform, ...]] = {}
+    for name, token in [*platforms, *((name, token) for token, names in other_tokens for name in names)]:
+        readers[token] = (*readers.get(token, ()), Platform.parse(name))
+    return readers
+
+
+@functools.cache
+def _patterns(templates: tuple[str, ...], tokens: tuple[str, ...]) -> list[re.Pattern[str]]:
+    """Patterns for the known tokens first, then for anything else in their place."""
+    known = "|".join(map(re.escape, sorted(tokens, key=len, reverse=True)))
+    unknown = "/".join(["[^/]+"] * (1 + max((token.count("/") for token in tokens), default=0)))
+    return [_pattern(template, token) for token in (known, unknown) for template in templates]
+
+
+def _pattern(template: str, token: str) -> re.Pattern[str]:
+    patterns = _PATTERNS | {"platform": f"(?P<platform>{token})"}
+    return re.compile(re.sub(r"\\\{(\w+)\\\}", lambda variable: patterns[variable[1]], re.escape(template)))

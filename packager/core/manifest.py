@@ -1,0 +1,137 @@
+"""`release.json`: the only thing that passes between stages, so each can run in another CI job."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from packager.core.errors import PkgError
+from packager.core.stamp import Stamp
+from packager.core.text import read_text
+
+MANIFEST = "release.json"
+CHECKSUMS = "SHA256SUMS"
+FORMAT = 1
+
+ArtifactKind = Literal[
+    "jar", "sources", "javadoc", "pom", "testing", "symbols", "archive", "wheel", "nupkg", "sbom", "provenance", "file"
+]
+_UNFIT_FILE_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE)
+
+
+class Coordinates(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a Maven repository, a package index or a NuGet feed knows a file by."""
+
+    name: str
+    version: str
+    group: str | None = None
+    classifier: str | None = None
+
+
+class Artifact(msgspec.Struct, frozen=True, kw_only=True):
+    """A finished file in an output folder."""
+
+    name: str
+    kind: ArtifactKind
+    platforms: tuple[str, ...] = ()
+    size: int
+    sha256: str
+    published: bool = True
+    coordinates: Coordinates | None = None
+
+
+class Signature(msgspec.Struct, frozen=True, kw_only=True):
+    """A detached signature. It is published with its subject, and stale once the subject's digest is another."""
+
+    name: str
+    subject: str
+    subject_sha256: str | None
+    """None for `release.json`, which cannot hold its own digest."""
+    signer: str
+    """`openpgp` or a profile's name."""
+
+
+class Source(msgspec.Struct, frozen=True, order=True):
+    """An input: the SHA-256 of a file, or that of a folder's files listed as in `SHA256SUMS`."""
+
+    name: str
+    sha256: str
+    folder: bool = False
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    stamp: Stamp | None = None
+    commit: str | None = None
+    """The working folder's checkout at packaging: where a release's tag goes."""
+    artifacts: tuple[Artifact, ...] = ()
+    signatures: tuple[Signature, ...] = ()
+    inputs: tuple[Source, ...] = ()
+    tools: dict[str, str] = {}
+    """The versions that the bytes depend on."""
+
+    @property
+    def published(self) -> tuple[Artifact, ...]:
+        return tuple(artifact for artifact in self.artifacts if artifact.published)
+
+    @property
+    def file_names(self) -> set[str]:
+        return {artifact.name for artifact in self.artifacts} | {signature.name for signature in self.signatures}
+
+    def adding(self, artifacts: Iterable[Artifact]) -> "Manifest":
+        """With these artifacts, each in place of any of its name."""
+        by_name = {artifact.name: artifact for artifact in (*self.artifacts, *artifacts)}
+        return msgspec.structs.replace(self, artifacts=tuple(by_name[name] for name in sorted(by_name)))
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of an output folder, which must have one."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise PkgError(
+            f"{folder} has no {MANIFEST}", hint="run a packaging command first, or name its folder with --from"
+        )
+    try:
+        document = msgspec.json.decode(read_text(path), type=dict)
+        if document.get("format") != FORMAT:
+            hint = "if a newer pkg wrote it, upgrade; if another program did, use another folder"
+            raise PkgError(f"{path} is not in format {FORMAT}, which this pkg reads", hint=hint)
+        manifest = msgspec.convert(document, Manifest)
+    except msgspec.DecodeError as error:
+        raise PkgError(f"{path} is damaged", details=[str(error)], hint="delete it and package again") from error
+    for name in manifest.file_names:
+        require_file_name(name, f"{path} records")
+    return manifest
+
+
+def require_file_name(name: str, context: str) -> None:
+    """Refuse a name that would leave the folder, or that some system cannot store."""
+    if _UNFIT_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
+        raise PkgError(f"{context} `{name}`, which is not a file name that every system can store")
+
+
+def checksum_list(digests: Iterable[tuple[str, str]]) -> bytes:
+    """`SHA256SUMS` for pairs of name and digest, as `sha256sum -c` reads it."""
+    return "".join(f"{sha256}  {name}\n" for name, sha256 in sorted(digests)).encode()
+
+
+def parse_checksum_list(text: str, origin: str) -> dict[str, str]:
+    """The digest of each name in a `SHA256SUMS`."""
+    digests = {}
+    for number, line in enumerate(text.split("\n"), start=1):
+        if match := re.fullmatch(r"\s*([0-9a-fA-F]{64})[ \t]+\*?(?:\./)?(.+?)\s*", line):
+            digests[match[2]] = match[1].lower()
+        elif line.strip():
+            raise PkgError(f"line {number} of {origin} is not a digest and a name", details=[line[:200]])
+    return digests
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,159 @@
+"""The stamp: one name for a whole build, and its version in each ecosystem's own order."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, Self, get_args
+
+from packager.core.errors import PkgError
+
+Phase = Literal["before", "at", "after"]
+"""Where a build stands to its version: a nightly on the way to it, the release itself, or past its tag."""
+
+_STAGES = {"alpha": "a", "a": "a", "beta": "b", "b": "b", "preview": "rc", "pre": "rc", "rc": "rc"}
+_NUMBERS = r"(?P<numbers>[0-9]{1,14}(?:\.[0-9]{1,14})*)"
+_CANDIDATE = rf"(?:[-._]?(?P<stage>{'|'.join(_STAGES)})(?P<separator>[-._]?(?=[0-9]))?(?P<serial>[0-9]{{1,9}})?)?"
+_ORDERED = re.compile(_NUMBERS + _CANDIDATE, re.IGNORECASE)
+_ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
+_TAG_PREFIX = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
+_OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
+_TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?", re.ASCII)
+_LONGEST_VERSION = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """`git describe` and a UTC time."""
+
+    describe: str
+    version: str
+    """The version of the nearest tag, or the given one, without a `v`."""
+    phase: Phase
+    time: datetime
+    commit: str | None
+    """The commit that was described."""
+
+    @property
+    def short_time(self) -> str:
+        return f"{self.time:%y%m%d-%H%M}"
+
+    @property
+    def tag(self) -> str:
+        return f"{self.describe}-{self.short_time}"
+
+    @property
+    def title(self) -> str:
+        return f"Build {self.describe}"
+
+    @property
+    def pep440(self) -> str:
+        if not (ordered := _ORDERED.fullmatch(self.version)) and self.phase == "at":
+            return _free_pep440(self.version)
+        ordered = ordered or self._ordered()
+        if ordered["stage"]:
+            serial = int(ordered["serial"] or 0) + (self.phase == "after")
+            release = f"{_dotted(_numbers(ordered))}{_STAGES[ordered['stage'].lower()]}{serial}"
+        else:
+            release = _dotted(self._target(ordered))
+        return release if self.phase == "at" else f"{release}.dev{self.time:%Y%m%d%H%M}"
+
+    @property
+    def maven(self) -> str:
+        if self.phase == "at":
+            return self.version
+        # Maven sorts `dev` after the release, and `alpha0` before every real candidate.
+        ordered = self._ordered()
+        return f"{_dotted(self._target(ordered))}-{self._candidate(ordered) or 'alpha0'}.{self.time:%Y%m%d%H%M}"
+
+    @property
+    def nuget(self) -> str:
+        parts = _ANY_VERSION.fullmatch(self.version) if self.phase == "at" else self._ordered()
+        numbers = self._target(parts) if parts else []
+        if not parts or len(numbers) > 4 or max(numbers) >= 2**31:
+            raise PkgError(f"`{self.version}` cannot be a NuGet version", hint="use at most four 32-bit numbers")
+        release = _dotted([*numbers, 0, 0][:3] + [number for number in numbers[3:] if number])
+        if self.phase == "at":
+            label = parts["rest"].partition("+")[0].lstrip("-._")
+        else:
+            # NuGet refuses leading zeros and compares only 32-bit numbers, so date and time stand apart.
+            label = f"{self._candidate(parts) or 'alpha.0'}.{self.time:%Y%m%d}.{self.time:%H%M}"
+        label = ".".join(str(int(part)) if part.isdigit() else part for part in re.split("[._]", label))
+        return f"{release}-{label}" if label else release
+
+    @property
+    def token(self) -> str:
+        """The whole stamp as one word that is safe in a shell and in YAML, for `PKG_STAMP`."""
+        return f"1:{self.describe}:{self.version}:{self.phase}:{self.time:%Y%m%dT%H%M%SZ}:{self.commit or ''}"
+
+    @classmethod
+    def from_token(cls, token: str) -> Self:
+        hint = "set it to the `stamp` member of `pkg version --json`"
+        problem = PkgError(f"PKG_STAMP is not a stamp: `{token}`", hint=hint)
+        match = _TOKEN.fullmatch(token.strip().strip("\"'"))
+        phases: dict[str, Phase] = {phase: phase for phase in get_args(Phase)}
+        if not match or match[3] not in phases or bare_version(match[2]) != match[2]:
+            raise problem
+        try:
+            time = datetime.fromisoformat(match[4]).astimezone(UTC)
+        except ValueError as error:
+            raise problem from error
+        return cls(match[1], match[2], phases[match[3]], time, match[5])
+
+    def _ordered(self) -> re.Match[str]:
+        if ordered := _ORDERED.fullmatch(self.version):
+            return ordered
+        raise PkgError(
+            f"no nightly version sorts just before `{self.version}`", hint="give one like 1.2.3 or 1.2.3-rc1"
+        )
+
+    def _target(self, version: re.Match[str]) -> list[int]:
+        """The numbers of the release that this build is, or leads to."""
+        numbers = _numbers(version)
+        if self.phase != "after" or version["stage"]:
+            return numbers
+        *head, last = numbers + [0] * (3 - len(numbers))
+        return [*head, last + 1]
+
+    def _candidate(self, ordered: re.Match[str]) -> str | None:
+        """The candidate that this development build follows, spelled as its tag is."""
+        serial = int(ordered["serial"] or 0) - (self.phase == "before")
+        if not ordered["stage"] or serial < 0:
+            return None
+        return f"{ordered['stage']}{ordered['separator'] or ''}{serial}"
+
+
+def bare_version(text: str) -> str | None:
+    """`1.17.0` from `v1.17.0`; None if the text is no version in any ecosystem."""
+    version = _TAG_PREFIX.sub("", text, count=1)
+    return version if len(text) <= _LONGEST_VERSION and _ANY_VERSION.fullmatch(version) else None
+
+
+def tag_rank(tag: str) -> tuple[list[int], str, int] | None:
+    """A sort key for a tag that names a version; None for any other tag, `pkg`'s own among them."""
+    ordered = _ORDERED.fullmatch(bare_version(tag) or "")
+    # A lone number is a build's or a date unless it says `v`.
+    if not ordered or ("." not in ordered["numbers"] and not tag.lower().startswith("v")):
+        return None
+    return _numbers(ordered), _STAGES.get((ordered["stage"] or "").lower(), "release"), int(ordered["serial"] or 0)
+
+
+def is_own_tag(tag: str) -> bool:
+    """Whether a tag is shaped like a stamp's."""
+    return _OWN_TAG.fullmatch(tag) is not None
+
+
+def _numbers(version: re.Match[str]) -> list[int]:
+    return [int(number) for number in version["numbers"].split(".")]
+
+
+def _dotted(numbers: list[int]) -> str:
+    return ".".join(map(str, numbers))
+
+
+def _free_pep440(version: str) -> str:
+    from packaging.version import InvalidVersion, Version
+
+    try:
+        return str(Version(version))
+    except InvalidVersion as error:
+        raise PkgError(f"`{version}` cannot be a Python version", hint="give one like 1.2.3 or 1.2.3-rc1") from error

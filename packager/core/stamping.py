@@ -1,0 +1,102 @@
+"""Take the stamp: the one place where git, the clock and the environment name a build."""
+
+import logging
+import os
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from packager.core import git
+from packager.core.errors import PkgError, UsageError
+from packager.core.stamp import Phase, Stamp, bare_version
+from packager.core.text import read_text
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StampRequest:
+    """The stamp options of a command."""
+
+    source: Path | None = None
+    version: str | None = None
+    version_file: Path | None = None
+    nightly: bool = False
+    time: str | None = None
+
+
+def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
+    """`PKG_STAMP` if it is set; else the request's stamp, with whatever that leaves open taken from `stored`."""
+    version = given_version(request)
+    time = given_time(request)
+    if token := os.environ.get("PKG_STAMP", "").strip():
+        carried = Stamp.from_token(token)
+        if version and bare_version(version) != carried.version:
+            hint = "give the version once, in the job that takes the stamp"
+            raise PkgError(f"PKG_STAMP is for version {carried.version}, not {version}", hint=hint)
+        return carried
+    time = time or (stored.time if stored else datetime.now(UTC).replace(microsecond=0))
+    source = request.source or Path()
+    if version:
+        phase: Phase = "before" if request.nightly else "at"
+        stamp = Stamp(version, bare_version(version) or version, phase, time, git.head(source))
+        return _reconciled(stamp, stored, request)
+    if stored and (request.source is None or git.head(source) == stored.commit):
+        if not (request.nightly and stored.phase == "at"):
+            return replace(stored, time=time)
+    return _described(source, request.nightly, time)
+
+
+def given_version(request: StampRequest) -> str | None:
+    """The version that replaces `git describe`, refused if it is none."""
+    if request.version is not None and request.version_file is not None:
+        raise UsageError("--version and --version-file exclude each other")
+    text = read_text(request.version_file) if request.version_file else request.version
+    if text is None:
+        return None
+    if bare_version(text := text.strip()) is None:
+        where = f" in {request.version_file}" if request.version_file else ""
+        raise PkgError(f"`{text[:80]}`{where} is not a version", hint="write it like 1.17.0 or 1.18.0-rc1, on one line")
+    return text
+
+
+def given_time(request: StampRequest) -> datetime | None:
+    """The time from `--time` or `SOURCE_DATE_EPOCH`. One without a zone is UTC."""
+    if request.time is None:
+        return source_date()
+    try:
+        time = datetime.fromisoformat(request.time.strip().upper())
+        return time.replace(tzinfo=time.tzinfo or UTC, microsecond=0).astimezone(UTC)
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"`{request.time}` is not a time", hint="write it like 2026-12-25T08:00:00Z") from error
+
+
+def source_date() -> datetime | None:
+    if not (epoch := os.environ.get("SOURCE_DATE_EPOCH", "").strip()):
+        return None
+    try:
+        return datetime.fromtimestamp(int(epoch), UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise PkgError(f"SOURCE_DATE_EPOCH is not a time: `{epoch}`", hint="give whole seconds since 1970") from error
+
+
+def _reconciled(stamp: Stamp, stored: Stamp | None, request: StampRequest) -> Stamp:
+    """A later command need not repeat `--source` to name the same build."""
+    same_name = stored and (stored.describe, stored.phase) == (stamp.describe, stamp.phase)
+    return replace(stamp, commit=stored.commit) if stored and same_name and request.source is None else stamp
+
+
+def _described(source: Path, nightly: bool, time: datetime) -> Stamp:
+    try:
+        position = git.position(source)
+    except git.GitError as error:
+        message = f"cannot name this build: {error.message}"
+        raise PkgError(message, details=error.details, hint=f"{error.hint}, or pass --version") from error
+    tag = position.tag or "v0.0.0"
+    describe = f"{tag}-{position.distance}-g{position.commit[: git.HASH_LENGTH]}" if position.distance else tag
+    if position.dirty:
+        describe += "-dirty"
+    if position.tag is None:
+        log.warning("the repository has no version tag, so this build is %s", describe)
+    phase: Phase = "after" if position.distance or position.dirty or nightly else "at"
+    return Stamp(describe, bare_version(tag) or tag, phase, time, position.commit)

@@ -1,0 +1,41 @@
+"""Text as people save it, and sizes and counts as people read them."""
+
+import json
+from pathlib import Path
+
+from packager.core.errors import PkgError
+from packager.core.limits import METADATA_SIZE
+
+
+def decode(data: bytes, origin: str) -> str:
+    """Text without its byte order mark and with plain line ends."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise PkgError(f"{origin} is not Unicode text", details=[str(error)], hint="save it as UTF-8") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    """Read a file that a person wrote."""
+    with path.open("rb") as file:
+        data = file.read(METADATA_SIZE + 1)
+    if len(data) > METADATA_SIZE:
+        raise PkgError(f"{path} is over the limit of {human_size(METADATA_SIZE)} for a text file")
+    return decode(data, str(path))
+
+
+def human_size(size: float) -> str:
+    """`22.3 MB`: decimal units, as the registries state their limits."""
+    if size < 1000:
+        return f"{size:.0f} B"
+    for unit in ("kB", "MB", "GB", "TB"):  # noqa: B007
+        size /= 1000
+        if size < 999.95:
+            break
+    return f"{size:.1f} {unit}"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 file`, `2 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

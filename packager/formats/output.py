@@ -1,0 +1,56 @@
+"""What every kind of output is asked for with, and what its planner gets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from packager.archives.plan import Plan
+from packager.archives.tree import Entry, Tree, TreeKind
+from packager.checks.expectations import Expectations
+from packager.core.layout import Layout
+from packager.core.stamp import Stamp
+from packager.core.toml_files import Table
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Materials:
+    trees: tuple[Tree, ...]
+    """The inputs in a fixed order: without litter, selected and renamed, with what `bundle-from` brought."""
+    stamp: Callable[[], Stamp]
+    """Call it only if a name needs it: work that keeps its names must succeed without git."""
+    layout: Layout | None = None
+    """The layout that the user named."""
+    extras: tuple[Entry, ...] = ()
+    """The user's `files`, for the top of each package."""
+    sides: Mapping[str, Tree] = field(default_factory=dict)
+    """Each of the output's `side_inputs`, scanned."""
+
+
+class Output(Table, frozen=True, kw_only=True, tag_field="kind"):
+    """One packaging command, or one `[[output]]` table of `pkg.toml`."""
+
+    opens: ClassVar[frozenset[TreeKind]] = frozenset()
+    """Archives of these kinds inside an input are scanned too, each as a further tree."""
+
+    inputs: tuple[str, ...] = ()
+    id: str | None = None
+    name: str | None = None
+    variant: str | None = None
+    layout: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    rename: dict[str, str] = {}
+    files: dict[str, str] = {}
+    """Extra files and folders: the path in the package, and where to read it."""
+    bundle_from: tuple[str, ...] = ()
+    sign_with: tuple[str, ...] = ()
+    sbom: bool = False
+    expect: Expectations = Expectations()
+
+    def side_inputs(self) -> tuple[str, ...]:
+        """Files and folders that the planner needs besides the inputs."""
+        return ()
+
+    def plan(self, materials: Materials) -> list[Plan]:
+        """Decide the files to write. It may be called again, with signed binaries."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The resume logic, and one file per destination."""

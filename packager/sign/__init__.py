@@ -1,0 +1,1 @@
+"""OpenPGP, outside signers, SBOMs and provenance."""

@@ -1,0 +1,1 @@
+"""Load finished packages as their users will, each in a child process."""

@@ -1,0 +1,1 @@
+"""Outside signers, one TOML file each."""

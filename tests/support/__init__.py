@@ -1,0 +1,1 @@
+"""What the tests share: real inputs, compiled fixtures, outside tools and servers."""

@@ -1,0 +1,37 @@
+"""Find the outside programs that the tests use as consumers and oracles."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = ROOT / ".cache"
+CONDA = CACHE / "tools" / "conda"
+NODE_MODULES = CACHE / "tools" / "npm" / "node_modules"
+_OWN_FOLDERS = [Path(sys.executable).parent, CONDA / "lib" / "dotnet", NODE_MODULES / ".bin"]
+
+
+def missing(what):
+    """Skip on a developer's machine; under CI nothing may be skipped."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing, and .ci/run should have installed it")
+    pytest.skip(f"{what} is missing")
+
+
+def tool(name):
+    """The full path of a program."""
+    search = os.pathsep.join(map(str, [*_OWN_FOLDERS, os.environ["PATH"], CONDA / "bin"]))
+    return shutil.which(name, path=search) or missing(name)
+
+
+def run(program, *arguments, check=True, **options):
+    """Run a program and give its result; a failure shows everything that it printed."""
+    command = [tool(str(program)), *map(str, arguments)]
+    options.setdefault("timeout", 600)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False, **options)
+    assert not check or result.returncode == 0, f"{command} exited {result.returncode}\n{result.stdout}{result.stderr}"
+    return result
