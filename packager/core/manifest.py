@@ -19,7 +19,9 @@ FORMAT = 1
 ArtifactKind = Literal[
     "jar", "sources", "javadoc", "pom", "testing", "symbols", "archive", "wheel", "nupkg", "sbom", "provenance", "file"
 ]
-_UNFIT_FILE_NAME = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE)
+_UNFIT_FILE_NAME = re.compile(
+    r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
+)
 
 
 class Coordinates(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -41,9 +41,9 @@ def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
         phase: Phase = "before" if request.nightly else "at"
         stamp = Stamp(version, bare_version(version) or version, phase, time, git.head(source))
         return _reconciled(stamp, stored, request)
-    if stored and (request.source is None or git.head(source) == stored.commit):
-        if not (request.nightly and stored.phase == "at"):
-            return replace(stored, time=time)
+    same_source = stored and (request.source is None or git.head(source) == stored.commit)
+    if stored and same_source and not (request.nightly and stored.phase == "at"):
+        return replace(stored, time=time)
     return _described(source, request.nightly, time)
 
 
