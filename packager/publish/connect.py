@@ -1,0 +1,92 @@
+"""From the text of `--to` to a destination. Each one's libraries are imported only when it is named."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from packager.core.errors import UsageError, nearest
+from packager.core.secrets import conceal
+from packager.publish.destination import Destination, Host
+from packager.publish.retrying import Patience
+
+_FORMS = {
+    "github": "github[:OWNER/NAME]",
+    "dir": "dir:PATH",
+    "azure": "azure:CONTAINER[/PREFIX]",
+    "pypi": "pypi[:UPLOAD_URL]",
+    "maven": "maven:URL",
+    "nuget": "nuget:URL",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Access:
+    """How to reach destinations."""
+
+    patience: Patience = field(default_factory=Patience)
+    index_url: str | None = None
+    """The simple index that tells what `pypi` has already."""
+    azure_identity: bool = False
+    """Whether Azure may use the identity of the machine or of its logged-in user."""
+
+
+def connect(text: str, access: Access) -> Destination:
+    kind, place = _parse(text)
+    match kind:
+        case "github":
+            from packager.publish.github import GitHub
+
+            return GitHub(place, access.patience)
+        case "dir":
+            from packager.publish.folder import Folder
+
+            return Folder(Path(place).expanduser())
+        case "azure":
+            from packager.publish.azure import Azure
+
+            return Azure(place, access.patience, identity=access.azure_identity)
+        case "pypi":
+            from packager.publish.index import Index
+
+            index_url = access.index_url and web_address(access.index_url, "--index-url")
+            return Index(web_address(place, "--to pypi") if place else None, index_url, access.patience)
+        case "maven":
+            from packager.publish.maven import Maven
+
+            return Maven(web_address(place, "--to maven"), access.patience)
+        case _:
+            from packager.publish.nuget import NuGet
+
+            return NuGet(web_address(place, "--to nuget"), access.patience)
+
+
+def connect_host(text: str, access: Access) -> Host:
+    """A destination that keeps releases under their tags."""
+    if _parse(text)[0] in ("github", "dir", "azure") and isinstance(host := connect(text, access), Host):
+        return host
+    raise UsageError(f"{_parse(text)[0]} keeps packages, not releases", hint="name github, dir:PATH or azure:CONTAINER")
+
+
+def web_address(url: str, context: str) -> str:
+    """Refuse an address that is none, or that holds a secret."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(f"{context} needs an address that begins with https://")
+    if "@" in parts.netloc or parts.query:
+        conceal(f"{parts.password or ''}\n{parts.query}")
+        raise UsageError(f"the address of {context} holds a login or a query", hint="put secrets in the environment")
+    return url
+
+
+def _parse(text: str) -> tuple[str, str]:
+    kind, colon, place = (part.strip() for part in text.partition(":"))
+    if (kind := kind.lower()) not in _FORMS:
+        raise UsageError(f"there is no destination `{kind}`", hint=nearest(kind, _FORMS))
+    # `github:$UNSET` must not quietly become the default repository.
+    if not place and (colon or "[:" not in _FORMS[kind]):
+        raise UsageError(f"`--to {text}` does not say where", hint=f"write it as {_FORMS[kind]}")
+    return kind, place

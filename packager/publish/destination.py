@@ -1,0 +1,162 @@
+"""What a destination does. What to skip, retry or refuse is decided above all of them, in `delivery`.
+
+A release calls, in this order:
+
+1. `select`, `stored` and `check` on every destination. Nothing is written, and a dry run ends here.
+2. `begin`, then `upload` for each file that is missing: hosts first, registries after them.
+3. `finish`, on GitHub last.
+
+Every method makes one attempt, under the time limit. It raises `TransientError` if another attempt could end better,
+and `PkgError` if not. After a `TransientError` the caller waits, reads `stored` again and goes on from what it finds,
+so any write may be repeated, and any may be the last before the process dies. Only `upload` runs on several threads.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol, runtime_checkable
+
+from packager.core.progress import Advance
+from packager.core.stamp import Stamp
+from packager.publish.asset import Asset
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Release:
+    """What is being published."""
+
+    tag: str
+    """Fit to be a git tag and a folder's name."""
+    title: str
+    stamp: Stamp
+    commit: str | None
+    """Where the tag goes."""
+    prerelease: bool = False
+    draft: bool = False
+    """Store the files but announce nothing. Registries are left out of a draft."""
+    rolling: bool = False
+    """The tag is used again for each build."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stored:
+    """A whole file at a destination, under its asset's name."""
+
+    name: str
+    url: str
+    """Where users get it. It is printed and published, so it holds no credential."""
+    size: int
+    sha256: str | None
+    """None if only a download can tell; the caller then uses `read`."""
+    platforms: tuple[str, ...] = ()
+    """As uploaded, if the destination keeps them: another job's notes list them too."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Contents:
+    """A release whose files are all stored."""
+
+    assets: Sequence[Asset]
+    """This job's share, whether it was sent now or found there."""
+    files: Sequence[Stored]
+    """By name, each with its digest. On a host: other jobs' files and `SHA256SUMS` too."""
+    notes: str = ""
+    """Markdown, for hosts."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """What a host knows of a release that was begun there."""
+
+    tag: str
+    stamp: Stamp | None
+    """None if `pkg` did not make the release."""
+    commit: str | None
+    prerelease: bool
+    rolling: bool
+    published: datetime | None
+    """When it was first finished, in UTC. None for a draft, or one that was interrupted."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """What a destination can hold; None is no limit."""
+
+    file_size: int | None = None
+    """The largest file, in bytes."""
+    files: int | None = None
+    notes: int | None = None
+    """In characters."""
+    uploads: int = 4
+    """At one time."""
+
+
+class Destination(Protocol):
+    """A place to publish to. Making one reads credentials but sends no request.
+
+    One that is not also a `Host` is a registry, where nothing can be taken back. So it is never asked to replace a
+    file, gets no `SHA256SUMS`, and gets no final version from a prerelease.
+    """
+
+    @property
+    def label(self) -> str:
+        """As `--to` spells it, such as `dir:site`."""
+
+    @property
+    def limits(self) -> Limits: ...
+
+    def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
+        """The assets that belong here, in the order in which to send them. It asks no server."""
+
+    def stored(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, Stored]:
+        """What is there now, by name, leaving out whatever an interrupted upload left.
+
+        A host gives every file of the release `tag`, but none of its own pages and records. A registry looks for the
+        selected `assets`; one that alters what it takes gives the asset's digest for a file that has its content.
+        """
+
+    def read(self, file: Stored) -> Iterator[bytes]:
+        """The bytes that are really served for a file from `stored` or `upload`, in pieces."""
+
+    def check(self, release: Release, assets: Sequence[Asset]) -> None:
+        """Raise `PkgError`, naming every problem, if sending the missing `assets` or finishing is sure to fail.
+
+        This is the place for credentials, names and versions; the caller sees to `limits`. It writes nothing.
+        """
+
+    def begin(self, release: Release) -> None:
+        """Get ready for uploads. A host that has no `Record` of the tag makes an unpublished one."""
+
+    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
+        """Stream one file, so that it appears whole or not at all, and say what the destination now holds.
+
+        Without `replace`, a name that turns out to be taken is a `TransientError`: the caller looks at what is there.
+        With it, the old file stays until the new one is whole. `asset.open(advance)` reports the progress.
+        """
+
+    def finish(self, release: Release, contents: Contents) -> str:
+        """Make the release known, unless it is a draft, and give its address.
+
+        It is called on every run, and writes only what is not yet as it should be. A host brings its `Record` in line
+        with `release`, except that what is published stays published.
+        """
+
+
+@runtime_checkable
+class Host(Destination, Protocol):
+    """A destination that keeps whole releases under their tags, and can give them up again."""
+
+    def record(self, tag: str) -> Record | None:
+        """The release with this tag, if there is one."""
+
+    def records(self) -> Iterable[Record]:
+        """The releases here, finished or not. The caller may stop early, so a long list begins with the newest."""
+
+    def remove(self, tag: str, file: Stored) -> None:
+        """Delete one file of a release. It is no error if it is gone."""
+
+    def delete(self, record: Record) -> None:
+        """Delete a release with its files, its tag and every mention of it.
+
+        The record goes last, so that an interrupted deletion is found and finished by the next.
+        """

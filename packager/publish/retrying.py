@@ -1,0 +1,62 @@
+"""How long to wait for a server, and how often to try again."""
+
+import logging
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from packager.core.errors import PkgError
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
+LONGEST_BACK_OFF = 60
+LONGEST_WAIT = 3700
+"""Seconds that a server may ask for: GitHub's hourly limit must fit."""
+
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+class TransientError(PkgError):
+    """A failure that another attempt may not meet. The server may have acted all the same."""
+
+    def __init__(self, message: str, *, details: Iterable[str] = (), retry_after: float | None = None) -> None:
+        super().__init__(message, details=details, hint="run the same command again: it goes on where this one stopped")
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Patience:
+    timeout: float = 120
+    """Seconds for which a request may stand still."""
+    retries: int = 6
+    delay: float = 1
+    """Seconds before the first retry; each later one waits twice as long."""
+
+    def retry(self, action: Callable[[], Result], forgiven: Callable[[], int] = lambda: 0) -> Result:
+        """Repeat `action` while it raises `TransientError`. `forgiven` counts the failures that still made headway."""
+        from tenacity import Retrying, retry_if_exception_type
+
+        def failures(state: "RetryCallState") -> int:
+            return state.attempt_number - forgiven()
+
+        def wait(state: "RetryCallState") -> float:
+            # The jitter parts two jobs that keep getting in each other's way.
+            back_off = min(self.delay * 2.0 ** min(failures(state) - 1, 30), LONGEST_BACK_OFF) * random.uniform(1, 1.5)
+            return max(back_off, _error(state).retry_after or 0)
+
+        return Retrying(
+            retry=retry_if_exception_type(TransientError),
+            stop=lambda state: failures(state) > self.retries or state.upcoming_sleep > LONGEST_WAIT,
+            wait=wait,
+            before_sleep=lambda state: log.info("%s; trying again in %.0f s", _error(state), state.upcoming_sleep),
+            reraise=True,
+        )(action)
+
+
+def _error(state: "RetryCallState") -> TransientError:
+    error = state.outcome and state.outcome.exception()
+    assert isinstance(error, TransientError)
+    return error
