@@ -6,8 +6,13 @@ from typing import Literal
 
 from packager.core.platforms import Platform
 
-Role = Literal["library", "executable", "managed", "object", "debug"]
-"""Only libraries and executables are loaded natively; `managed` is a .NET assembly for any CPU."""
+Role = Literal["library", "executable", "managed", "resources", "object", "debug"]
+"""Only libraries and executables are loaded natively; `managed` is .NET code, `resources` a DLL without any code."""
+
+_NOT_ELF = ("win", "osx", "ios", "maccatalyst", "tvos", "watchos", "visionos", "aix")
+_WINDOWS_HYBRID = (Platform("win", "arm64"), Platform("win", "x64"))
+_NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})*"
+_MARKERS = {"GLIBC_ABI_DT_RELR": "GLIBC_2.36"}
 
 
 class DamagedBinaryError(Exception):
@@ -44,6 +49,8 @@ class Binary:
     platform: Platform
     any_system: bool = False
     """An ELF file that names no C library and no system, so that `platform.os` is only the likeliest."""
+    hybrid: bool = False
+    """ARM64EC or ARM64X code, which Windows on Arm loads into x64 processes too."""
     role: Role = "library"
     soname: str | None = None
     """The SONAME or install name."""
@@ -76,17 +83,24 @@ class Binary:
 
     def floor(self, family: str) -> str | None:
         """The highest version needed of a family of symbol versions, such as `GLIBCXX`."""
-        needed = (version for need in self.needs for version in need.versions)
-        numbers = [match[1] for version in needed if (match := re.fullmatch(rf"{family}_(\d+(?:\.\d+)*)", version))]
+        # libgcc_s defines a `GLIBC_2.0` of its own, on musl too.
+        needs = (need for need in self.needs if family != "GLIBC" or not need.name.startswith("libgcc_s"))
+        needed = (_MARKERS.get(version, version) for need in needs for version in need.versions)
+        numbers = [match[1] for version in needed if (match := re.fullmatch(rf"{family}_({_NUMBER})", version))]
         return max(numbers, key=version_key, default=None)
 
     def runs_on(self, platform: Platform) -> bool:
         """Whether nothing in the file speaks against that platform."""
-        if self.any_system and platform.os not in ("win", "osx", "ios", "aix"):
+        if self.any_system and platform.os not in _NOT_ELF:
             return self.platform.arch == platform.arch
-        return self.platform == platform
+        return self.platform == platform or (self.hybrid and platform in _WINDOWS_HYBRID)
 
 
 def version_key(version: str) -> tuple[int, ...]:
     """Order `2.5` before `2.17`."""
     return tuple(int(number) for number in version.split("."))
+
+
+def architecture_key(architecture: str) -> tuple[int, str]:
+    """Order the GPU architectures `90`, `90a` and `100` so."""
+    return int(architecture.rstrip("af")), architecture

@@ -1,0 +1,56 @@
+"""Which platform an ELF file is for. Its header seldom names the system, so what it links to has to tell."""
+
+import re
+from collections.abc import Collection
+
+# The first system with a clue wins. glibc comes late, because the BSDs share some of its file names.
+_CLUES = {
+    "android": r"note:Android|version:LIBC|needs:lib(log|android|c\+\+_shared)\.so|loader:/system/bin/linker.*",
+    "freebsd": r"abi:FREEBSD|note:FreeBSD|version:FBSD_.*|needs:libc\.so\.7",
+    "dragonfly": r"note:DragonFly|version:DF\d.*|needs:libc\.so\.8",
+    "openbsd": r"abi:OPENBSD|note:OpenBSD|needs:libc\.so\.\d\d+\.\d+",
+    "netbsd": r"abi:NETBSD|note:NetBSD|needs:libc\.so\.12",
+    "solaris": r"abi:SOLARIS|needs:libc\.so\.1",
+    "linux-musl": r"needs:(libc\.musl|ld-musl)-.*|loader:.*/ld-musl-.*",
+    "linux": r"needs:(lib[cm]\.so\.6(\.1)?|libpthread\.so\.0|libdl\.so\.2|librt\.so\.1|ld-linux.*|ld64\.so\.\d)"
+    r"|loader:.*/(ld-linux.*|ld(64)?\.so\.\d)",
+}
+# By machine: 32-bit, 64-bit.
+_ARCHITECTURES = {
+    "386": ("x86", "x86"),
+    "X86_64": ("x32", "x64"),
+    "ARM": ("arm", "arm"),
+    "AARCH64": ("arm64ilp32", "arm64"),
+    "PPC": ("ppc", "ppc"),
+    "PPC64": ("ppc64", "ppc64"),
+    "S390": ("s390", "s390x"),
+    "RISCV": ("riscv32", "riscv64"),
+    "LOONGARCH": ("loongarch32", "loongarch64"),
+    "MIPS": ("mips", "mips64"),
+    "SPARC32PLUS": ("sparc", "sparc"),
+    "SPARCV9": ("sparc64", "sparc64"),
+}
+ACCELERATORS = frozenset({"cuda", "amdgpu", "intelgt", "machine205", "bpf", "qdsp6"})
+"""Code that a driver loads into a GPU, a DSP or the kernel, on a host of any platform."""
+
+
+def system_of(clues: Collection[str]) -> str | None:
+    """From clues such as `abi:FREEBSD`, `note:Android`, `needs:libc.so.6`, `version:FBSD_1.0` and `loader:PATH`."""
+    for system, pattern in _CLUES.items():
+        if any(re.fullmatch(pattern, clue) for clue in clues):
+            return system
+    if "needs:libc.so" in clues:
+        # Both name their C library so, but musl has everything in that one file.
+        return "android" if "needs:libdl.so" in clues or "needs:libm.so" in clues else "linux-musl"
+    return None
+
+
+def architecture_of(machine: str | int, bits: int, little_endian: bool) -> str:
+    """`machine` is pyelftools' name for it, or the number where it has none."""
+    if isinstance(machine, int):
+        return f"machine{machine}"
+    name = machine.removeprefix("EM_")
+    architecture = _ARCHITECTURES[name][bits == 64] if name in _ARCHITECTURES else name.lower()
+    if architecture == "ppc64" and little_endian:
+        return "ppc64le"
+    return f"{architecture}be" if architecture in ("arm", "arm64") and not little_endian else architecture

@@ -1,0 +1,178 @@
+"""Facts from a Mach-O file, thin or universal.
+
+Only macholib's structures are used: its `MachO` reads the content of every section into memory.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from macholib import mach_o
+from macholib.ptypes import sizeof
+
+from packager.binaries.facts import Binary, DamagedBinaryError, Need, Role
+from packager.binaries.region import Region
+from packager.core.platforms import Platform
+
+_THIN = {b"\xcf\xfa\xed\xfe": ("<", 64), b"\xce\xfa\xed\xfe": ("<", 32)}
+_THIN |= {magic[::-1]: (">", bits) for magic, (_, bits) in _THIN.items()}
+_CPUS = {
+    7: "x86",
+    0x1000007: "x64",
+    12: "arm",
+    0x100000C: "arm64",
+    0x200000C: "arm64_32",
+    18: "ppc",
+    0x1000012: "ppc64",
+}
+_ARM64E = 2
+_ROLES: dict[int, Role] = {
+    mach_o.MH_EXECUTE: "executable",
+    mach_o.MH_DYLIB: "library",
+    mach_o.MH_BUNDLE: "library",
+    mach_o.MH_DSYM: "debug",
+}
+_BINDINGS: dict[int, Literal["plain", "delay", "weak"]] = {
+    mach_o.LC_LOAD_DYLIB: "plain",
+    mach_o.LC_REEXPORT_DYLIB: "plain",
+    mach_o.LC_LOAD_UPWARD_DYLIB: "plain",
+    mach_o.LC_LAZY_LOAD_DYLIB: "delay",
+    mach_o.LC_LOAD_WEAK_DYLIB: "weak",
+}
+# A simulator counts as the system that it simulates.
+_SYSTEMS = {1: "osx", 6: "maccatalyst"} | {
+    number: system
+    for system, numbers in {"ios": (2, 7), "tvos": (3, 8), "watchos": (4, 9), "visionos": (11, 12)}.items()
+    for number in numbers
+}
+_SYSTEMS_BY_COMMAND = {
+    mach_o.LC_VERSION_MIN_MACOSX: 1,
+    mach_o.LC_VERSION_MIN_IPHONEOS: 2,
+    mach_o.LC_VERSION_MIN_TVOS: 3,
+    mach_o.LC_VERSION_MIN_WATCHOS: 4,
+}
+_COMMAND_HEADER_SIZE = 8
+_MOST_COMMANDS = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class _Command:
+    kind: int
+    content: Region
+    order: str
+
+    @property
+    def fields(self) -> Any:
+        return _parse(mach_o.LC_REGISTRY[self.kind], self.content, _COMMAND_HEADER_SIZE, self.order)
+
+    def word(self, index: int) -> int:
+        """For the versions, which macholib's structures garble."""
+        return int(self.content.unpack(f"{self.order}I", _COMMAND_HEADER_SIZE + 4 * index)[0])
+
+    @property
+    def name(self) -> str:
+        return self.content.string(self.word(0))
+
+
+class _Slice:
+    def __init__(self, file: Region) -> None:
+        if (magic := file.read(0, 4)) not in _THIN:
+            raise DamagedBinaryError("one of its slices is not Mach-O")
+        self.file = file
+        self.order, self.bits = _THIN[magic]
+        structure = mach_o.mach_header_64 if self.bits == 64 else mach_o.mach_header
+        self.header = _parse(structure, file, 0, self.order)
+        self._commands = list(self._walk(file.part(sizeof(structure), self.header.sizeofcmds, "the list of commands")))
+
+    def commands(self, *kinds: int) -> list[_Command]:
+        return [command for command in self._commands if command.kind in kinds]
+
+    def _walk(self, table: Region) -> Iterator[_Command]:
+        offset = 0
+        for index in range(self.header.ncmds):
+            kind, size = table.unpack(f"{self.order}II", offset)
+            if size < _COMMAND_HEADER_SIZE or index > _MOST_COMMANDS:
+                raise DamagedBinaryError("its load commands are garbled")
+            yield _Command(kind, table.part(offset, size, "a load command"), self.order)
+            offset += size
+
+
+def read(file: Region, *, exports: bool) -> Iterator[Binary]:
+    if file.read(0, 4) in _THIN:
+        yield _facts(_Slice(file), exports)
+        return
+    header = _parse(mach_o.fat_header, file, 0, ">")
+    structure = mach_o.fat_arch64 if header.magic == mach_o.FAT_MAGIC_64 else mach_o.fat_arch
+    for index in range(header.nfat_arch):
+        entry = _parse(structure, file, sizeof(header) + index * sizeof(structure), ">")
+        content = file.part(entry.offset, entry.size, f"its {_architecture(entry)} slice")
+        if content.peek(0, 8) == b"!<arch>\n":
+            yield Binary(format="macho", platform=Platform("osx", _architecture(entry)), role="object")
+        else:
+            yield _facts(_Slice(content), exports)
+
+
+def _facts(image: _Slice, exports: bool) -> Binary:
+    role = _ROLES.get(image.header.filetype, "object")
+    system, minimum = _system(image)
+    platform = Platform(system, _architecture(image.header))
+    segments = [command.fields for command in image.commands(mach_o.LC_SEGMENT, mach_o.LC_SEGMENT_64)]
+    for segment in segments:
+        image.file.part(segment.fileoff, segment.filesize, "a segment")
+    if role in ("object", "debug"):
+        return Binary(format="macho", platform=platform, role=role, debug_info=role == "debug")
+    if not segments:
+        raise DamagedBinaryError("its Mach-O header describes nothing to load")
+    identity = next(iter(image.commands(mach_o.LC_ID_DYLIB)), None)
+    needs = (Need(command.name, _BINDINGS[command.kind]) for command in image.commands(*_BINDINGS))
+    return Binary(
+        format="macho",
+        platform=platform,
+        role=role,
+        soname=identity.name if identity else None,
+        needs=tuple(dict.fromkeys(needs)),
+        search_paths=tuple(command.name for command in image.commands(mach_o.LC_RPATH)),
+        search_paths_inherited=True,
+        macos=_dotted(minimum).removesuffix(".0") if system == "osx" and minimum else None,
+        version=_dotted(identity.word(2)) if identity and identity.word(2) else None,
+        debug_info=any(segment.segname.rstrip(b"\0") == b"__DWARF" for segment in segments),
+        signed=bool(image.commands(mach_o.LC_CODE_SIGNATURE)),
+        exec_stack=bool(image.header.flags & mach_o.MH_ALLOW_STACK_EXECUTION),
+        lacks=("ASLR",) if role == "executable" and not image.header.flags & mach_o.MH_PIE else (),
+        exports=frozenset(_exports(image)) if exports else None,
+    )
+
+
+def _architecture(header: Any) -> str:
+    name = _CPUS.get(header.cputype, f"cpu{int(header.cputype)}")
+    return "arm64e" if name == "arm64" and header.cpusubtype & 0xFF == _ARM64E else name
+
+
+def _system(image: _Slice) -> tuple[str, int]:
+    """With its oldest version. A library for macOS and Mac Catalyst at once names both, and macOS sorts first."""
+    named = [(command.word(0), command.word(1)) for command in image.commands(mach_o.LC_BUILD_VERSION)]
+    named += [(_SYSTEMS_BY_COMMAND[command.kind], command.word(0)) for command in image.commands(*_SYSTEMS_BY_COMMAND)]
+    number, minimum = min(named, default=(1, 0))
+    return _SYSTEMS.get(number, f"apple{number}"), minimum
+
+
+def _dotted(version: int) -> str:
+    return f"{version >> 16}.{version >> 8 & 0xFF}.{version & 0xFF}"
+
+
+def _exports(image: _Slice) -> Iterator[str]:
+    layout, size = ("IB11x", 16) if image.bits == 64 else ("IB7x", 12)
+    for command in image.commands(mach_o.LC_SYMTAB)[:1]:
+        table = command.fields
+        symbols = image.file.part(table.symoff, table.nsyms * size, "the table of symbols")
+        offsets = {
+            name
+            for name, kind in symbols.records(image.order + layout)
+            if kind & (mach_o.N_STAB | mach_o.N_PEXT | mach_o.N_EXT) == mach_o.N_EXT and kind & mach_o.N_TYPE
+        }
+        names = image.file.part(table.stroff, table.strsize, "the table of names").strings(sorted(offsets))
+        yield from (name.removeprefix("_") for name in names)
+
+
+def _parse(structure: Any, region: Region, offset: int, order: str) -> Any:
+    return structure.from_str(region.read(offset, sizeof(structure)), _endian_=order)
