@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 from zlib_ng import zlib_ng
@@ -18,7 +17,7 @@ HEAD_SIZE = 512
 class Extent:
     """A run of bytes in a file on disk, plain or as a raw deflate stream."""
 
-    file: Path
+    file: str
     offset: int
     length: int
     deflated: bool = False
@@ -40,6 +39,8 @@ class Blob:
     binaries: tuple[Binary, ...] = ()
     damage: str | None = None
     """Why a file that starts like a binary could not be read as one."""
+    script: bool = False
+    """It starts with `#!`."""
 
     @classmethod
     def of(cls, content: bytes, origin: str = "pkg") -> Self:

@@ -13,7 +13,7 @@ _LIBRARY = re.compile(
     re.IGNORECASE,
 )
 _LITTER = re.compile(
-    r"(?:^|/)(?:(?:__MACOSX|_manifest)(?:/|$)|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.IGNORECASE
+    r"(?:^|/)(?:(?:__MACOSX|_manifest|\.git)(?:/|$)|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.IGNORECASE
 )
 _SYMBOLS = re.compile(r"\.dSYM(?:/|$)|\.(?:pdb|dwp)$|\.so(?:\.\d+)*\.(?:debug|dbg)$", re.IGNORECASE)
 
@@ -57,7 +57,7 @@ def folder_of(path: str) -> str:
 
 
 def is_litter(path: str) -> bool:
-    """Left by Finder, Explorer or a CI system."""
+    """Left by Finder, Explorer, git or a CI system."""
     return _LITTER.search(path) is not None
 
 

@@ -1,6 +1,6 @@
 """Bounds on input, set well above what real builds bring. `docs/limits.md` lists them."""
 
-ENTRIES = 1_000_000
+ENTRIES = 500_000
 """Files and folders in all the inputs of one command."""
 
 UNPACKED_SIZE = 256 * 10**9

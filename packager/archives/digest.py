@@ -1,0 +1,114 @@
+"""The one pass over a file: its CRC, its SHA-256 and, for a binary, its facts."""
+
+import hashlib
+import io
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from zlib_ng import zlib_ng
+
+from packager.archives.blob import HEAD_SIZE, Blob, Extent
+from packager.archives.content import CorruptError, as_they_lie, changed, inflate, open_extent
+from packager.archives.listing import Member
+from packager.archives.metadata_files import is_metadata
+from packager.binaries.facts import Binary, DamagedBinaryError
+from packager.binaries.read import is_binary, read_binaries
+from packager.core.file_names import library_name
+from packager.core.progress import Advance
+
+_INSPECTED_IN_MEMORY = 2 * 1024 * 1024
+
+
+class Pass:
+    """A member's content in pieces, of which only the last may be shorter than a head. Checked at its end."""
+
+    def __init__(self, member: Member) -> None:
+        self._member = member
+        self._lying_crc = 0
+        self.crc = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        member = self._member
+        lying = as_they_lie(member.extent)
+        size = 0
+        short = b""
+        for piece in inflate(self._summed(lying), member.size) if member.extent.deflated else lying:
+            self.crc = zlib_ng.crc32(piece, self.crc)
+            size += len(piece)
+            if size < min(HEAD_SIZE, member.size):
+                short += piece
+            else:
+                yield short + piece
+                short = b""
+        if size != member.size:
+            raise CorruptError("its size is not the one that its archive says")
+        if member.crc not in (None, self.crc):
+            raise CorruptError("its CRC is not the one that its archive says")
+
+    @property
+    def extent(self) -> Extent:
+        """The member's extent with the CRC that later reads are held to."""
+        lying = self._member.extent
+        crc = self._lying_crc if lying.deflated else self.crc
+        return Extent(lying.file, lying.offset, lying.length, lying.deflated, crc)
+
+    def _summed(self, lying: Iterable[bytes]) -> Iterator[bytes]:
+        for piece in lying:
+            self._lying_crc = zlib_ng.crc32(piece, self._lying_crc)
+            yield piece
+
+
+def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool) -> Blob:
+    """Read a member once. Raises `CorruptError`."""
+    content = Pass(member)
+    sha256 = hashlib.sha256()
+    keep_whole = is_metadata(member.path)
+    kept: list[bytes] = []
+    head = b""
+    binaries: tuple[Binary, ...] = ()
+    damage = None
+    with ExitStack() as stack:
+        seekable: BinaryIO | None = None
+        for piece in content:
+            if not head and is_binary(head := piece[:HEAD_SIZE]):
+                seekable = stack.enter_context(_seekable(member, scratch))
+            sha256.update(piece)
+            if seekable and member.extent.deflated:
+                seekable.write(piece)
+            if keep_whole:
+                kept.append(piece)
+            advance(len(piece))
+        if seekable:
+            seekable.seek(0)
+            try:
+                binaries = read_binaries(seekable, member.size, exports=exports)
+            except DamagedBinaryError as error:
+                damage = str(error)
+    if member.modified is not None:
+        status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files would show.
+        if (status.st_mtime_ns, status.st_size) != (member.modified, member.size):
+            raise changed(member.origin)
+    return Blob(
+        origin=member.origin,
+        size=member.size,
+        crc=content.crc,
+        sha256=sha256.hexdigest(),
+        extent=content.extent,
+        content=b"".join(kept) if keep_whole else head if library_name(member.path) else b"",
+        binaries=binaries,
+        damage=damage,
+        script=head.startswith((b"#!/", b"#! /")),
+    )
+
+
+def _seekable(member: Member, scratch: Path) -> BinaryIO:
+    """The binary readers seek, and each seek in a deflate stream would inflate it again."""
+    if not member.extent.deflated:
+        return open_extent(member.extent)
+    if member.size <= _INSPECTED_IN_MEMORY:
+        return io.BytesIO()
+    return cast("BinaryIO", tempfile.TemporaryFile(dir=scratch))

@@ -1,0 +1,124 @@
+"""Scan inputs into trees, reading each file once, on all CPUs."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from packager.archives.blob import Blob
+from packager.archives.content import CorruptError, changed
+from packager.archives.digest import digest
+from packager.archives.folder_reader import file_member
+from packager.archives.inputs import resolve_inputs
+from packager.archives.listing import Listing, Member, unreadable
+from packager.archives.metadata_files import is_metadata
+from packager.archives.threads import batched, usable_cpus
+from packager.archives.tree import Entry, Tree, TreeKind
+from packager.archives.unpacking import Unpacker
+from packager.core import progress
+from packager.core.file_names import matches
+from packager.core.finding import Finding
+from packager.core.platforms import Platform
+
+_BATCH_SIZE = 1024 * 1024
+_COST_OF_A_FILE = 4096
+
+
+class Scanner:
+    """Use it in a `with` block: blobs may lie in its scratch folder, so they can be read only until that ends.
+
+    `skip` is for the command's own output, which must never be packed into itself.
+    """
+
+    def __init__(self, *, exports: bool = False, jobs: int | None = None, skip: Iterable[Path] = ()) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="pkg-", ignore_cleanup_errors=True)
+        self.scratch = Path(self._folder.name)
+        self.jobs = jobs or usable_cpus()
+        self._exports = exports
+        self._skip = [path.resolve() for path in (*skip, self.scratch)]
+        self._unpacker = Unpacker(self.scratch)
+        self._blobs: dict[str, Blob] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._folder.cleanup()
+
+    def scan(self, inputs: Iterable[str], opens: Collection[TreeKind] = (), exclude: Sequence[str] = ()) -> list[Tree]:
+        """A tree for each INPUT and for each archive of the kinds in `opens` inside one, in an order of their own.
+
+        What `exclude` names in a folder is not even looked at.
+        """
+        listed = [
+            (listing, each.stated)
+            for each in resolve_inputs(inputs)
+            for listing in self._unpacker.listings(each.path, opens, self._skipped(each.path, exclude))
+        ]
+        # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
+        members = [member for listing, _ in listed for member in listing.members]
+        self._read([*members, *(listing.archive for listing, _ in listed if listing.archive)])
+        return [self._tree(listing, stated) for listing, stated in listed]
+
+    def scan_file(self, path: Path) -> Blob:
+        """One file as it is now, never opened as an archive."""
+        return digest(file_member(path), self.scratch, lambda done: None, exports=self._exports)
+
+    def _skipped(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
+        top = folder.resolve()
+        own = {path.relative_to(top).as_posix() for path in self._skip if path.is_relative_to(top)}
+        return lambda path: path in own or matches(path, exclude)
+
+    def _read(self, members: Iterable[Member]) -> None:
+        unread = {member.origin: member for member in members if member.origin not in self._blobs}
+        for member in unread.values():
+            if is_metadata(member.path):
+                self._unpacker.budget.add_metadata(member)
+        # The largest go first, so that no thread is left with one at the end.
+        ordered = sorted(unread.values(), key=lambda member: -member.size)
+        batches = batched(ordered, lambda member: member.size + _COST_OF_A_FILE, _BATCH_SIZE)
+        stopped = threading.Event()
+        with progress.task("reading", sum(member.size for member in ordered)) as report:
+
+            def advance(done: int) -> None:
+                if stopped.is_set():
+                    raise CancelledError
+                report(done)
+
+            with ThreadPoolExecutor(self.jobs) as pool:
+                try:
+                    results = pool.map(lambda batch: self._read_batch(batch, advance), batches)
+                    refusals = [refusal for result in results for refusal in result]
+                finally:
+                    stopped.set()
+        if refusals:
+            raise unreadable(refusals)
+
+    def _read_batch(self, members: list[Member], advance: progress.Advance) -> list[Finding]:
+        refusals = []
+        for member in members:
+            try:
+                self._blobs[member.origin] = digest(member, self.scratch, advance, exports=self._exports)
+            except CorruptError as error:
+                if member.modified is not None:
+                    raise changed(member.origin) from error
+                archive = member.origin.removesuffix(f"!/{member.path}")
+                refusals.append(Finding("bad-archive", "error", member.path, f"it is corrupt: {error}", archive))
+        return refusals
+
+    def _tree(self, listing: Listing, stated: tuple[Platform, ...]) -> Tree:
+        files = [Entry(member.path, self._blobs[member.origin], member.executable) for member in listing.members]
+        links = [Entry.linking(path, target, listing.origin_of(path)) for path, target in listing.links.items()]
+        return Tree(
+            name=listing.name,
+            kind=listing.kind,
+            origin=listing.origin,
+            entries=tuple(sorted([*files, *links], key=lambda entry: entry.path)),
+            folders=tuple(sorted(listing.folders)),
+            stated=stated,
+            file=self._blobs[listing.archive.origin] if listing.archive else None,
+            flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
+        )

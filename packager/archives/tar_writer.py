@@ -1,0 +1,63 @@
+"""Tarballs: gzip through the parallel deflater, and zstd."""
+
+import stat
+import struct
+import tarfile
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import BinaryIO
+
+from zlib_ng import zlib_ng
+
+from packager.archives.content import pieces
+from packager.archives.deflate import DEFAULT_LEVEL, deflate_streams
+from packager.archives.order import Item
+from packager.core.progress import Advance
+
+_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No name, no time, no system.
+_DEFAULT_ZSTD_LEVEL = 3
+
+
+def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:
+    """The uncompressed tarball, owned by root."""
+    for item in items:
+        info = tarfile.TarInfo(item.name)
+        info.mode = stat.S_IMODE(item.mode)
+        info.mtime = max(0, int(time.timestamp()))
+        if item.entry is None:
+            info.type = tarfile.DIRTYPE
+        elif item.entry.link is not None:
+            info.type, info.linkname = tarfile.SYMTYPE, item.entry.link
+        else:
+            info.size = item.entry.blob.size
+        yield info.tobuf(tarfile.PAX_FORMAT, "utf-8")
+        if item.entry and info.size:
+            for piece in pieces(item.entry.blob):
+                yield piece
+                advance(len(piece))
+            yield bytes(-info.size % tarfile.BLOCKSIZE)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def write_gzip(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs: int) -> None:
+    crc = size = 0
+
+    def summed() -> Iterator[bytes]:
+        nonlocal crc, size
+        for piece in stream:
+            crc, size = zlib_ng.crc32(piece, crc), size + len(piece)
+            yield piece
+
+    file.write(_GZIP_HEADER)
+    file.writelines(each.data for each in deflate_streams([summed()], DEFAULT_LEVEL if level is None else level, jobs))
+    file.write(struct.pack("<2L", crc, size % 2**32))
+
+
+def write_zstd(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs: int) -> None:
+    import zstandard
+
+    # The bytes are the same for any number of threads but zero.
+    compressor = zstandard.ZstdCompressor(level or _DEFAULT_ZSTD_LEVEL, threads=jobs, write_checksum=True)
+    with compressor.stream_writer(file, closefd=False) as writer:
+        for piece in stream:
+            writer.write(piece)

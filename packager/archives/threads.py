@@ -1,0 +1,57 @@
+"""Work on threads. Inflating, deflating and hashing all release the interpreter's lock."""
+
+import math
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_THREADS = 16  # Each holds a few megabytes, and beyond this the disk is the limit.
+_CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def usable_cpus() -> int:
+    """The CPUs that this process may really use: a container often sees more than its quota pays for."""
+    cpus = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cpus = len(os.sched_getaffinity(0))
+        with suppress(OSError, ValueError):
+            quota, period = _CGROUP_QUOTA.read_text(encoding="ascii").split()
+            cpus = min(cpus, math.ceil(int(quota) / int(period)))
+    return min(cpus, _MOST_THREADS)
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int) -> Iterator[R]:
+    """`map` on threads, with at most `ahead` items started before their results are taken."""
+    pool = ThreadPoolExecutor(jobs)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def batched(items: Iterable[T], weight: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """Join small items, so that handing work to a thread costs less than the work."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += weight(item)
+        if total >= enough:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

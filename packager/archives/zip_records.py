@@ -1,0 +1,20 @@
+"""The records of the ZIP format (PKWARE's APPNOTE, section 4.3)."""
+
+import struct
+
+LOCAL_SIGNATURE = b"PK\x03\x04"
+CENTRAL_SIGNATURE = b"PK\x01\x02"
+
+LOCAL_HEADER = struct.Struct("<4s5H3L2H")
+CENTRAL_HEADER = struct.Struct("<4s6H3L5H2L")
+END = struct.Struct("<4s4H2LH")
+END_64 = struct.Struct("<4sQ2H2L4Q")
+END_64_LOCATOR = struct.Struct("<4sLQL")
+
+STORED = 0
+DEFLATED = 8
+UNIX = 3
+UTF8_NAME = 0x800
+FULL_16 = 0xFFFF
+FULL_32 = 0xFFFFFFFF
+"""In a field of that width: the value stands in a Zip64 record."""
