@@ -1,0 +1,178 @@
+"""Find each import in a package as that system's loader would."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from packager.archives.tree import Entry
+from packager.binaries.facts import Binary, Need
+from packager.checks.known_libraries import has_rules, is_system
+from packager.core.file_names import file_name, folder_of, library_name
+
+_OWN_FOLDER = re.compile(r"(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path|(?P<program>@executable_path))(?=/|$)")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Module:
+    """A binary, or one slice of it, at its place in a package."""
+
+    entry: Entry
+    binary: Binary
+    installed: str
+    """Its path once the package is installed."""
+
+    @property
+    def path(self) -> str:
+        return self.entry.path
+
+    @property
+    def folder(self) -> str:
+        return folder_of(self.installed)
+
+    def fits(self, other: Binary) -> bool:
+        """Whether the two can be loaded into one process."""
+        return self.binary.runs_on(other.platform) or other.runs_on(self.binary.platform)
+
+    def relative(self, path: str) -> str | None:
+        """Where a path that starts at this binary's own folder leads; None for any other path."""
+        start = _OWN_FOLDER.match(path)
+        if not start or (start["program"] and self.binary.role != "executable"):
+            return None
+        return joined(self.folder, path[start.end() :].lstrip("/"))
+
+    @property
+    def search_folders(self) -> list[str]:
+        return [folder for path in self.binary.search_paths if (folder := self.relative(path)) is not None]
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    importer: Module
+    need: Need
+    outcome: Literal["found", "system", "unreachable", "other-version", "outside"]
+    provider: Module | None = None
+
+    @property
+    def is_lacking(self) -> bool:
+        return self.outcome in ("other-version", "outside")
+
+
+def resolve(modules: Iterable[Module], preloaded: Callable[[Module], bool]) -> list[Import]:
+    """Every import of every binary whose platform has rules. `preloaded` tells what a JAR's loader loads first."""
+    loader = _Loader([module for module in modules if has_rules(module.binary.platform)], preloaded)
+    return [loader.look_up(module, need) for module in loader.modules for need in module.binary.needs]
+
+
+def places_for(importer: Module, need: Need, folders: Iterable[str]) -> list[str]:
+    """The paths inside the package that the system's loader tries, given the folders that it searches."""
+    if importer.binary.format == "pe":
+        return [joined(importer.folder, need.name)]
+    if (own := importer.relative(need.name)) is not None:
+        return [own]
+    searched = need.name.startswith("@rpath/") if importer.binary.format == "macho" else "/" not in need.name
+    return [joined(folder, need.name.removeprefix("@rpath/")) for folder in folders] if searched else []
+
+
+def lookup_name(name: str, binary: Binary) -> str:
+    """A file name as that binary's system compares it."""
+    return file_name(name).lower() if binary.format == "pe" else file_name(name)
+
+
+def joined(folder: str, path: str) -> str:
+    whole = posixpath.normpath(posixpath.join(folder, path))
+    return "" if whole == "." else whole
+
+
+class _Loader:
+    def __init__(self, modules: list[Module], preloaded: Callable[[Module], bool]) -> None:
+        self.modules = modules
+        self._preloaded = preloaded
+        self._by_name: dict[str, list[Module]] = defaultdict(list)
+        self._by_family: dict[str, list[Module]] = defaultdict(list)
+        for module in modules:
+            for name in {lookup_name(name, module.binary) for name in (module.installed, _identity(module))}:
+                self._by_name[name].append(module)
+            self._by_family[_family(module.installed)].append(module)
+        self._inherited: dict[Module, set[str]] = defaultdict(set)
+        self._loaded: dict[Module, set[Module]] = defaultdict(set)
+        self._pass_down()
+
+    def look_up(self, importer: Module, need: Need) -> Import:
+        if provider := self._reach(importer, need):
+            return Import(importer, need, "found", provider)
+        if _is_system(importer, need):
+            return Import(importer, need, "system")
+        if provider := _nearest(importer, self._candidates(importer, need)):
+            return Import(importer, need, "unreachable", provider)
+        relatives = (module for module in self._by_family.get(_family(need.name), ()) if module is not importer)
+        if provider := _nearest(importer, (module for module in relatives if module.fits(importer.binary))):
+            return Import(importer, need, "other-version", provider)
+        return Import(importer, need, "outside")
+
+    def _pass_down(self) -> None:
+        """A library also finds what the binary that loads it has loaded, and what is on that one's RPATH."""
+        pending = dict.fromkeys(self.modules)
+        while pending:
+            importer, _ = pending.popitem()
+            found = {provider for need in importer.binary.needs if (provider := self._reach(importer, need))}
+            own = importer.search_folders if importer.binary.search_paths_inherited else []
+            folders = self._inherited[importer].union(own)
+            for provider in found:
+                if not (folders <= self._inherited[provider] and found <= self._loaded[provider]):
+                    self._inherited[provider] |= folders
+                    self._loaded[provider] |= found
+                    pending[provider] = None
+
+    def _candidates(self, importer: Module, need: Need) -> Iterator[Module]:
+        named = self._by_name.get(lookup_name(need.name, importer.binary), ())
+        return (module for module in named if module.fits(importer.binary))
+
+    def _reach(self, importer: Module, need: Need) -> Module | None:
+        if not (candidates := list(self._candidates(importer, need))):
+            return None
+        has_runpath = importer.binary.search_paths and not importer.binary.search_paths_inherited
+        inherited = [] if has_runpath else sorted(self._inherited[importer])
+        if importer.binary.format == "pe":
+            on_path = (module for module in candidates if _is_on_dll_path(module, importer))
+        else:
+            places = places_for(importer, need, [*importer.search_folders, *inherited])
+            on_path = (module for place in places for module in candidates if module.installed == place)
+        wanted = need.name.lower() if importer.binary.format == "pe" else need.name
+        in_memory = (
+            module
+            for module in candidates
+            if _identity(module) == wanted
+            and (module in self._loaded[importer] or (module.folder == importer.folder and self._preloaded(module)))
+        )
+        return _nearest(importer, on_path) or next(in_memory, None)
+
+
+def _identity(module: Module) -> str:
+    """The name by which a library that is already loaded meets an import."""
+    return file_name(module.installed).lower() if module.binary.format == "pe" else module.binary.soname or ""
+
+
+def _family(path: str) -> str:
+    named = library_name(path)
+    return named.unversioned if named else path
+
+
+def _is_on_dll_path(module: Module, importer: Module) -> bool:
+    """Beside the importer, in an install tree's `bin`, or in the `.libs` that a repaired wheel registers."""
+    beside = (importer.folder, joined(importer.folder, "../bin"))
+    return module.folder in beside or module.folder.endswith(".libs")
+
+
+def _is_system(importer: Module, need: Need) -> bool:
+    tail = need.name.removeprefix("@rpath/")
+    searched = [f"{path.rstrip('/')}/{tail}" for path in importer.binary.search_paths if tail != need.name]
+    # /usr/lib on the search path does not make every library macOS's own.
+    apples = [path for path in searched if re.match(r"lib(?:c\+\+|z\.|objc|System)|\w+\.framework/", tail)]
+    return any(is_system(name, importer.binary.platform) for name in [need.name, *apples])
+
+
+def _nearest(importer: Module, modules: Iterable[Module]) -> Module | None:
+    return max(modules, key=lambda module: len(posixpath.commonprefix([module.path, importer.path])), default=None)

@@ -1,0 +1,26 @@
+"""The names of the rules. `docs/rules.md` gives each one's cause and cure."""
+
+RULES = (
+    "conflict",
+    "not-a-library",
+    "wrong-platform",
+    "unknown-platform",
+    "missing-platform",
+    "missing-library",
+    "unmet-dependency",
+    "unreachable-dependency",
+    "version-mismatch",
+    "floor-too-high",
+    "cuda-arch-missing",
+    "cuda-version",
+    "debug-runtime",
+    "exec-stack",
+    "absolute-rpath",
+    "debug-symbols",
+    "stray-file",
+    "duplicate-content",
+    "hardening",
+    "bad-archive",
+    "bad-metadata",
+    "too-large",
+)

@@ -1,0 +1,103 @@
+"""A package under judgement, with the views of it that several rules share."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from urllib.parse import unquote
+
+from packager.archives.links import follow, link_targets, resolve_links
+from packager.archives.tree import Entry, Tree
+from packager.checks.expectations import Expectations
+from packager.checks.loader import Import, Module, resolve
+from packager.core.errors import PkgError
+from packager.core.file_names import is_litter, is_symbols, library_name, matches
+from packager.core.layout import JarLayout, Layout, Slot, recognise
+
+_MAY_BE_A_LIBRARY = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)(?:$|\.\d)", re.IGNORECASE)
+_WHEEL_DATA = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
+_BELOW_NATIVE = re.compile(r"^(runtimes/[^/]+/native/).*/")
+
+
+@dataclass(frozen=True)
+class Subject:
+    tree: Tree
+    expect: Expectations = field(default_factory=Expectations)
+    named_layout: Layout | None = None
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        """The entries by path. Of two with one path a writer takes the first."""
+        files: dict[str, Entry] = {}
+        for entry in self.tree.entries:
+            files.setdefault(entry.path, entry)
+        return files
+
+    @cached_property
+    def code(self) -> list[Entry]:
+        """Files that are native binaries or are named as libraries, without links, symbols and litter."""
+        return [entry for entry in self.files.values() if _is_code(entry)]
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        return self._modules(self.code)
+
+    @cached_property
+    def aliases(self) -> list[Entry]:
+        """The further paths that links give to code."""
+        links = link_targets(self.files.values())
+        sound = []
+        for path in links:
+            with suppress(PkgError):  # `bad-archive` reports it.
+                follow(path, links)
+                sound.append(self.files[path])
+        return [entry for entry in resolve_links([*self.code, *sound])[len(self.code) :] if entry.link is None]
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        own = set(self.modules)
+        everything = resolve([*self.modules, *self._modules(self.aliases)], self._is_preloaded)
+        return [each for each in everything if each.importer in own]
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return self.named_layout or recognise(entry.path for entry in self.code)
+
+    @property
+    def jar(self) -> JarLayout | None:
+        """The loader's rules, where the package is a JAR of a known layout."""
+        return self.layout.jar if self.layout and self.tree.kind == "jar" else None
+
+    def slot(self, path: str) -> Slot | None:
+        return self.jar.locate(path) if self.jar else None
+
+    def is_extracted(self, path: str) -> bool:
+        """Whether the package's loader ever takes this library out of it."""
+        slot = self.slot(path)
+        return not (self.jar and self.jar.extracts) or matches((slot and slot.library) or "", self.jar.extracts)
+
+    def _is_preloaded(self, module: Module) -> bool:
+        jar = self.layout.jar if self.layout else None
+        if not jar or not jar.preloads:
+            return False
+        # A drop holds its libraries as the JAR will, perhaps below a folder of its own.
+        return any(map(jar.locate, [module.path, module.path.partition("/")[2]]))
+
+    def _modules(self, entries: Iterable[Entry]) -> list[Module]:
+        return [Module(entry, binary, self._installed(entry.path)) for entry in entries for binary in entry.blob.native]
+
+    def _installed(self, path: str) -> str:
+        if self.tree.kind == "nupkg":
+            return unquote(_BELOW_NATIVE.sub(r"\1", path))
+        return _WHEEL_DATA.sub("", path) if self.tree.kind == "wheel" else path
+
+
+def _is_code(entry: Entry) -> bool:
+    blob = entry.blob
+    is_code = (
+        blob.damage
+        or (blob.binaries and blob.native)
+        or (_MAY_BE_A_LIBRARY.search(entry.path) and library_name(entry.path))
+    )
+    return bool(is_code) and entry.link is None and not is_symbols(entry.path) and not is_litter(entry.path)

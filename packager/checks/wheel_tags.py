@@ -1,0 +1,148 @@
+"""What a wheel's platform tag promises, and the tag that its binaries earn."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from packager.archives.tree import Entry, Tree
+from packager.binaries.facts import Binary, version_key
+from packager.checks import manylinux
+from packager.checks.expectations import Version
+from packager.checks.loader import Module
+from packager.checks.subject import Subject
+from packager.core.errors import PkgError
+from packager.core.platforms import Platform, spelled
+
+_WINDOWS = {"x64": "win_amd64", "arm64": "win_arm64", "x86": "win32"}
+_LINUX_MACHINES = {"x64": "x86_64", "x86": "i686", "arm64": "aarch64", "arm": "armv7l"}
+_MACOS_MACHINES = {("x64",): "x86_64", ("arm64",): "arm64", ("arm64", "x64"): "universal2"}
+_OLD_MANYLINUX = {"manylinux1": "manylinux_2_5", "manylinux2010": "manylinux_2_12", "manylinux2014": "manylinux_2_17"}
+_VERSIONED = re.compile(r"(manylinux|musllinux|macosx|android)_(\d{1,3})(?:_(\d{1,3}))?_(\w+)")
+_FIRST_ARM_MACOS = (11, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Promise:
+    """Where one platform tag says that a wheel works. No platforms: `any`, or a tag that `pkg` does not know."""
+
+    platforms: tuple[Platform, ...]
+    glibc: Version | None = None
+    macos: Version | None = None
+
+
+def promise_of(tag: str) -> Promise:
+    policy, _, machine = tag.lower().partition("_")
+    if not (match := _VERSIONED.fullmatch(f"{_OLD_MANYLINUX.get(policy, policy)}_{machine}")):
+        return Promise(spelled(tag))
+    system, version = match[1], (int(match[2]), int(match[3] or 0))
+    # `intel`, `universal` and `fat64` are the old sets of architectures, of which only x86-64 is left.
+    machine = "x86_64" if re.fullmatch(r"intel|universal|fat\d+", match[4]) else match[4]
+    platforms = spelled(f"{system.replace('manylinux', 'linux')}-{machine}")
+    return Promise(platforms, version if system == "manylinux" else None, version if system == "macosx" else None)
+
+
+def tags_in(wheel_name: str) -> list[str]:
+    """The platform tags in a wheel's file name."""
+    parts = wheel_name[: -len(".whl")].split("-")
+    return parts[-1].lower().split(".") if len(parts) >= 5 else []
+
+
+def earned_tag(entries: Iterable[Entry], platforms: Sequence[Platform] = ()) -> str:
+    """The widest platform tag that these files keep the promise of; `any` if none of them is a binary.
+
+    `platforms` is the wheel's platform (both, for universal2); by default, what all the binaries have in common.
+    A Linux build that is newer than every known manylinux earns only `linux_*`.
+    """
+    subject = _wheel(entries)
+    if not (platforms := sorted(platforms or _common_platforms(subject))):
+        return "any"
+    system, arch = platforms[0].os, platforms[0].arch
+    modules = [module for module in subject.modules if any(map(module.binary.runs_on, platforms))]
+    machine = _LINUX_MACHINES.get(arch, arch)
+    if {each.os for each in platforms} == {"osx"} and (tag := _macos_tag(modules, platforms)):
+        return tag
+    if len(platforms) == 1 and system == "linux":
+        needed = system_versions(subject)
+        glibc = manylinux.oldest_glibc({version for module in modules for version in needed[module]}, arch)
+        return f"manylinux_{glibc[0]}_{glibc[1]}_{machine}" if glibc else f"linux_{machine}"
+    if len(platforms) == 1 and system == "linux-musl":
+        return f"musllinux_1_2_{machine}"  # musl has no symbol versions, so nothing proves an older one.
+    if len(platforms) == 1 and system == "win" and arch in _WINDOWS:
+        return _WINDOWS[arch]
+    hint = "wheels are made for Linux, macOS and Windows; leave the others out with --exclude"
+    raise PkgError(f"no wheel tag stands for {' and '.join(map(str, platforms))}", hint=hint)
+
+
+def tag_is_true(tag: str, entries: Iterable[Entry]) -> bool:
+    """Whether the binaries keep all that a platform tag, or several with dots between them, promises."""
+    subject = _wheel(entries)
+    needed = system_versions(subject)
+
+    def is_kept(promise: Promise) -> bool:
+        common = _common_platforms(subject, promise.platforms)
+        modules = [module for module in subject.modules if any(map(module.binary.runs_on, promise.platforms))]
+        too_new = (
+            (promise.glibc and manylinux.beyond(needed[module], promise.glibc, module.binary.platform.arch))
+            or (promise.macos and needs_newer_macos(module.binary, promise.macos))
+            for module in modules
+        )
+        return bool(common) and set(common) == set(promise.platforms) and not any(too_new)
+
+    return not subject.modules or all(is_kept(promise_of(each)) for each in tag.split("."))
+
+
+def system_versions(subject: Subject) -> dict[Module, set[str]]:
+    """The symbol versions that each binary needs from the system, and not from the package."""
+    versions: dict[Module, set[str]] = defaultdict(set)
+    for each in subject.imports:
+        if each.outcome == "system":
+            versions[each.importer].update(each.need.versions)
+    return versions
+
+
+def needs_newer_macos(binary: Binary, oldest: Version) -> bool:
+    oldest = max(oldest, _FIRST_ARM_MACOS) if binary.platform.arch == "arm64" else oldest
+    return binary.platform.os == "osx" and _macos(binary) > (*oldest, 0, 0)[:3]
+
+
+def _wheel(entries: Iterable[Entry]) -> Subject:
+    return Subject(Tree(name="", kind="wheel", entries=tuple(entries)))
+
+
+def _common_platforms(subject: Subject, among: Sequence[Platform] | None = None) -> list[Platform]:
+    """The platforms that every binary runs on, or failing that every extension module, or every library."""
+    files = [entry for entry in subject.code if entry.blob.native]
+    seen = sorted({module.binary.platform for module in subject.modules})
+    libraries = [entry for entry in files if entry.blob.native[0].role == "library"]
+    extensions = [entry for entry in files if is_extension_module(entry.path)]
+    for deciding in filter(None, (files, extensions, libraries)):
+        common = [p for p in seen if all(any(b.runs_on(p) for b in entry.blob.native) for entry in deciding)]
+        if common and among is not None:
+            return [p for p in among if all(any(b.runs_on(p) for b in entry.blob.native) for entry in deciding)]
+        if common:
+            return common
+    if files and among is None:
+        details = [f"{entry.path}: {', '.join(map(str, entry.blob.platforms))}" for entry in files[:20]]
+        raise PkgError("one wheel cannot hold these platforms", details=details, hint="give each its own input")
+    return []
+
+
+def is_extension_module(path: str) -> bool:
+    return re.search(r"\.(?:(?:cpython|pypy|graalpy)[^./]*|abi3)\.so$|\.pyd$", path, re.IGNORECASE) is not None
+
+
+def _macos(binary: Binary) -> Version:
+    return (*version_key(binary.macos or "0"), 0, 0)[:3]
+
+
+def _macos_tag(modules: Sequence[Module], platforms: Sequence[Platform]) -> str | None:
+    if not (machine := _MACOS_MACHINES.get(tuple(platform.arch for platform in platforms))):
+        return None
+    first = _FIRST_ARM_MACOS if machine == "arm64" else (10, 9)
+    floors = [_macos(module.binary) for module in modules if needs_newer_macos(module.binary, first)]
+    major, minor, patch = max(floors, default=(*first, 0))
+    # From macOS 11 on installers match only a minor of 0, so 13.3 has to become 14.0.
+    if major == 10 and minor + bool(patch) < 16:
+        return f"macosx_10_{minor + bool(patch)}_{machine}"
+    return f"macosx_{major + bool(minor or patch)}_0_{machine}"

@@ -1,0 +1,82 @@
+"""`--bundle-from`: copy in what a tree's binaries import and it lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from packager.archives.links import resolve_links
+from packager.archives.tree import Entry, Tree
+from packager.checks.expectations import Expectations
+from packager.checks.known_libraries import find_runtime
+from packager.checks.loader import Import, joined, lookup_name, places_for
+from packager.checks.subject import Subject
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name, folder_of, is_symbols
+
+
+def bundle(tree: Tree, donors: Sequence[Tree], expect: Expectations) -> Tree:
+    """The tree with its imports, and theirs, from the donors. What no donor has is left for the rules to report."""
+    if not donors:
+        return tree
+    stock = _Stock(donors)
+    placed: set[tuple[str, str]] = set()
+    while True:
+        copies = {
+            (path, donor.blob.sha256): donor.at(path)
+            for each in _lacking(tree, expect)
+            if (donor := stock.supply(each)) and ((path := _destination(each)), donor.blob.sha256) not in placed
+        }
+        if not copies:
+            break
+        placed.update(copies)
+        tree = replace(tree, entries=(*tree.entries, *copies.values()))
+    if stock.disagreements:
+        raise PkgError(
+            "the inputs of --bundle-from disagree",
+            details=sorted(stock.disagreements),
+            hint="bundle from the one folder or file that belongs to this build",
+        )
+    return tree
+
+
+def _lacking(tree: Tree, expect: Expectations) -> Iterator[Import]:
+    for each in Subject(tree).imports:
+        if each.is_lacking and not expect.is_external(each.need.name):
+            runtime = find_runtime(each.need.name)
+            if not (runtime and runtime.host):
+                yield each
+
+
+def _destination(lacking: Import) -> str:
+    """The first place in the tree where the importer's loader looks; else beside it, where a preloader would."""
+    importer = lacking.importer
+    places = places_for(importer, lacking.need, importer.search_folders) if importer.installed == importer.path else []
+    inside = (place for place in places if not place.startswith(("../", "/")))
+    return next(inside, joined(folder_of(importer.path), file_name(lacking.need.name)))
+
+
+class _Stock:
+    """The donors' libraries, by file name and by SONAME or install name."""
+
+    def __init__(self, donors: Sequence[Tree]) -> None:
+        self.disagreements: set[str] = set()
+        self._by_file: dict[str, list[Entry]] = defaultdict(list)
+        self._by_soname: dict[str, list[Entry]] = defaultdict(list)
+        for entry in (entry for donor in donors for entry in resolve_links(donor.entries)):
+            if entry.blob.native and not is_symbols(entry.path):
+                binary = entry.blob.native[0]
+                self._by_file[lookup_name(entry.path, binary)].append(entry)
+                if binary.soname and binary.format != "pe":
+                    self._by_soname[file_name(binary.soname)].append(entry)
+
+    def supply(self, lacking: Import) -> Entry | None:
+        name = lookup_name(lacking.need.name, lacking.importer.binary)
+        for index in (self._by_file, self._by_soname):
+            fitting = [entry for entry in index.get(name, ()) if any(map(lacking.importer.fits, entry.blob.native))]
+            if len({entry.blob.sha256 for entry in fitting}) > 1:
+                origins = " and ".join(sorted({entry.blob.origin for entry in fitting}))
+                self.disagreements.add(f"{file_name(lacking.need.name)} differs in {origins}")
+                return None
+            if fitting:
+                return min(fitting, key=lambda entry: entry.blob.origin)
+        return None
