@@ -1,0 +1,200 @@
+"""Detached OpenPGP signatures, made and checked without gpg."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import ClassVar
+
+import pysequoia
+from pysequoia.packet import PacketPile, Tag
+
+from packager.core.errors import PkgError, UsageError
+from packager.core.limits import METADATA_SIZE
+from packager.core.secrets import conceal, secret
+from packager.sign.key_text import key_packets
+
+KEY_VARIABLE = "PKG_SIGNING_KEY"
+PASSPHRASE_VARIABLE = "PKG_SIGNING_PASSPHRASE"
+SUFFIX = ".asc"
+_EXPORT_HINT = "export it with `gpg --armor --export-secret-keys KEY_ID`"
+_LARGEST_SIGNATURE = 10**6
+
+
+@dataclass(frozen=True, slots=True)
+class PublicKeys:
+    """The keys whose signatures are accepted."""
+
+    certificates: tuple[pysequoia.Cert, ...]
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [certificate.fingerprint.upper() for certificate in self.certificates]
+
+    def objection(self, path: Path, signature: Path) -> str | None:
+        """Why `signature` is not a good signature of `path` by one of these keys; None if it is."""
+        try:
+            with signature.open("rb") as file:
+                parsed = pysequoia.Sig.from_bytes(file.read(_LARGEST_SIGNATURE))
+        except RuntimeError:
+            return "is not an OpenPGP signature"
+        try:
+            pysequoia.verify(file=path, store=lambda _: list(self.certificates), signature=parsed)
+        except RuntimeError:
+            return self._explain(parsed, path.name)
+        return None
+
+    def _explain(self, signature: pysequoia.Sig, name: str) -> str:
+        issuer = signature.issuer_fingerprint or signature.issuer_key_id or "unknown"
+        for certificate in self.certificates:
+            if any(issuer in (key.fingerprint or "") for key in PacketPile.from_bytes(bytes(certificate))):
+                revoked = _is_revoked(certificate)
+                return "was made by a key that is revoked" if revoked else f"is not a good signature of {name}"
+        return f"was made by another key, {issuer.upper()}"
+
+
+@dataclass(frozen=True, slots=True)
+class SigningKey:
+    """An unlocked secret key."""
+
+    name: ClassVar[str] = "openpgp"
+    suffix: ClassVar[str] = SUFFIX
+
+    public: PublicKeys
+    _signer: pysequoia.PySigner
+
+    @property
+    def fingerprint(self) -> str:
+        return self.public.fingerprints[0]
+
+    def sign(self, path: Path) -> bytes:
+        """An armoured, detached signature that has been verified. The file is streamed."""
+        with tempfile.TemporaryDirectory(prefix="pkg-") as folder:
+            signature = Path(folder) / "signature"
+            try:
+                pysequoia.sign_file(self._signer, path, signature, mode=pysequoia.SignatureMode.DETACHED)
+            except RuntimeError as error:
+                raise PkgError(f"cannot sign {path}", details=[_reason(error)]) from None
+            if objection := self.public.objection(path, signature):
+                raise PkgError(f"the new signature {objection}", hint="check the clock, and that the file is at rest")
+            return signature.read_bytes()
+
+    def takes(self, name: str) -> bool:
+        return True
+
+    def accepts(self, path: Path, signature: Path) -> bool:
+        return self.public.objection(path, signature) is None
+
+
+def load_signing_key(file: Path | None) -> SigningKey | None:
+    """The key in `file`, else the one in `PKG_SIGNING_KEY`, else None. A key that cannot sign is refused here."""
+    passphrase, text = secret(PASSPHRASE_VARIABLE), secret(KEY_VARIABLE)
+    if file:
+        origin, data = str(file), _read_key_file(file)
+    elif text and text.strip():
+        origin, data = KEY_VARIABLE, text.encode(errors="replace")
+    else:
+        return None
+    key = _the_secret_key(_parse(data, origin), origin)
+    certificate = key.extract_certificate()
+    subject = f"the key {certificate.fingerprint.upper()} in {origin}"
+    _require_in_force(certificate, subject)
+    return SigningKey(PublicKeys((certificate,)), _unlock(key, passphrase, subject))
+
+
+def load_public_keys(file: Path) -> PublicKeys:
+    """Every key in a file, such as a project's `KEYS`."""
+    return PublicKeys(tuple(key.extract_certificate() for key in _parse(_read_key_file(file), str(file))))
+
+
+def _read_key_file(file: Path) -> bytes:
+    if "BEGIN PGP" in str(file) or (len(str(file)) > 255 and not os.path.exists(file)):  # noqa: PTH110
+        raise UsageError("--key takes a file's name, not a key", hint=f"put a secret key's text in {KEY_VARIABLE}")
+    with file.open("rb") as stream:
+        return stream.read(METADATA_SIZE)
+
+
+def _parse(data: bytes, origin: str) -> list[pysequoia.Tsk]:
+    # Every use of Sequoia starts here. It would map whole files into memory, and load 50 MB to explain a caught error.
+    os.environ.update(SEQUOIA_DONT_MMAP="1", RUST_LIB_BACKTRACE="0")
+    # The parser's own words may quote the key, so they are not passed on.
+    with suppress(ValueError, RuntimeError):
+        if keys := pysequoia.Tsk.split_bytes(key_packets(data, origin)):
+            return keys
+    hint = "give all of what `gpg --armor` exports, from the BEGIN line to the END line"
+    if origin == KEY_VARIABLE:
+        hint += "; a file's name goes after --key"
+    raise PkgError(f"{origin} is not an OpenPGP key, or only a part of one", hint=hint)
+
+
+def _the_secret_key(keys: list[pysequoia.Tsk], origin: str) -> pysequoia.Tsk:
+    secret_keys = {key.extract_certificate().fingerprint.upper(): key for key in keys if _secret_packets(key)}
+    if not secret_keys:
+        hint = f"{_EXPORT_HINT}; for a key on a smart card, use `--with gpg`"
+        raise PkgError(f"{origin} holds only a public key, which cannot sign", hint=hint)
+    if len(secret_keys) > 1:
+        hint = f"choose the one to sign with, and {_EXPORT_HINT}"
+        raise PkgError(f"{origin} holds {len(secret_keys)} secret keys", details=secret_keys, hint=hint)
+    return secret_keys.popitem()[1]
+
+
+def _secret_packets(key: pysequoia.Tsk) -> list[pysequoia.packet.Packet]:
+    """Without the stubs that gpg exports for keys that are offline or on a card."""
+    packets = PacketPile.from_bytes(bytes(key))
+    secrets = (packet for packet in packets if packet.tag in (Tag.SecretKey, Tag.SecretSubkey))
+    return [packet for packet in secrets if b"GNU\x01" not in packet.body[-4:] and b"GNU\x02" not in packet.body[-24:]]
+
+
+def _require_in_force(certificate: pysequoia.Cert, subject: str) -> None:
+    try:
+        expiration = certificate.expiration
+    except RuntimeError as error:
+        hint = "if it is certified with SHA-1, setting its expiry with a current gpg renews that; else check the clock"
+        raise PkgError(f"{subject} is not valid", details=[_reason(error)], hint=hint) from None
+    if _is_revoked(certificate):
+        raise PkgError(f"{subject} is revoked", hint="sign with the key that replaced it")
+    if expiration and expiration <= datetime.now(UTC):
+        hint = f"extend it with `gpg --quick-set-expire`, then {_EXPORT_HINT}"
+        raise PkgError(f"{subject} expired on {expiration:%Y-%m-%d}", hint=hint)
+
+
+def _is_revoked(certificate: pysequoia.Cert) -> bool:
+    with suppress(RuntimeError):
+        return certificate.is_revoked
+    return False
+
+
+def _unlock(key: pysequoia.Tsk, passphrase: str | None, subject: str) -> pysequoia.PySigner:
+    locked = False
+    for part in _parts(key):
+        try:
+            return part.signer()
+        except RuntimeError as error:
+            if "encrypted" not in _reason(error):
+                continue
+        locked = True
+        for attempt in dict.fromkeys([passphrase, conceal(passphrase.strip("\ufeff \t"))] if passphrase else []):
+            with suppress(RuntimeError):
+                return part.signer(attempt)
+    if locked and passphrase:
+        raise PkgError(f"wrong passphrase for {subject}", hint=f"check {PASSPHRASE_VARIABLE}")
+    if locked:
+        raise PkgError(f"{subject} needs a passphrase", hint=f"set {PASSPHRASE_VARIABLE}")
+    raise PkgError(
+        f"{subject} cannot sign: its signing subkey is expired, revoked, too weak or not in the export",
+        hint=f"see `gpg --list-secret-keys`, extend or add a signing subkey, then {_EXPORT_HINT}",
+    )
+
+
+def _parts(key: pysequoia.Tsk) -> Iterator[pysequoia.Tsk]:
+    """The key with one secret at a time, newest subkey first as gpg chooses. Sequoia would take even a stub."""
+    public = list(PacketPile.from_bytes(bytes(key.extract_certificate())))
+    for own in sorted(_secret_packets(key), key=lambda p: (p.tag == Tag.SecretSubkey, p.key_created), reverse=True):
+        yield pysequoia.Tsk.from_packets([own if each.fingerprint == own.fingerprint else each for each in public])
+
+
+def _reason(error: RuntimeError) -> str:
+    return " ".join(str(error).partition("Stack backtrace")[0].split())

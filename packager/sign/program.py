@@ -1,0 +1,155 @@
+"""Run a profile's program: without a shell, and never trusting a signature that was not verified."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from packager.core.errors import PkgError
+from packager.core.manifest import file_sha256
+from packager.core.secrets import redact, secret
+from packager.core.templates import fill
+from packager.sign.profile import Command, Profile, arguments, mentions
+
+log = logging.getLogger(__name__)
+_OUTPUT_LINES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Signer:
+    """A profile whose program and environment are there."""
+
+    profile: Profile
+    values: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def ready(cls, profile: Profile) -> Self:
+        values = {
+            name: (secret(name) or "") if variable.secret else os.environ.get(name, "").strip()
+            for name, variable in profile.environment.items()
+        }
+        lacking = []
+        for name, variable in profile.environment.items():
+            if not values[name] and not variable.optional:
+                lacking.append(f"{name} is not set" + (f": {variable.about}" if variable.about else ""))
+            elif values[name] and variable.file and not os.path.isfile(values[name]):  # noqa: PTH113
+                # The value is not shown: it may be the key itself, put there in place of its file's name.
+                lacking.append(f"{name} does not name a file")
+        blanks = values | dict.fromkeys(("file", profile.output), "")
+        programs = dict.fromkeys(arguments(command, blanks)[0] for command in (profile.sign, profile.verify))
+        lacking += [f"the program `{name}` is not on PATH" for name in programs if name and not shutil.which(name)]
+        if lacking:
+            raise PkgError(f"cannot sign with {profile.name}", details=lacking)
+        return cls(profile, values)
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+    @property
+    def suffix(self) -> str:
+        return self.profile.suffix or ""
+
+    def takes(self, name: str) -> bool:
+        return self.profile.takes(name)
+
+    def sign(self, path: Path) -> bytes:
+        """A detached signature that has been verified."""
+        with tempfile.TemporaryDirectory(prefix="pkg-") as folder:
+            signature = Path(folder) / f"signature{self.suffix}"
+            self._sign(path, signature)
+            self._require_verified(file=path, signature=signature)
+            return signature.read_bytes()
+
+    def accepts(self, path: Path, signature: Path) -> bool:
+        return self._complaint(file=path, signature=signature) is None
+
+    def embed(self, copy: Path) -> None:
+        """Put a signature into a file that is ours to change, and verify it."""
+        before = file_sha256(copy)
+        if mentions(self.profile.sign, "signed"):
+            with tempfile.TemporaryDirectory(dir=copy.parent) as folder:
+                self._sign(copy, signed := Path(folder) / copy.name)
+                signed.replace(copy)
+        else:
+            self._sign(copy, copy)
+        self._require_verified(file=copy)
+        if file_sha256(copy) == before and self._verifies_anything(copy.name):
+            hint = "if the program writes a new file, name that {signed} in the profile"
+            raise PkgError(f"{self.name} left {copy.name} as it was", hint=hint)
+
+    def has_signed(self, path: Path) -> bool:
+        """Whether a package holds a good signature of this signer's already."""
+        return self._complaint(file=path) is None and not self._verifies_anything(path.name)
+
+    def _verifies_anything(self, name: str) -> bool:
+        """Some programs, jarsigner among them, succeed on a file that has no signature."""
+        with tempfile.TemporaryDirectory(prefix="pkg-") as folder:
+            with zipfile.ZipFile(unsigned := Path(folder) / name, "w") as archive:
+                archive.writestr("unsigned", "unsigned")
+            return self._complaint(file=unsigned) is None
+
+    def _sign(self, path: Path, output: Path) -> None:
+        typed = f"{self.values[self.profile.stdin]}\n" if self.profile.stdin else ""
+        status, said = self._run(self.profile.sign, {"file": path, self.profile.output: output}, typed)
+        if status or not output.is_file():
+            outcome = f"it exited with status {status}" if status else "it wrote no file"
+            hint = f"check {', '.join(self.values) or 'the profile'}; --debug shows the command"
+            raise PkgError(f"{self.name} could not sign {path.name}: {outcome}", details=_tail(said), hint=hint)
+
+    def _require_verified(self, **paths: Path) -> None:
+        if (complaint := self._complaint(**paths)) is not None:
+            message = f"the signature that {self.name} made of {paths['file'].name} does not verify"
+            raise PkgError(message, details=complaint, hint="check that this machine trusts the certificate or key")
+
+    def _complaint(self, **paths: Path) -> list[str] | None:
+        status, said = self._run(self.profile.verify, paths)
+        if status:
+            return _tail(said)
+        expected = fill(self.profile.verify_prints, self.values)
+        return None if _squeezed(expected) in _squeezed(said) else [*_tail(said), f"expected: {redact(expected)}"]
+
+    def _run(self, command: Command, paths: Mapping[str, Path], typed: str = "") -> tuple[int, str]:
+        # A full path cannot be taken for an option.
+        values = {**self.values, **{name: str(path.absolute()) for name, path in paths.items()}}
+        masks = {name: "***" for name, each in self.profile.environment.items() if each.secret and values[name]}
+        log.debug("running %s", " ".join(arguments(command, values | masks)))
+        program, *rest = arguments(command, values)
+        program = shutil.which(program) or program
+        if program.lower().endswith((".bat", ".cmd")) and any(re.search(r'[&|<>^%!"\r\n]', word) for word in rest):
+            message = f"cannot hand {paths['file'].name} to a batch file: cmd.exe would act on an argument"
+            raise PkgError(message, hint="name the program itself in the profile")
+        try:
+            done = subprocess.run(
+                [program, *rest],
+                input=os.fsencode(typed),
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=self._environment(),
+                timeout=self.profile.timeout,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            hint = "it may be waiting for a PIN; or raise `timeout` in the profile"
+            raise PkgError(f"{self.name} did not end within {self.profile.timeout} s", hint=hint) from None
+        return done.returncode, done.stdout.decode(errors="replace")
+
+    def _environment(self) -> dict[str, str]:
+        """With the profile's variables as they were read, and without the OpenPGP key."""
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
+        return inherited | {name: value for name, value in self.values.items() if name in os.environ}
+
+
+def _tail(output: str) -> list[str]:
+    return [line.rstrip() for line in redact(output).splitlines() if line.strip()][-_OUTPUT_LINES:]
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).lower()

@@ -1,0 +1,106 @@
+"""An in-toto statement with a SLSA v1 predicate: which commit, run and inputs a folder's files came from."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from packager.core.manifest import Artifact, Manifest
+from packager.core.stamp import Stamp
+
+BUILD_TYPE = "urn:native-packager:build-type:1"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """The CI run, as its own environment describes it."""
+
+    builder: str = "urn:native-packager:builder:local"
+    url: str | None = None
+    repository: str | None = None
+    commit: str | None = None
+    """The commit of `repository` that started the run."""
+
+
+def current_run(environment: Mapping[str, str]) -> Run:
+    get = environment.get
+    if (server := get("GITHUB_SERVER_URL")) and (name := get("GITHUB_REPOSITORY")) and (run := get("GITHUB_RUN_ID")):
+        server = _address(server)
+        return Run(
+            builder=f"{server}/{quote(get('GITHUB_WORKFLOW_REF') or name, safe='/@')}",
+            url=f"{server}/{name}/actions/runs/{run}/attempts/{get('GITHUB_RUN_ATTEMPT') or 1}",
+            repository=f"{server}/{name}",
+            commit=get("GITHUB_SHA"),
+        )
+    if (server := get("SYSTEM_COLLECTIONURI")) and (run := get("BUILD_BUILDID")):
+        builds = f"{_address(server)}/{quote(get('SYSTEM_TEAMPROJECT', ''))}/_build"
+        return Run(
+            builder=f"{builds}?definitionId={get('SYSTEM_DEFINITIONID', '')}",
+            url=f"{builds}/results?buildId={run}",
+            repository=_address(get("BUILD_REPOSITORY_URI", "")) or None,
+            commit=get("BUILD_SOURCEVERSION"),
+        )
+    return Run()
+
+
+def provenance_name(manifest: Manifest) -> str:
+    """It differs between folders, so that several can go into one release."""
+    names = "\n".join(artifact.name for artifact in _subjects(manifest))
+    return f"provenance-{hashlib.sha256(names.encode()).hexdigest()[:8]}.intoto.json"
+
+
+def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None = None) -> bytes:
+    """The statement. An `earlier` one about the same build stands: a later run has made nothing."""
+    details: dict[str, Any] = {"builder": {"id": run.builder, "version": manifest.tools}}
+    if run.url:
+        details["metadata"] = {"invocationId": run.url}
+    inputs = [
+        {"name": each.name, "digest": {"dirHash" if each.folder else "sha256": each.sha256}} for each in manifest.inputs
+    ]
+    statement = {
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [{"name": each.name, "digest": {"sha256": each.sha256}} for each in _subjects(manifest)],
+        "predicateType": "https://slsa.dev/provenance/v1",
+        "predicate": {
+            "buildDefinition": {
+                "buildType": BUILD_TYPE,
+                "externalParameters": {"version": stamp.describe, "stamp": stamp.token},
+                "resolvedDependencies": [*_commits(manifest, stamp, run), *inputs],
+            },
+            "runDetails": details,
+        },
+    }
+    if earlier and _claims(json.loads(earlier)) == _claims(statement):
+        return earlier
+    return (json.dumps(statement, indent=2) + "\n").encode()
+
+
+def _subjects(manifest: Manifest) -> list[Artifact]:
+    return [artifact for artifact in manifest.published if artifact.kind != "provenance"]
+
+
+def _commits(manifest: Manifest, stamp: Stamp, run: Run) -> list[dict[str, Any]]:
+    """The commit that was built and, where `--source` made them two, that of the checkout that packaged it."""
+    commits = {"source": stamp.commit, "checkout": manifest.commit if manifest.commit != stamp.commit else None}
+    described = []
+    for name, commit in commits.items():
+        # A commit is only known to be in the run's repository if it is the run's own.
+        address = {"uri": f"git+{run.repository}@{commit}"} if run.repository and commit == run.commit else {}
+        if commit:
+            described.append({"name": name, **address, "digest": {"gitCommit": commit}})
+    return described
+
+
+def _claims(statement: dict[str, Any]) -> object:
+    """All that does not depend on the run."""
+    build = statement["predicate"]["buildDefinition"]
+    sources = [(each["name"], each["digest"]) for each in build["resolvedDependencies"]]
+    return statement["subject"], build["externalParameters"], sources
+
+
+def _address(url: str) -> str:
+    """Without the user name, password or token that it may hold."""
+    parts = urlsplit(url.strip())
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl().rstrip("/")

@@ -1,0 +1,123 @@
+"""Sign an output folder: packages first, then the provenance and checksums that describe them, then all of these."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from packager.core.errors import PkgError, UsageError
+from packager.core.manifest import MANIFEST, Manifest, read_manifest
+from packager.core.output_folder import open_output_folder
+from packager.core.stamp import Stamp
+from packager.core.stamping import StampRequest, take_stamp
+from packager.sign.detached import DetachedSigner, sign_detached
+from packager.sign.digests import digest_problems
+from packager.sign.draft import Draft
+from packager.sign.openpgp import KEY_VARIABLE, SigningKey, load_signing_key
+from packager.sign.provenance import current_run, provenance, provenance_name
+from packager.sign.signers import Signer, load_signers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signed:
+    manifest: Manifest
+    written: tuple[str, ...]
+    """The files that are new or changed. A second run has none."""
+    fingerprint: str | None
+    """Of the OpenPGP key, if there was one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Signers:
+    key: SigningKey | None
+    package: Sequence[Signer]
+    detached: Sequence[DetachedSigner]
+
+
+def sign_folder(
+    folder: Path, key_file: Path | None = None, profiles: Sequence[str] = (), stamp: StampRequest | None = None
+) -> Signed:
+    """Sign with the OpenPGP key (`key_file`, else `PKG_SIGNING_KEY`) and with `profiles`. A failure changes nothing."""
+    signers = ready_signers(key_file, profiles)
+    read_manifest(folder)  # Opening a folder that is not there would make it.
+    with open_output_folder(folder) as output, tempfile.TemporaryDirectory(prefix="pkg-") as scratch:
+        taken = _stamp(output.manifest, stamp or StampRequest())
+        _require_unchanged(folder, output.manifest)
+        draft = Draft(output, Path(scratch))
+        draft.manifest = replace(draft.manifest, stamp=taken)
+        for signer in signers.package:
+            _sign_packages(draft, signer)
+        _state_provenance(draft, taken)
+        sign_detached(draft, signers.detached)
+        written = draft.commit()
+    return Signed(
+        manifest=draft.manifest, written=tuple(written), fingerprint=signers.key.fingerprint if signers.key else None
+    )
+
+
+def ready_signers(key_file: Path | None, profiles: Sequence[str]) -> Signers:
+    """Refuse a key or a profile that cannot sign. A caller with long work to do first may ask early."""
+    outside = load_signers(profiles, stages=("package", "detached"))
+    key = load_signing_key(key_file)
+    if not key and not outside:
+        raise PkgError("there is no key to sign with", hint=f"give --key FILE or --with PROFILE, or set {KEY_VARIABLE}")
+    detached: list[DetachedSigner] = [key] if key else []
+    for signer in (signer for signer in outside if signer.profile.stage == "detached"):
+        if rival := next((each for each in detached if each.suffix.lower() == signer.suffix.lower()), None):
+            hint = (
+                f"leave one out; openpgp is the key from --key or {KEY_VARIABLE}" if rival is key else "leave one out"
+            )
+            raise UsageError(f"{rival.name} and {signer.name} would both write {signer.suffix} files", hint=hint)
+        detached.append(signer)
+    return Signers(key, [signer for signer in outside if signer.profile.stage == "package"], detached)
+
+
+def _stamp(manifest: Manifest, request: StampRequest) -> Stamp:
+    if manifest.stamp is None:
+        return take_stamp(request)
+    if request != StampRequest() and (asked := take_stamp(request, manifest.stamp)).tag != manifest.stamp.tag:
+        hint = "leave the stamp options out, or give them to the packaging command"
+        raise PkgError(f"this build is named {manifest.stamp.tag} already, not {asked.tag}", hint=hint)
+    return manifest.stamp
+
+
+def _require_unchanged(folder: Path, manifest: Manifest) -> None:
+    if not manifest.published:
+        raise PkgError(f"{folder} has nothing to sign", hint="run a packaging command first")
+    if problems := digest_problems(folder, {each.name: each.sha256 for each in manifest.published}, MANIFEST):
+        hint = "package again; to sign a package with another program, use --with"
+        raise PkgError(f"the files in {folder} are not those that were packaged", details=problems.values(), hint=hint)
+
+
+def _sign_packages(draft: Draft, signer: Signer) -> None:
+    from packager.sign import sbom
+
+    artifacts = {artifact.name: artifact for artifact in draft.manifest.published}
+    packages = [
+        each for each in artifacts.values() if each.kind not in ("sbom", "provenance") and signer.takes(each.name)
+    ]
+    if not packages:
+        log.warning("%s found nothing to sign", signer.name)
+    for package in packages:
+        if signer.has_signed(draft.path(package.name)):
+            continue
+        signer.embed(draft.editable(package.name))
+        signed = draft.record(package.name, package.kind)
+        if bill := artifacts.get(package.name + sbom.SUFFIX):
+            draft.write(bill.name, sbom.with_digest(draft.path(bill.name).read_bytes(), signed.sha256))
+            draft.record(bill.name, bill.kind)
+
+
+def _state_provenance(draft: Draft, stamp: Stamp) -> None:
+    name = provenance_name(draft.manifest)
+    earlier = draft.read(name) if name in draft.manifest.file_names else None
+    draft.write(name, provenance(draft.manifest, stamp, current_run(os.environ), earlier))
+    current = tuple(each for each in draft.manifest.artifacts if each.kind != "provenance")
+    draft.manifest = replace(draft.manifest, artifacts=current)
+    draft.record(name, "provenance")
