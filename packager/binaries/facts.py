@@ -81,6 +81,12 @@ class Binary:
     def glibc(self) -> str | None:
         return self.floor("GLIBC")
 
+    @property
+    def floors(self) -> dict[str, str]:
+        """The oldest `glibc`, `GLIBCXX` and `macOS` that it runs with, as far as they apply."""
+        floors = {"glibc": self.glibc, "GLIBCXX": self.floor("GLIBCXX"), "macOS": self.macos}
+        return {name: version for name, version in floors.items() if version}
+
     def floor(self, family: str) -> str | None:
         """The highest version needed of a family of symbol versions, such as `GLIBCXX`."""
         # libgcc_s defines a `GLIBC_2.0` of its own, on musl too.

@@ -1,0 +1,215 @@
+"""What users will feel between two builds."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from packager.archives.links import resolve_links
+from packager.archives.tree import Entry, Tree
+from packager.binaries.facts import Binary, Cuda, version_key
+from packager.checks.outside import outside_dependencies, runtime_of
+from packager.checks.pairing import Pairing, pair_files, pair_packages
+from packager.core.file_names import is_litter, is_symbols
+from packager.core.platforms import Platform, named_in
+from packager.core.text import count, human_size
+
+Subject = Literal["package", "platform", "file", "export", "gpu", "floor", "dependency", "soname", "size"]
+Effect = Literal["loss", "change", "gain"]
+
+_EFFECTS: tuple[Effect, ...] = ("loss", "change", "gain")
+_NOTABLE_GROWTH = 0.05
+_NOTABLE_FILES = 5
+_TAG_FLOOR = re.compile(r"(manylinux|musllinux|macosx)_(\d+)_(\d+)_|(manylinux)(1|2010|2014)_")
+_TAG_FAMILIES = {"manylinux": "glibc", "musllinux": "musl", "macosx": "macOS"}
+_OLD_MANYLINUX = {"1": "2.5", "2010": "2.12", "2014": "2.17"}
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A `loss` breaks something that worked for somebody; a `change` is felt, but breaks nothing."""
+
+    subject: Subject
+    effect: Effect
+    message: str
+    items: tuple[str, ...] = ()
+    """The files, symbols or libraries that it is about, all of them."""
+    platform: str | None = None
+    path: str | None = None
+    package: str = ""
+
+
+def compare(old: Sequence[Tree], new: Sequence[Tree]) -> list[Difference]:
+    """Losses come first. The trees need their exported symbols."""
+    packages = pair_packages(old, new)
+    found = [_unpaired(tree, "loss", "gone") for tree in packages.only_old]
+    found += [_unpaired(tree, "gain", "new") for tree in packages.only_new]
+    for before, after in packages.pairs:
+        found += [replace(difference, package=after.name) for difference in _package(before, after)]
+    return sorted(found, key=lambda difference: _EFFECTS.index(difference.effect))
+
+
+def _unpaired(tree: Tree, effect: Effect, word: str) -> Difference:
+    if tree.kind == "folder":
+        paths = tuple(entry.path for entry in _files(tree))
+        return Difference("file", effect, _are(paths, "file", word), paths, package=tree.name)
+    platforms = tuple(map(str, tree.binary_platforms))
+    return Difference("package", effect, f"the package is {word}", platforms, package=tree.name)
+
+
+def _package(old: Tree, new: Tree) -> Iterator[Difference]:
+    before, after = set(old.binary_platforms), set(new.binary_platforms)
+    files = pair_files(_files(old), _files(new))
+    if old.kind == new.kind == "file":
+        files = Pairing(list(zip(old.entries, new.entries, strict=True)), [], [])
+    yield from _one_sided(files.only_old, before - after, "loss", "gone")
+    yield from _one_sided(files.only_new, after - before, "gain", "new")
+    yield from _tag_floor(old, new)
+    outside = outside_dependencies(old), outside_dependencies(new)
+    for platform in sorted(before & after):
+        found = [*_floors(old, new, platform), *_dependencies(*(each.get(platform, ()) for each in outside), new)]
+        yield from (replace(difference, platform=str(platform)) for difference in found)
+    # A library under three names is reported once.
+    changed = {(a.blob.sha256, b.blob.sha256): (a, b) for a, b in files.pairs if a.blob.sha256 != b.blob.sha256}
+    for pair in changed.values():
+        yield from _file(*pair, kept=after)
+    yield from _size(old, new, files)
+
+
+def _files(tree: Tree) -> list[Entry]:
+    return [entry for entry in resolve_links(tree.entries) if not is_litter(entry.path)]
+
+
+def _one_sided(entries: list[Entry], platforms: set[Platform], effect: Effect, word: str) -> Iterator[Difference]:
+    """The platforms that only one side has, each with its files, and then the other files."""
+    homes = [(entry.path, set(entry.blob.platforms or named_in(entry.path))) for entry in entries] if platforms else []
+    claimed = {path for path, own in homes if own and own <= platforms}
+    for platform in sorted(platforms):
+        paths = tuple(path for path, own in homes if path in claimed and platform in own)
+        yield Difference("platform", effect, f"the platform is {word}", paths, str(platform))
+    rest = [entry.path for entry in entries if entry.path not in claimed]
+    if paths := tuple(path for path in rest if not is_symbols(path)):
+        yield Difference("file", effect, _are(paths, "file", word), paths)
+    if paths := tuple(filter(is_symbols, rest)):
+        yield Difference("file", "change", _are(paths, "debug file", word), paths)
+
+
+def _tag_floor(old: Tree, new: Tree) -> Iterator[Difference]:
+    """Installers go by a wheel's tag, whatever its binaries need."""
+    before, after = _tagged(old), _tagged(new)
+    for family in sorted(before.keys() & after.keys()):
+        if before[family] != after[family]:
+            yield _moved(f"the tag's {family}", before[family], after[family])
+
+
+def _tagged(tree: Tree) -> dict[str, str]:
+    tags = _TAG_FLOOR.finditer(tree.name if tree.kind == "wheel" else "")
+    floors = [(_TAG_FAMILIES[tag[1] or tag[4]], _OLD_MANYLINUX.get(tag[5], f"{tag[2]}.{tag[3]}")) for tag in tags]
+    return dict(sorted(floors, key=lambda floor: version_key(floor[1]), reverse=True))
+
+
+def _floors(old: Tree, new: Tree, platform: Platform) -> Iterator[Difference]:
+    before, after = _highest_floors(old, platform), _highest_floors(new, platform)
+    for family, (version, path) in after.items():
+        if family not in before:
+            yield Difference("floor", "loss", f"it now needs {family} {version}", path=path)
+        elif version != before[family][0]:
+            yield replace(_moved(family, before[family][0], version), path=path)
+
+
+def _highest_floors(tree: Tree, platform: Platform) -> dict[str, tuple[str, str]]:
+    """The version of each family, and the file that sets it."""
+    floors = [
+        (family, (version, entry.path))
+        for entry in tree.entries
+        for binary in entry.blob.native
+        if binary.platform == platform
+        for family, version in binary.floors.items()
+    ]
+    return dict(sorted(floors, key=lambda floor: version_key(floor[1][0])))
+
+
+def _moved(family: str, before: str, after: str) -> Difference:
+    if version_key(after) > version_key(before):
+        return Difference("floor", "loss", f"{family} floor rose from {before} to {after}")
+    return Difference("floor", "gain", f"{family} floor fell from {before} to {after}")
+
+
+def _dependencies(before: Sequence[str], after: Sequence[str], new: Tree) -> Iterator[Difference]:
+    """One more file of a runtime that users have installed already asks nothing new of them."""
+    had, has = _by_runtime(before), _by_runtime(after)
+    needs = [need for entry in new.entries for binary in entry.blob.native for need in binary.needs]
+    required = {need.name.lower() for need in needs if need.binding == "plain"}
+    for key in sorted(has.keys() - had.keys()):
+        name, files = runtime_of(has[key][0]) or has[key][0], tuple(has[key])
+        if any(file.lower() in required for file in files):
+            yield Difference("dependency", "loss", f"users must now bring {name}", files)
+        else:
+            yield Difference("dependency", "change", f"some features now need {name}", files)
+    for key in sorted(had.keys() - has.keys()):
+        name = runtime_of(had[key][0]) or had[key][0]
+        yield Difference("dependency", "gain", f"users no longer need {name}", tuple(had[key]))
+
+
+def _by_runtime(names: Iterable[str]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for name in names:
+        grouped.setdefault(runtime_of(name) or name.lower(), []).append(name)
+    return grouped
+
+
+def _file(old: Entry, new: Entry, kept: set[Platform]) -> Iterator[Difference]:
+    slices = {binary.platform: binary for binary in new.blob.native}
+    for before in old.blob.native:
+        found: Iterable[Difference] = []
+        if after := slices.get(before.platform):
+            found = _binary(before, after)
+        elif new.blob.damage:
+            found = [Difference("file", "loss", f"it is damaged: {new.blob.damage}")]
+        elif before.platform in kept:
+            found = [Difference("file", "loss", "it no longer has code for this platform")]
+        yield from (replace(difference, platform=str(before.platform), path=new.path) for difference in found)
+
+
+def _binary(old: Binary, new: Binary) -> Iterator[Difference]:
+    if old.exports is not None and new.exports is not None:
+        yield from _gone_and_new("export", "exported symbol", sorted(old.exports), sorted(new.exports))
+    if new.cuda and new.cuda.unknown:
+        yield Difference("gpu", "change", "its GPU code can't be read, so it was not compared")
+    else:
+        yield from _gone_and_new("gpu", "GPU architecture", _targets(old.cuda), _targets(new.cuda))
+    if old.soname and old.soname != new.soname:
+        yield Difference("soname", "change", f"programs link to it as {new.soname or 'nothing'}, not {old.soname}")
+
+
+def _targets(cuda: Cuda | None) -> list[str]:
+    return [*(f"sm_{each}" for each in cuda.sass), *(f"compute_{each}" for each in cuda.ptx)] if cuda else []
+
+
+def _gone_and_new(subject: Subject, noun: str, old: list[str], new: list[str]) -> Iterator[Difference]:
+    shared = set(old) & set(new)
+    if gone := tuple(name for name in old if name not in shared):
+        yield Difference(subject, "loss", _are(gone, noun, "gone"), gone)
+    if added := tuple(name for name in new if name not in shared):
+        yield Difference(subject, "gain", _are(added, noun, "new"), added)
+
+
+def _size(old: Tree, new: Tree, files: Pairing[Entry]) -> Iterator[Difference]:
+    if old.file and new.file:
+        before, after = old.file.size, new.file.size
+    else:
+        before, after = (sum(entry.blob.size for entry in tree.entries) for tree in (old, new))
+    if not before or abs(after - before) < before * _NOTABLE_GROWTH:
+        return
+    sizes = f"from {human_size(before)} to {human_size(after)} ({after / before - 1:+.0%})"
+    if after < before:
+        yield Difference("size", "gain", f"it shrank {sizes}")
+        return
+    growth = [(b.blob.size - a.blob.size, b.path) for a, b in files.pairs]
+    growth += [(entry.blob.size, entry.path) for entry in files.only_new]
+    most = [f"{path} (+{human_size(size)})" for size, path in sorted(growth, reverse=True) if size > 0]
+    yield Difference("size", "change", f"it grew {sizes}", tuple(most[:_NOTABLE_FILES]))
+
+
+def _are(items: Sequence[str], noun: str, word: str) -> str:
+    return f"{count(len(items), noun)} {'is' if len(items) == 1 else 'are'} {word}"

@@ -1,0 +1,57 @@
+"""`pkg diff`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import groupby
+
+import click
+
+from packager.checks.differences import Difference
+from packager.cli import ci, console
+from packager.cli.options import command
+from packager.steps import diff as step
+
+_ITEMS_SHOWN = 10
+_PLURALS = {"loss": "losses", "change": "changes", "gain": "gains"}
+
+
+@command("pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar", "pkg diff last-release dist")
+@click.argument("old")
+@click.argument("new")
+def diff(old: str, new: str) -> None:
+    """Show what users will feel between two builds, and exit 1 if they lose something.
+
+    OLD and NEW are each a package, a library, or a folder of them.
+    """
+    differences = step.diff(old, new)
+    console.result({"differences": [asdict(each) for each in differences]}, "\n".join(_lines(differences)))
+    if differences:
+        rows = [(each.effect, each.package, _statement(each), ", ".join(_items(each))) for each in differences]
+        ci.summarise("Differences", ("Effect", "Package", "Difference", "Details"), rows)
+    if losses := [each for each in differences if each.effect == "loss"]:
+        for loss in losses:
+            ci.annotate_text("error", f"{loss.package}: {_statement(loss)}", "pkg diff")
+        click.get_current_context().exit(1)
+
+
+def _lines(differences: list[Difference]) -> Iterator[str]:
+    by_package = sorted(differences, key=lambda each: each.package)
+    for package, group in groupby(by_package, lambda each: each.package):
+        yield package
+        for difference in group:
+            yield f"  {difference.effect + ':':8}{_statement(difference)}"
+            yield from (f"{'':12}{item}" for item in _items(difference))
+        yield ""
+    totals = Counter(each.effect for each in differences)
+    counted = (f"{number} {effect if number == 1 else _PLURALS[effect]}" for effect, number in totals.items())
+    yield ", ".join(counted) or "no difference that users will feel"
+
+
+def _statement(difference: Difference) -> str:
+    return ": ".join(filter(None, [difference.platform, difference.path, difference.message]))
+
+
+def _items(difference: Difference) -> list[str]:
+    shown, more = difference.items[:_ITEMS_SHOWN], len(difference.items) - _ITEMS_SHOWN
+    return [*shown, f"and {more:,} more (--json lists them)"] if more > 0 else [*shown]

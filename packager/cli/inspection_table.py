@@ -1,0 +1,123 @@
+"""An inspection as a table. What is too wide moves to a line of its own; nothing is ever cut."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from packager.binaries.facts import Cuda
+from packager.core.text import count, human_size
+from packager.steps.inspect import InspectedBinary, Inspection, OtherFile
+
+SUMMARY_HEADER = ("Package", "Platform", "Library", "Size", "Needs at least", "Users bring", "GPU")
+
+_HEADER = ("PLATFORM", "LIBRARY", "SIZE", "NEEDS AT LEAST")
+_GAP = "  "
+_NARROWEST_NAME = 16
+_OTHER_ROLES = {
+    "managed": ".NET file",
+    "resources": "resource DLL",
+    "object": "object file",
+    "debug": "debug file",
+    "damaged": "damaged file",
+}
+
+
+def inspection_text(inspection: Inspection, width: int) -> str:
+    blocks = []
+    for package in inspection.packages:
+        binaries = [binary for binary in inspection.binaries if binary.package == package]
+        others = [other for other in inspection.others if other.package == package]
+        if binaries:
+            blocks.append("\n".join([package, *_table(binaries, width), *_others(others, "also ")]))
+        else:
+            blocks.append(f"{package}: " + "".join(["no native code", *_others(others, ", only ")]))
+    return "\n\n".join(blocks)
+
+
+def summary_rows(inspection: Inspection) -> list[Sequence[str]]:
+    return [
+        (
+            *(binary.package, binary.platform, binary.path, human_size(binary.size), _floors(binary)),
+            ", ".join(binary.users_bring),
+            _gpu(binary.cuda) if binary.cuda else "",
+        )
+        for binary in inspection.binaries
+    ]
+
+
+def _table(binaries: list[InspectedBinary], width: int) -> Iterator[str]:
+    platforms = [list(group) for _, group in groupby(binaries, lambda binary: binary.platform)]
+    rows = {
+        binary: (binary.platform, name, human_size(binary.size), _floors(binary))
+        for group in platforms
+        for binary, name in zip(group, _short_names([binary.path for binary in group]), strict=True)
+    }
+    header = _HEADER if any(row[3] for row in rows.values()) else (*_HEADER[:3], "")
+    widths = [max(map(len, column)) for column in zip(header, *rows.values(), strict=True)]
+    if sum(widths) + 3 * len(_GAP) > width:
+        # The floors give way first, since a name is what people look for.
+        widths[3] = min(widths[3], len(_HEADER[3]))
+        widths[1] = min(widths[1], max(_NARROWEST_NAME, width - sum(widths) + widths[1] - 3 * len(_GAP)))
+    yield from _lines(header, widths, width)
+    margin = " " * widths[0] + _GAP
+    for group in platforms:
+        for binary in group:
+            yield from _lines(rows[binary], widths, width)
+            if binary.cuda:
+                yield from _wrapped(f"GPU: {_gpu(binary.cuda)}", margin + _GAP, width)
+        if brought := sorted({name for binary in group for name in binary.users_bring}, key=str.lower):
+            yield from _wrapped(f"users bring: {', '.join(brought)}", margin, width)
+
+
+def _lines(row: Sequence[str], widths: list[int], width: int) -> Iterator[str]:
+    platform, name, size, floors = row
+    if len(name) > widths[1]:
+        yield f"{platform:{widths[0]}}{_GAP}{name}"
+        platform = name = ""
+    start = _GAP.join([platform.ljust(widths[0]), name.ljust(widths[1]), size.rjust(widths[2]), ""])
+    for cell in [floors] if len(start + floors) <= width else floors.split(", "):
+        yield (start + cell).rstrip()
+        start = " " * len(start)
+
+
+def _wrapped(text: str, margin: str, width: int) -> list[str]:
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=margin,
+        subsequent_indent=margin + _GAP,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _short_names(paths: list[str]) -> list[str]:
+    """File names, with as many folders as it takes to tell equal ones apart."""
+    uses = Counter(tail for path in paths for tail in _tails(path))
+    return [next((tail for tail in _tails(path) if uses[tail] == 1), path) for path in paths]
+
+
+def _tails(path: str) -> list[str]:
+    names = path.split("/")
+    return ["/".join(names[start:]) for start in reversed(range(len(names)))]
+
+
+def _floors(binary: InspectedBinary) -> str:
+    floors = {"glibc": binary.glibc, "GLIBCXX": binary.glibcxx, "macOS": binary.macos}
+    return ", ".join(f"{name} {version}" for name, version in floors.items() if version)
+
+
+def _gpu(cuda: Cuda) -> str:
+    parts = [f"machine code {' '.join(cuda.sass) or 'none'}", f"PTX {' '.join(cuda.ptx) or 'none'}"]
+    if cuda.partial:
+        everything = len(cuda.partial) == len(cuda.sass) + len(cuda.ptx)
+        parts.append("none of them in every source" if everything else f"not in every source: {' '.join(cuda.partial)}")
+    if cuda.unknown:
+        parts.append("more in an unknown form")
+    return "; ".join(parts)
+
+
+def _others(others: Iterable[OtherFile], lead: str) -> list[str]:
+    roles = Counter(_OTHER_ROLES[other.role] for other in others)
+    return [lead + ", ".join(count(number, noun) for noun, number in roles.items())] if roles else []

@@ -1,0 +1,46 @@
+"""Compare two packages or two output folders."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from packager.archives.inputs import resolve_inputs
+from packager.archives.scan import Scanner
+from packager.archives.tree import Tree
+from packager.checks.differences import Difference, compare
+from packager.core.file_names import is_litter, matches
+from packager.core.locking import LOCK
+from packager.core.manifest import CHECKSUMS, MANIFEST
+from packager.core.output_folder import stored_manifest
+from packager.steps.inspect import EVERY_ARCHIVE
+
+_BOOKKEEPING = (MANIFEST, CHECKSUMS, LOCK, "*.asc", "*.sig", "*.minisig", "*.md5", "*.sha1", "*.sha256", "*.sha512")
+
+
+def diff(old: str, new: str) -> list[Difference]:
+    """What users of `old` will feel when they get `new`, losses first."""
+    resolve_inputs([old, new])  # Say what is missing before anything is read.
+    return compare(list(_packages(old)), list(_packages(new)))
+
+
+def _packages(argument: str) -> Iterator[Tree]:
+    with Scanner(exports=True) as scanner:
+        trees = scanner.scan([argument], opens=EVERY_ARCHIVE)
+    unpublished = _unpublished(argument)
+    opened = {tree.origin for tree in trees if tree.file}
+    for tree in (tree for tree in trees if tree.name not in unpublished):
+        loose = [entry for entry in tree.entries if entry.blob.origin not in opened]
+        if len(loose) == len(tree.entries):
+            yield tree
+            continue
+        # Packages in a folder or an archive are compared by themselves; what lies beside them is one more.
+        loose = [entry for entry in loose if not (is_litter(entry.path) or matches(entry.path, _BOOKKEEPING))]
+        if loose := [entry for entry in loose if entry.path not in unpublished]:
+            yield replace(tree, kind="folder", entries=tuple(loose), file=None)
+
+
+def _unpublished(argument: str) -> set[str]:
+    """What an output folder holds that users never get, such as `testing.jar`."""
+    folders = [each.path for each in resolve_inputs([argument]) if (each.path / CHECKSUMS).is_file()]
+    manifests = [stored_manifest(folder) for folder in folders]
+    artifacts = {each.name for manifest in manifests for each in manifest.artifacts if not each.published}
+    return artifacts | {each.name for manifest in manifests for each in manifest.signatures}

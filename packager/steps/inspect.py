@@ -1,0 +1,123 @@
+"""What the binaries in packages are and need."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from packager.archives.scan import Scanner
+from packager.archives.tree import Entry, Tree, TreeKind
+from packager.binaries.facts import Binary, Cuda
+from packager.checks.outside import outside_dependencies, runtime_of
+from packager.core.file_names import is_litter, is_symbols
+
+EVERY_ARCHIVE: tuple[TreeKind, ...] = ("jar", "wheel", "nupkg", "zip", "tar")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InspectedBinary:
+    """A library or a program; one for each slice of a universal binary. None stands for what does not apply."""
+
+    package: str
+    path: str
+    size: int
+    """Of the whole file."""
+    platform: str
+    format: str
+    role: str
+    soname: str | None
+    version: str | None
+    needs: tuple[str, ...]
+    optional_needs: tuple[str, ...]
+    """Those of `needs` that it loads without: delay and weak imports."""
+    users_bring: tuple[str, ...]
+    """What it needs from neither the package nor the system: a runtime such as `CUDA 12`, or a file's name."""
+    search_paths: tuple[str, ...]
+    needed_versions: tuple[str, ...]
+    defined_versions: tuple[str, ...]
+    glibc: str | None
+    glibcxx: str | None
+    macos: str | None
+    cuda: Cuda | None
+    debug_info: bool
+    signed: bool
+    exec_stack: bool
+    lacks: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherFile:
+    """A file in a binary format that no system loads as native code."""
+
+    package: str
+    path: str
+    role: str
+    """`managed`, `resources`, `object`, `debug` or `damaged`."""
+    damage: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    packages: tuple[str, ...]
+    binaries: tuple[InspectedBinary, ...]
+    others: tuple[OtherFile, ...]
+
+
+def inspect(paths: Iterable[str]) -> Inspection:
+    """Read every binary in these files, folders and archives. Nothing is judged, and nothing is run."""
+    with Scanner() as scanner:
+        trees = scanner.scan(paths, opens=EVERY_ARCHIVE)
+    names = [tree.name for tree in trees]
+    # Two drops may each hold a `lib.jar`.
+    packages = [(tree.name if names.count(tree.name) == 1 else tree.origin, tree) for tree in trees]
+    return Inspection(
+        packages=tuple(name for name, _ in packages),
+        binaries=tuple(binary for name, tree in packages for binary in _binaries(name, tree)),
+        others=tuple(other for name, tree in packages for other in _others(name, tree)),
+    )
+
+
+def _binaries(package: str, tree: Tree) -> Iterator[InspectedBinary]:
+    outside = outside_dependencies(tree)
+    entries = (entry for entry in tree.entries if not is_litter(entry.path) and not is_symbols(entry.path))
+    slices = [(entry, binary) for entry in entries for binary in entry.blob.native]
+    for entry, binary in sorted(slices, key=lambda pair: (pair[1].platform, pair[0].path)):
+        yield _described(package, entry, binary, outside.get(binary.platform, ()))
+
+
+def _described(package: str, entry: Entry, binary: Binary, outside: Iterable[str]) -> InspectedBinary:
+    brought = {name.lower() for name in outside}
+    needs = tuple(need.name for need in binary.needs)
+    return InspectedBinary(
+        package=package,
+        path=entry.path,
+        size=entry.blob.size,
+        platform=str(binary.platform),
+        format=binary.format,
+        role=binary.role,
+        soname=binary.soname,
+        version=binary.version,
+        needs=needs,
+        optional_needs=tuple(need.name for need in binary.needs if need.binding != "plain"),
+        users_bring=tuple(sorted({runtime_of(name) or name for name in needs if name.lower() in brought})),
+        search_paths=binary.search_paths,
+        needed_versions=tuple(sorted({version for need in binary.needs for version in need.versions})),
+        defined_versions=binary.defined_versions,
+        glibc=binary.glibc,
+        glibcxx=binary.floor("GLIBCXX"),
+        macos=binary.macos,
+        cuda=binary.cuda,
+        debug_info=binary.debug_info,
+        signed=binary.signed,
+        exec_stack=binary.exec_stack,
+        lacks=binary.lacks,
+    )
+
+
+def _others(package: str, tree: Tree) -> Iterator[OtherFile]:
+    for entry in (entry for entry in tree.entries if not is_litter(entry.path)):
+        blob = entry.blob
+        if blob.damage:
+            yield OtherFile(package, entry.path, "damaged", blob.damage)
+        elif blob.binaries and is_symbols(entry.path):
+            yield OtherFile(package, entry.path, "debug")
+        elif blob.binaries and not blob.native:
+            yield OtherFile(package, entry.path, blob.binaries[0].role)
