@@ -1,0 +1,127 @@
+"""Plan wheels: one per platform from prebuilt libraries, or one from each finished wheel."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from packager.archives.plan import Plan
+from packager.archives.tree import Entry, Tree, TreeKind
+from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import file_name
+from packager.core.finding import Finding
+from packager.core.platforms import Platform
+from packager.formats.output import Materials, Output
+from packager.formats.prebuilt import Build, below, distinct, is_licence, sort_builds
+from packager.formats.wheel_draft import Draft, draft_of, finish
+from packager.formats.wheel_libraries import common_name, package_entries, package_name, python_sources
+from packager.formats.wheel_metadata import distribution_name, header_values, with_header
+from packager.formats.wheel_record import dist_info_of
+
+_WHEEL = "Wheel-Version: 1.0\nGenerator: native-packager\nRoot-Is-Purelib: false\n"
+_MACS = (Platform("osx", "arm64"), Platform("osx", "x64"))
+
+
+class WheelOutput(Output, frozen=True, kw_only=True, tag="wheel"):
+    """Wheels from prebuilt libraries, finished wheels or source folders."""
+
+    opens: ClassVar[frozenset[TreeKind]] = frozenset({"wheel"})
+
+    project: str | None = None
+    """A TOML file with a `[project]` table. `steps.wheel.prepare` turns it into a folder around a `.dist-info`."""
+    python_sources: tuple[str, ...] = ()
+    import_name: str | None = None
+    build_isolation: bool = True
+    config_settings: tuple[str, ...] = ()
+
+    def side_inputs(self) -> tuple[str, ...]:
+        return (*self.python_sources, *filter(None, [self.project]))
+
+    def plan(self, materials: Materials) -> list[Plan]:
+        added = [entry for path in self.python_sources for entry in python_sources(materials.sides[path])]
+        added += materials.extras
+        finished = any(tree.kind == "wheel" for tree in materials.trees)
+        drafts = self._finished(materials.trees) if finished else self._from_libraries(materials, added)
+        version = materials.stamp().pep440
+        plans = [
+            finish(_adding(draft, added), distribution_name(draft.name, self.variant), version, self.expect)
+            for draft in drafts
+        ]
+        return [replace(plan, layout=materials.layout) for plan in _one_per_name(plans)]
+
+    def _finished(self, trees: Sequence[Tree]) -> list[Draft]:
+        if self.project or self.import_name:
+            hint = "--project and --import-name are for wheels made from libraries"
+            raise UsageError("a finished wheel brings its own metadata and packages", hint=hint)
+        first, *rest = [draft_of(tree, self.name) for tree in trees if tree.kind == "wheel"]
+        message = "only the wheels in this input are packaged; give its libraries to a command of their own"
+        loose = [tree for tree in trees if tree.kind != "wheel" and tree.binary_platforms]
+        findings = [Finding.warning("stray-file", tree.origin or tree.name, message) for tree in loose]
+        return [replace(first, findings=(*first.findings, *findings)), *rest]
+
+    def _from_libraries(self, materials: Materials, added: Sequence[Entry]) -> list[Draft]:
+        builds, findings = sort_builds(materials.trees, materials.layout)
+        described = _dist_info_files(materials.sides[self.project]) if self.project else {}
+        metadata = described.pop("METADATA").blob.text if described else "Metadata-Version: 2.4\nName:\nVersion:\n"
+        name = self.name or header_values(metadata, "Name")[0] or common_name(builds.values())
+        package = package_name(self.import_name, distribution_name(name, None))
+        own_licences = [entry for entry in added if is_licence(entry.path)]
+        drafts: list[Draft] = []
+        for platforms, build in _with_universal(builds):
+            given = {*described, *(f"licenses/{entry.path}" for entry in own_licences)}
+            found = [entry for entry in below("licenses", build.licences) if entry.path not in given]
+            licences = {path for path in [*given, *(entry.path for entry in found)] if path.startswith("licenses/")}
+            draft = Draft(
+                name=name,
+                metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licences)),
+                wheel=_WHEEL,
+                files=tuple(package_entries(build, package, added)),
+                dist_info=(*described.values(), *found),
+                platforms=platforms,
+                findings=() if drafts else tuple(findings),
+            )
+            drafts.append(draft)
+        return drafts
+
+
+def _dist_info_files(project: Tree) -> dict[str, Entry]:
+    folder = f"{dist_info_of(project)}/"
+    return {(path := entry.path.removeprefix(folder)): entry.at(path) for entry in project.entries}
+
+
+def _with_universal(builds: dict[Platform, Build]) -> list[tuple[tuple[Platform, ...], Build]]:
+    """A wheel for each platform, but one for both kinds of Mac where their files are the same."""
+    arm, intel = (builds.get(platform) for platform in _MACS)
+    shared = _MACS if arm is not None and arm == intel else ()
+    singles: list[tuple[tuple[Platform, ...], Build]] = [
+        ((platform,), build) for platform, build in builds.items() if platform not in shared
+    ]
+    return [*singles, (shared, builds[shared[0]])] if shared else singles
+
+
+def _adding(draft: Draft, added: Sequence[Entry]) -> Draft:
+    """A loose file that is not Python's would litter `site-packages`, so it goes to `.dist-info`."""
+    loose = {entry.path for entry in added if "/" not in entry.path and not _is_for_python(entry)}
+    files = [entry for entry in added if entry.path not in loose]
+    notes = [
+        entry.at(f"licenses/{entry.path}") if is_licence(entry.path) else entry
+        for entry in added
+        if entry.path in loose
+    ]
+    return replace(draft, files=(*draft.files, *files), dist_info=distinct([*draft.dist_info, *notes]))
+
+
+def _is_for_python(entry: Entry) -> bool:
+    return file_name(entry.path).endswith((".py", ".pyi", ".pth")) or bool(entry.blob.binaries)
+
+
+def _one_per_name(plans: Iterable[Plan]) -> list[Plan]:
+    by_name: dict[str, list[Plan]] = defaultdict(list)
+    for plan in plans:
+        by_name[plan.name].append(plan)
+    for name, rivals in by_name.items():
+        if len({frozenset((entry.path, entry.blob.sha256) for entry in plan.tree.entries) for plan in rivals}) > 1:
+            hint = "package each with a --variant of its own"
+            origins = [plan.tree.origin for plan in rivals]
+            raise PkgError(f"different wheels would both be named {name}", details=origins, hint=hint)
+    return [rivals[0] for rivals in by_name.values()]

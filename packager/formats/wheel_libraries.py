@@ -1,0 +1,76 @@
+"""The importable package that carries prebuilt libraries in a wheel."""
+
+import json
+import keyword
+import re
+from collections.abc import Iterable, Sequence
+from importlib import resources
+from string import Template
+
+from packager.archives.links import resolve_links
+from packager.archives.tree import Entry, Tree
+from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import file_name, matches
+from packager.formats.prebuilt import Build, Library, below, is_extension_module
+
+_INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'
+
+
+def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> list[Entry]:
+    """The package with its libraries, headers and loader. The user's own `__init__.py` is kept."""
+    folder = package.replace(".", "/")
+    libraries = build.libraries
+    files = [library.entry.at(name) for library in libraries for name in _file_names(library)]
+    own = [
+        Entry.made("_native.py", _loader(libraries, files)),
+        *below("lib", [*files, *build.import_libraries]),
+        *below("include", build.headers),
+    ]
+    if all(entry.path != f"{folder}/__init__.py" for entry in sources):
+        own.append(Entry.made("__init__.py", _INIT))
+    return below(folder, own)
+
+
+def package_name(import_name: str | None, distribution: str) -> str:
+    name = import_name or re.sub(r"[-_.]+", "_", distribution).lower()
+    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
+        raise UsageError(f"Python cannot import a package named `{name}`", hint="give another with --import-name")
+    return name
+
+
+def common_name(builds: Iterable[Build]) -> str:
+    """The library that the others are named after: `onnxruntime` beside `onnxruntime_providers_shared`."""
+    names = sorted({library.name for build in builds for library in build.libraries})
+    if not all(name.startswith(names[0]) for name in names):
+        raise UsageError("the wheel needs a name", details=[f"it holds {', '.join(names)}"], hint="pass --name")
+    return names[0]
+
+
+def python_sources(tree: Tree) -> list[Entry]:
+    """A module, a package under its own name, or the content of a folder of those, such as `src`."""
+    entries = [entry for entry in resolve_links(tree.entries) if not matches(entry.path, ["__pycache__", "*.egg-info"])]
+    if compiled := [entry.blob.origin for entry in entries if is_extension_module(entry.path)]:
+        hint = "build that wheel from its pyproject.toml or setup.py, which knows the Python version"
+        raise PkgError("a wheel for every Python cannot hold an extension module", details=compiled, hint=hint)
+    return below(tree.name, entries) if tree.find("__init__.py") else entries
+
+
+def _file_names(library: Library) -> tuple[str, ...]:
+    return library.imported_as or (library.soname,)
+
+
+def _loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
+    by_name = {library.name: _file_names(library)[0] for library in libraries}
+    # Windows ignores letter case in imports, and no other system has two libraries that differ only in it.
+    present = {entry.path.lower(): entry.path for entry in files}
+    imports = {entry.path: sorted(present[name] for name in _imports(entry) & present.keys()) for entry in files}
+    values = {"files": by_name, "imports": imports, "libraries": sorted(by_name)}
+    template = Template((resources.files(__package__) / "wheel_loader.py.template").read_text(encoding="utf-8"))
+    return template.substitute(
+        {name: json.dumps(value, indent=4, sort_keys=True, ensure_ascii=False) for name, value in values.items()}
+    )
+
+
+def _imports(entry: Entry) -> set[str]:
+    needs = (need for binary in entry.blob.native for need in binary.needs)
+    return {file_name(need.name).lower() for need in needs if need.binding == "plain"}

@@ -1,0 +1,31 @@
+"""Try a package with the user's own command."""
+
+import re
+import shutil
+from pathlib import Path
+
+from packager.core.errors import PkgError
+from packager.trials.trial import Trial, require
+
+
+def try_command(trial: Trial) -> str:
+    """Run it beside a copy of the package, so that it cannot spoil what will be published."""
+    copy = shutil.copyfile(trial.package.path, trial.scratch / trial.package.path.name)
+    values = {"file": str(copy), "folder": str(trial.unpack(trial.package.tree))}
+    # Any other braces are the command's own, as in a line of Python or of a shell.
+    words = [re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _anchored(word)) for word in trial.options.command]
+    program = Path(words[0]).name
+    if (shutil.which(words[0]) or "").lower().endswith((".bat", ".cmd")) and re.search(r'[&|<>^%!"]', "".join(words[1:])):
+        message = f"cannot hand {copy.name} to a batch file: cmd.exe would act on an argument"
+        raise PkgError(message, hint="read PKG_TEST_FILE and PKG_TEST_FOLDER in it instead")
+    require(trial.attempt(words, {f"PKG_TEST_{name.upper()}": value for name, value in values.items()}), program)
+    return f"{program} succeeded"
+
+
+def _anchored(word: str) -> str:
+    """The command runs elsewhere, so a path such as `smoke.py` or `./tests` is made absolute."""
+    try:
+        is_path = re.search(r"[./\\]", word) is not None and Path(word).exists()
+    except OSError:
+        return word
+    return str(Path(word).absolute()) if is_path else word

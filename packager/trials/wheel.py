@@ -1,0 +1,68 @@
+"""Try a wheel: install it in a new environment, import it and load its libraries."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from packager.archives.tree import Tree
+from packager.core.file_names import folder_of
+from packager.trials.trial import NotRunError, Trial, loaded, require
+
+_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
+_TOP_MODULE = re.compile(r"(\w+(?:/\w+)*)/__init__\.py|(\w+)(?:\.py|(?:\.[\w-]+)?\.pyd|\.[\w-]+\.so)")
+
+
+def try_wheel(trial: Trial) -> str:
+    python = _install(trial)
+    tree = trial.package.tree
+    paths = [_IN_SITE_PACKAGES.sub("", entry.path) for entry in tree.entries]
+    modules = _top_modules(paths)
+    libraries = [_IN_SITE_PACKAGES.sub("", entry.path) for entry in trial.libraries]
+    libraries = [path for path in libraries if not path.partition("/")[0].endswith(".data")]
+    packages = [folder_of(path) for path in paths if path.endswith("/_native.py") and _made_by_pkg(tree)]
+    work = {
+        "modules": modules,
+        "own": [module.partition(".")[0] for module in modules],
+        "has_dependencies": not trial.options.with_dependencies and _says(tree, "METADATA", "Requires-Dist:"),
+        "libraries": libraries,
+        "loaders": {f"{package}/lib": f"{package.replace('/', '.')}._native" for package in packages},
+    }
+    ended = trial.load("Python", [python, "-I", trial.write("load.py"), trial.write("work.json", json.dumps(work))])
+    lacking = dict(re.findall(r"^pkg: not imported: (\S+) needs (\S+)", ended.output, re.MULTILINE))
+    imported = [module for module in modules if module not in lacking]
+    done = ["installed", *([f"imported {', '.join(imported)}"] if imported else []), *([loaded(libraries)] if libraries else [])]
+    undone = [f"{module} is not imported without {needed} (--with-dependencies)" for module, needed in lacking.items()]
+    if not imported and not libraries:
+        raise NotRunError("; ".join(undone) or "it installs, but has nothing to import or load")
+    return "; ".join([", ".join(done), *undone])
+
+
+def _install(trial: Trial) -> Path:
+    environment = trial.scratch / "environment"
+    require(trial.attempt([trial.options.python or sys.executable, "-I", "-m", "venv", environment]), "venv")
+    python = environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    # Isolated, so that settings such as PIP_TARGET cannot send the wheel elsewhere.
+    sources = [] if trial.options.with_dependencies else ["--isolated", "--no-index", "--no-deps"]
+    pip = ["-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-compile", *sources]
+    ended = trial.attempt([python, *pip, trial.package.path])
+    if ended.status and re.search("is not a supported wheel|requires a different Python", ended.output):
+        raise NotRunError("pip does not take it for this Python on this system; --python names another")
+    require(ended, "pip")
+    return python
+
+
+def _top_modules(paths: list[str]) -> list[str]:
+    """The modules and packages that lie in no other package."""
+    found = {(match[1] or match[2]).replace("/", ".") for path in paths if (match := _TOP_MODULE.fullmatch(path))}
+    outermost = (name for name in found if not any(name.startswith(f"{other}.") for other in found))
+    return sorted(name for name in outermost if name != "__main__")
+
+
+def _made_by_pkg(tree: Tree) -> bool:
+    return _says(tree, "WHEEL", "Generator: native-packager")
+
+
+def _says(tree: Tree, file: str, header: str) -> bool:
+    own = (entry for entry in tree.entries if re.fullmatch(rf"[^/]+\.dist-info/{file}", entry.path))
+    return any(f"\n{header}" in entry.blob.text for entry in own)
