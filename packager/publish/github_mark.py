@@ -1,0 +1,60 @@
+"""The comment with which `pkg` begins a release's notes: all that GitHub lets it keep about a release."""
+
+import hashlib
+import re
+from contextlib import suppress
+
+import msgspec
+
+from packager.core.errors import PkgError
+from packager.core.stamp import Stamp
+from packager.publish.destination import Contents, Release
+
+LONGEST_BODY = 125_000
+_COMMENT = re.compile(r"\s*<!-- pkg (\{.*?\}) -->")
+
+
+class Mark(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    stamp: str
+    commit: str | None = None
+    rolling: bool = False
+    files: str = ""
+    """A digest of the files that the notes cover."""
+    wording: str = ""
+    """A digest of the title and notes as `pkg` wrote them, whatever people have made of them since."""
+    platforms: dict[str, tuple[str, ...]] = {}
+    """By a digest of each file's name, which is shorter than the name and cannot end the comment."""
+
+    def platforms_of(self, name: str) -> tuple[str, ...]:
+        return self.platforms.get(_short_digest(name), ())
+
+    def above(self, notes: str) -> str:
+        """The body of a release."""
+        body = f"<!-- pkg {msgspec.json.encode(self).decode()} -->\n\n{notes}".rstrip()
+        too_long = len(body) > LONGEST_BODY and self.platforms
+        return msgspec.structs.replace(self, platforms={}).above(notes) if too_long else body
+
+
+def mark_of(release: Release, contents: Contents) -> Mark:
+    return Mark(
+        stamp=release.stamp.token,
+        commit=release.commit,
+        rolling=release.rolling,
+        files=_short_digest("".join(f"{file.sha256}{file.name}" for file in contents.files)),
+        wording=_short_digest(f"{release.title}\n{contents.notes}"),
+        platforms={_short_digest(file.name): file.platforms for file in contents.files if file.platforms},
+    )
+
+
+def read_mark(body: str | None) -> Mark | None:
+    """None for a release that `pkg` did not make."""
+    with suppress(msgspec.DecodeError, PkgError):
+        if match := _COMMENT.match(body or ""):
+            mark = msgspec.json.decode(match[1], type=Mark)
+            Stamp.from_token(mark.stamp)
+            return mark
+    return None
+
+
+def _short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
