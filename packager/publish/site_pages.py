@@ -1,0 +1,119 @@
+"""The page for people, the simple index for pip, and `latest.json` for scripts."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+from string import Template
+from urllib.parse import quote
+
+from packager.core.text import count, human_size
+from packager.publish.index_wheels import project_of
+from packager.publish.site_entry import Entry, ListedFile
+
+FRONT_PAGE = "index.html"
+SIMPLE = "simple"
+LATEST = "latest.json"
+_GENERATOR = re.compile(rb'<meta name="generator" content="pkg">|"generator": "pkg"')
+
+
+def pages(entries: Iterable[Entry], root: str) -> dict[str, bytes]:
+    """Each page by its path. Links are relative, so that the site can move; only `latest.json` puts `root` first."""
+    # By the time of the build, so that finishing an old one late does not make it the latest.
+    public = [entry for entry in entries if entry.published and not entry.withdrawn]
+    public.sort(key=lambda entry: (entry.built, entry.published, entry.tag), reverse=True)
+    projects = _wheel_links(public)
+    made = {f"{SIMPLE}/{name}/{FRONT_PAGE}": _simple_page(name, links) for name, links in projects.items()}
+    if projects:
+        links = [f'<a href="{quote(name)}/">{escape(name)}</a>' for name in projects]
+        made[f"{SIMPLE}/{FRONT_PAGE}"] = _simple_page("Simple index", links)
+    made[FRONT_PAGE] = _front_page(public, list(projects))
+    if public:
+        made[LATEST] = _latest(public[0], root)
+    return {path: text.encode() for path, text in made.items()}
+
+
+def is_own_page(content: bytes) -> bool:
+    return _GENERATOR.search(content) is not None
+
+
+def _link(entry: Entry, file: ListedFile) -> str:
+    return quote(f"{entry.tag}/{file.name}")
+
+
+def _wheel_links(public: Sequence[Entry]) -> dict[str, list[str]]:
+    """By project. Where several releases have a wheel of one name, the newest is the one to install."""
+    projects: dict[str, dict[str, str]] = defaultdict(dict)
+    for entry in public:
+        for file in entry.files:
+            if project := project_of(file.name):
+                python = f' data-requires-python="{escape(file.requires_python)}"' if file.requires_python else ""
+                target = f"../../{_link(entry, file)}#sha256={escape(file.sha256)}"
+                projects[project].setdefault(file.name, f'<a href="{target}"{python}>{escape(file.name)}</a>')
+    return {name: list(projects[name].values()) for name in sorted(projects)}
+
+
+def _simple_page(title: str, links: Iterable[str]) -> str:
+    head = f'<meta charset="utf-8"><meta name="generator" content="pkg"><title>{escape(title)}</title>'
+    body = "".join(f"{link}<br>\n" for link in links)
+    return f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}</body>\n</html>\n'
+
+
+def _front_page(public: Sequence[Entry], projects: Sequence[str]) -> str:
+    links = [f'<a href="{LATEST}">{LATEST}</a>'] if public else []
+    links += [f'<a href="{SIMPLE}/{quote(name)}/{FRONT_PAGE}">wheels of {escape(name)}</a>' for name in projects]
+    template = files("packager.publish").joinpath("site_page.html.template").read_text(encoding="utf-8")
+    return Template(template).substitute(
+        summary=" · ".join([count(len(public), "release"), *links]),
+        releases="\n".join(_section(entry, newest=entry is public[0]) for entry in public),
+    )
+
+
+def _section(entry: Entry, *, newest: bool) -> str:
+    badges = ["latest"] * newest + ["prerelease"] * entry.prerelease
+    commit = f" · commit <code>{escape(entry.commit[:12])}</code>" if entry.commit else ""
+    rows = "\n".join(_row(entry, file) for file in entry.files)
+    # The anchor is inside, because a browser opens the section that it must show.
+    return f"""<details{" open" * newest}>
+<summary><h2>{escape(entry.title)}</h2>{"".join(f' <span class="{badge}">{badge}</span>' for badge in badges)}
+<small><code>{escape(entry.tag)}</code> · {entry.built:%Y-%m-%d %H:%M} UTC{commit}</small></summary>
+<table id="{escape(entry.tag)}">
+<tr><th>File</th><th>Platforms</th><th>Size</th><th>SHA-256</th></tr>
+{rows}
+</table>
+</details>"""
+
+
+def _row(entry: Entry, file: ListedFile) -> str:
+    cells = [
+        f'<a href="{_link(entry, file)}">{escape(file.name)}</a>',
+        " ".join(f"<span>{escape(platform)}</span>" for platform in file.platforms),
+        human_size(file.size),
+        f"<code>{escape(file.sha256)}</code>",
+    ]
+    return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+
+
+def _latest(entry: Entry, root: str) -> str:
+    assets = [
+        {
+            "name": file.name,
+            "url": root + _link(entry, file),
+            "size": file.size,
+            "sha256": file.sha256,
+            "platforms": file.platforms,
+        }
+        for file in entry.files
+    ]
+    document = {
+        "generator": "pkg",
+        "tag": entry.tag,
+        "title": entry.title,
+        "commit": entry.commit,
+        "time": f"{entry.built:%Y-%m-%dT%H:%M:%SZ}",
+        "prerelease": entry.prerelease,
+        "assets": assets,
+    }
+    return json.dumps(document, indent=2) + "\n"
