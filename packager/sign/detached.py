@@ -10,26 +10,16 @@ from packager.core import progress
 from packager.core.errors import PkgError
 from packager.core.manifest import CHECKSUMS, MANIFEST, Signature, checksum_list
 from packager.sign.draft import Draft
+from packager.sign.verification import Verifier
 
 log = logging.getLogger(__name__)
 
 
-class DetachedSigner(Protocol):
+class DetachedSigner(Verifier, Protocol):
     """The OpenPGP key, or a profile of the detached stage."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def suffix(self) -> str: ...
-
-    def takes(self, name: str) -> bool: ...
 
     def sign(self, path: Path) -> bytes:
         """A signature that has been verified."""
-
-    def accepts(self, path: Path, signature: Path) -> bool:
-        """Whether this is a good signature of that file, and this signer's own."""
 
 
 def sign_detached(draft: Draft, signers: Sequence[DetachedSigner]) -> None:
@@ -56,7 +46,7 @@ def sign_detached(draft: Draft, signers: Sequence[DetachedSigner]) -> None:
     with progress.task("signing", sum(sizes[signature.subject] for signature in wanted)) as advance:
         for signature, signer in wanted.items():
             subject, existing = draft.path(signature.subject), draft.path(signature.name)
-            if not (existing.is_file() and signer.accepts(subject, existing)):
+            if not existing.is_file() or signer.objection(subject, existing):
                 draft.write(signature.name, signer.sign(subject))
             advance(sizes[signature.subject])
 

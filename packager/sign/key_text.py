@@ -1,4 +1,4 @@
-"""An OpenPGP key's packets, from whatever an editor or a CI system's secret store has made of its export."""
+"""Keys and passphrases, from whatever an editor or a CI system's secret store has made of them."""
 
 import base64
 import re
@@ -11,6 +11,12 @@ _BLOCK = re.compile(r"BEGIN PGP (?:PRIVATE|SECRET|PUBLIC) KEY BLOCK-+(.*?)-+END 
 # Line ends may be lost, so the body is told from `Comment:` lines by how a key packet starts in base64.
 _BODY = re.compile(r"(?<!\S)[lmx][A-Za-z0-9+/]{59}.*", re.DOTALL)
 _CHECKSUM = re.compile(r"=[A-Za-z0-9+/]{4}$")
+_PADDING = re.compile(r"\A[\ufeff\s]+|(?:\s|\\r\\n|\\n)+\Z")
+
+
+def trimmed(value: str) -> str:
+    """Without a byte order mark, white space at either end, or an escaped line end."""
+    return _PADDING.sub("", value)
 
 
 def key_packets(data: bytes, origin: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from pysequoia.packet import PacketPile, Tag
 from packager.core.errors import PkgError, UsageError
 from packager.core.limits import METADATA_SIZE
 from packager.core.secrets import conceal, secret
-from packager.sign.key_text import key_packets
+from packager.sign.key_text import key_packets, trimmed
 
 KEY_VARIABLE = "PKG_SIGNING_KEY"
 PASSPHRASE_VARIABLE = "PKG_SIGNING_PASSPHRASE"
@@ -28,17 +28,18 @@ _LARGEST_SIGNATURE = 10**6
 class PublicKeys:
     """The keys whose signatures are accepted."""
 
+    name: ClassVar[str] = "openpgp"
+    suffix: ClassVar[str] = SUFFIX
+
     certificates: tuple[pysequoia.Cert, ...]
 
-    @property
-    def fingerprints(self) -> list[str]:
-        return [certificate.fingerprint.upper() for certificate in self.certificates]
+    def takes(self, name: str) -> bool:
+        return True
 
     def objection(self, path: Path, signature: Path) -> str | None:
         """Why `signature` is not a good signature of `path` by one of these keys; None if it is."""
         try:
-            with signature.open("rb") as file:
-                parsed = pysequoia.Sig.from_bytes(file.read(_LARGEST_SIGNATURE))
+            parsed = _read_signature(signature)
         except RuntimeError:
             return "is not an OpenPGP signature"
         try:
@@ -47,10 +48,19 @@ class PublicKeys:
             return self._explain(parsed, path.name)
         return None
 
+    def issuers(self, signatures: Iterable[Path]) -> dict[str, str]:
+        """The fingerprint and the first user ID of each key that made one of these good signatures."""
+        named = {_issuer(_read_signature(signature)) for signature in signatures}
+        return {
+            certificate.fingerprint.upper(): str(next(iter(certificate.user_ids), ""))
+            for certificate in self.certificates
+            if any(_holds(certificate, issuer) for issuer in named)
+        }
+
     def _explain(self, signature: pysequoia.Sig, name: str) -> str:
-        issuer = signature.issuer_fingerprint or signature.issuer_key_id or "unknown"
+        issuer = _issuer(signature)
         for certificate in self.certificates:
-            if any(issuer in (key.fingerprint or "") for key in PacketPile.from_bytes(bytes(certificate))):
+            if _holds(certificate, issuer):
                 revoked = _is_revoked(certificate)
                 return "was made by a key that is revoked" if revoked else f"is not a good signature of {name}"
         return f"was made by another key, {issuer.upper()}"
@@ -60,7 +70,7 @@ class PublicKeys:
 class SigningKey:
     """An unlocked secret key."""
 
-    name: ClassVar[str] = "openpgp"
+    name: ClassVar[str] = PublicKeys.name
     suffix: ClassVar[str] = SUFFIX
 
     public: PublicKeys
@@ -68,7 +78,7 @@ class SigningKey:
 
     @property
     def fingerprint(self) -> str:
-        return self.public.fingerprints[0]
+        return self.public.certificates[0].fingerprint.upper()
 
     def sign(self, path: Path) -> bytes:
         """An armoured, detached signature that has been verified. The file is streamed."""
@@ -78,36 +88,40 @@ class SigningKey:
                 pysequoia.sign_file(self._signer, path, signature, mode=pysequoia.SignatureMode.DETACHED)
             except RuntimeError as error:
                 raise PkgError(f"cannot sign {path}", details=[_reason(error)]) from None
-            if objection := self.public.objection(path, signature):
+            if objection := self.objection(path, signature):
                 raise PkgError(f"the new signature {objection}", hint="check the clock, and that the file is at rest")
             return signature.read_bytes()
 
     def takes(self, name: str) -> bool:
         return True
 
-    def accepts(self, path: Path, signature: Path) -> bool:
-        return self.public.objection(path, signature) is None
+    def objection(self, path: Path, signature: Path) -> str | None:
+        return self.public.objection(path, signature)
 
 
 def load_signing_key(file: Path | None) -> SigningKey | None:
     """The key in `file`, else the one in `PKG_SIGNING_KEY`, else None. A key that cannot sign is refused here."""
-    passphrase, text = secret(PASSPHRASE_VARIABLE), secret(KEY_VARIABLE)
-    if file:
-        origin, data = str(file), _read_key_file(file)
-    elif text and text.strip():
-        origin, data = KEY_VARIABLE, text.encode(errors="replace")
-    else:
+    passphrase, origin = secret(PASSPHRASE_VARIABLE), str(file or KEY_VARIABLE)
+    if not (keys := _given_keys(file)):
         return None
-    key = _the_secret_key(_parse(data, origin), origin)
+    key = _the_secret_key(keys, origin)
     certificate = key.extract_certificate()
     subject = f"the key {certificate.fingerprint.upper()} in {origin}"
     _require_in_force(certificate, subject)
     return SigningKey(PublicKeys((certificate,)), _unlock(key, passphrase, subject))
 
 
-def load_public_keys(file: Path) -> PublicKeys:
-    """Every key in a file, such as a project's `KEYS`."""
-    return PublicKeys(tuple(key.extract_certificate() for key in _parse(_read_key_file(file), str(file))))
+def load_public_keys(file: Path | None) -> PublicKeys | None:
+    """Every key in `file`, such as a project's `KEYS`; else the one in `PKG_SIGNING_KEY`, else None."""
+    keys = _given_keys(file)
+    return PublicKeys(tuple(key.extract_certificate() for key in keys)) if keys else None
+
+
+def _given_keys(file: Path | None) -> list[pysequoia.Tsk]:
+    text = secret(KEY_VARIABLE) or ""
+    if file:
+        return _parse(_read_key_file(file), str(file))
+    return _parse(text.encode(errors="replace"), KEY_VARIABLE) if text.strip() else []
 
 
 def _read_key_file(file: Path) -> bytes:
@@ -176,7 +190,7 @@ def _unlock(key: pysequoia.Tsk, passphrase: str | None, subject: str) -> pysequo
             if "encrypted" not in _reason(error):
                 continue
         locked = True
-        for attempt in dict.fromkeys([passphrase, conceal(passphrase.strip("\ufeff \t"))] if passphrase else []):
+        for attempt in dict.fromkeys([passphrase, conceal(trimmed(passphrase))] if passphrase else []):
             with suppress(RuntimeError):
                 return part.signer(attempt)
     if locked and passphrase:
@@ -194,6 +208,20 @@ def _parts(key: pysequoia.Tsk) -> Iterator[pysequoia.Tsk]:
     public = list(PacketPile.from_bytes(bytes(key.extract_certificate())))
     for own in sorted(_secret_packets(key), key=lambda p: (p.tag == Tag.SecretSubkey, p.key_created), reverse=True):
         yield pysequoia.Tsk.from_packets([own if each.fingerprint == own.fingerprint else each for each in public])
+
+
+def _read_signature(path: Path) -> pysequoia.Sig:
+    with path.open("rb") as file:
+        return pysequoia.Sig.from_bytes(file.read(_LARGEST_SIGNATURE))
+
+
+def _issuer(signature: pysequoia.Sig) -> str:
+    return signature.issuer_fingerprint or signature.issuer_key_id or "unknown"
+
+
+def _holds(certificate: pysequoia.Cert, issuer: str) -> bool:
+    """Whether this is the fingerprint or the ID of the key, or of one of its subkeys."""
+    return any(issuer in (key.fingerprint or "") for key in PacketPile.from_bytes(bytes(certificate)))
 
 
 def _reason(error: RuntimeError) -> str:

@@ -21,6 +21,8 @@ class Variable(Table, frozen=True, kw_only=True):
     about: str = ""
     secret: bool = False
     optional: bool = False
+    default: str = ""
+    """Its value if it is not set. The program gets this in its environment too."""
     file: bool = False
     """It names a file, which must exist."""
 

@@ -10,13 +10,14 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from packager.core.errors import PkgError
 from packager.core.manifest import file_sha256
-from packager.core.secrets import redact, secret
+from packager.core.secrets import conceal, redact
 from packager.core.templates import fill
-from packager.sign.profile import Command, Profile, arguments, mentions
+from packager.sign.key_text import trimmed
+from packager.sign.profile import Command, Profile, Variable, arguments, mentions
 
 log = logging.getLogger(__name__)
 _OUTPUT_LINES = 20
@@ -30,23 +31,24 @@ class Signer:
     values: Mapping[str, str] = field(repr=False)
 
     @classmethod
-    def ready(cls, profile: Profile) -> Self:
-        values = {
-            name: (secret(name) or "") if variable.secret else os.environ.get(name, "").strip()
-            for name, variable in profile.environment.items()
-        }
+    def ready(cls, profile: Profile, purpose: Literal["sign", "verify"] = "sign") -> Self:
+        """Refuse a profile that lacks something. Verifying takes only the variables that its own command names."""
+        values = {name: _value(name, variable) for name, variable in profile.environment.items()}
+        commands = [profile.sign, profile.verify] if purpose == "sign" else [profile.verify]
         lacking = []
         for name, variable in profile.environment.items():
+            if purpose == "verify" and not mentions((*profile.verify, profile.verify_prints), name):
+                continue
             if not values[name] and not variable.optional:
                 lacking.append(f"{name} is not set" + (f": {variable.about}" if variable.about else ""))
             elif values[name] and variable.file and not os.path.isfile(values[name]):  # noqa: PTH113
                 # The value is not shown: it may be the key itself, put there in place of its file's name.
                 lacking.append(f"{name} does not name a file")
         blanks = values | dict.fromkeys(("file", profile.output), "")
-        programs = dict.fromkeys(arguments(command, blanks)[0] for command in (profile.sign, profile.verify))
+        programs = dict.fromkeys(arguments(command, blanks)[0] for command in commands)
         lacking += [f"the program `{name}` is not on PATH" for name in programs if name and not shutil.which(name)]
         if lacking:
-            raise PkgError(f"cannot sign with {profile.name}", details=lacking)
+            raise PkgError(f"cannot {purpose} with {profile.name}", details=lacking)
         return cls(profile, values)
 
     @property
@@ -68,8 +70,9 @@ class Signer:
             self._require_verified(file=path, signature=signature)
             return signature.read_bytes()
 
-    def accepts(self, path: Path, signature: Path) -> bool:
-        return self._complaint(file=path, signature=signature) is None
+    def objection(self, path: Path, signature: Path) -> str | None:
+        complaint = self._complaint(file=path, signature=signature)
+        return None if complaint is None else ": ".join([f"is refused by {self.name}", *complaint[-1:]])
 
     def embed(self, copy: Path) -> None:
         """Put a signature into a file that is ours to change, and verify it."""
@@ -90,7 +93,7 @@ class Signer:
         return self._complaint(file=path) is None and not self._verifies_anything(path.name)
 
     def _verifies_anything(self, name: str) -> bool:
-        """Some programs, jarsigner among them, succeed on a file that has no signature."""
+        """Some programs succeed on a file that has no signature, and a profile may not know it."""
         with tempfile.TemporaryDirectory(prefix="pkg-") as folder:
             with zipfile.ZipFile(unsigned := Path(folder) / name, "w") as archive:
                 archive.writestr("unsigned", "unsigned")
@@ -144,7 +147,13 @@ class Signer:
     def _environment(self) -> dict[str, str]:
         """With the profile's variables as they were read, and without the OpenPGP key."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
-        return inherited | {name: value for name, value in self.values.items() if name in os.environ}
+        return inherited | {name: value for name, value in self.values.items() if value or name in os.environ}
+
+
+def _value(name: str, variable: Variable) -> str:
+    # A password gets one attempt only, because each wrong one brings a token nearer to locking.
+    given = os.environ.get(name, "")
+    return (conceal(trimmed(given)) if variable.secret else given.strip("\ufeff \t\r\n")) or variable.default
 
 
 def _tail(output: str) -> list[str]:

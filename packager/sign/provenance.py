@@ -2,15 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from packager.core.errors import PkgError
 from packager.core.manifest import Artifact, Manifest
 from packager.core.stamp import Stamp
+from packager.core.text import read_text
 
 BUILD_TYPE = "urn:native-packager:build-type:1"
+_NAME = re.compile(r"provenance-[0-9a-f]{8}\.intoto\.json")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +27,23 @@ class Run:
     repository: str | None = None
     commit: str | None = None
     """The commit of `repository` that started the run."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Origin:
+    """What a statement says of the files beside it."""
+
+    name: str
+    version: str
+    commit: str | None
+    run: str | None
+    digests: dict[str, str]
+
+    def disagreements(self, listed: Mapping[str, str]) -> Iterator[str]:
+        """A name that is not listed is none: a file may have been split, or renamed by its host."""
+        for name, sha256 in self.digests.items():
+            if listed.get(name, sha256) != sha256:
+                yield f"{self.name} is about another {name}"
 
 
 def current_run(environment: Mapping[str, str]) -> Run:
@@ -75,6 +97,29 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
     if earlier and _claims(json.loads(earlier)) == _claims(statement):
         return earlier
     return (json.dumps(statement, indent=2) + "\n").encode()
+
+
+def origins(folder: Path, names: Iterable[str]) -> list[Origin]:
+    """Read those of these files that are statements of ours."""
+    return [_origin(folder / name) for name in names if _NAME.fullmatch(name)]
+
+
+def _origin(path: Path) -> Origin:
+    try:
+        statement = json.loads(read_text(path))
+        build, run = statement["predicate"]["buildDefinition"], statement["predicate"]["runDetails"]
+        commits = (
+            each["digest"].get("gitCommit") for each in build["resolvedDependencies"] if each["name"] == "source"
+        )
+        return Origin(
+            name=path.name,
+            version=build["externalParameters"]["version"],
+            commit=next(commits, None),
+            run=run.get("metadata", {}).get("invocationId"),
+            digests={each["name"]: each["digest"]["sha256"] for each in statement["subject"]},
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise PkgError(f"{path.name} is not a provenance statement that pkg made", details=[repr(error)]) from error
 
 
 def _subjects(manifest: Manifest) -> list[Artifact]:

@@ -18,7 +18,7 @@ from packager.core.file_names import file_name, is_symbols
 from packager.sign.profile import Stage, load_profile
 from packager.sign.program import Signer
 
-__all__ = ["Signer", "load_signers", "sign_binaries", "sign_package"]
+__all__ = ["Signer", "load_signers", "load_verifiers", "sign_binaries", "sign_package"]
 log = logging.getLogger(__name__)
 
 _WHERE_IT_BELONGS = {
@@ -46,6 +46,16 @@ def load_signers(names: Sequence[str], stages: Collection[Stage] = ("binary", "p
         details = [detail for problem in problems for detail in problem.details]
         raise PkgError(message, details=details, hint="set or install these; nothing was signed")
     return signers
+
+
+def load_verifiers(names: Sequence[str]) -> list[Signer]:
+    """Profiles of the detached stage, each with just what it needs to verify."""
+    profiles = [load_profile(name) for name in dict.fromkeys(names)]
+    for profile in profiles:
+        if profile.stage != "detached":
+            hint = "leave it out: SHA256SUMS covers such signatures, and the program itself can verify them"
+            raise UsageError(f"{profile.name} makes no detached signatures", hint=hint)
+    return [Signer.ready(profile, "verify") for profile in profiles]
 
 
 def sign_binaries(plans: Sequence[Plan], signers: Sequence[Signer], scanner: Scanner) -> dict[str, Blob]:

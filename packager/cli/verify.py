@@ -1,0 +1,59 @@
+"""`pkg verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from packager.cli import console
+from packager.cli.options import PATH, command
+from packager.core.text import count
+
+if TYPE_CHECKING:
+    from packager.steps.verify import Verified
+
+
+@command("pkg verify --from downloads --key KEYS", "pkg verify --to github:OWNER/NAME --tag v1.17.0 --key KEYS")
+@click.option("--from", "folder", type=PATH, metavar="DIR", help="Outputs, or downloaded files.  [default: dist]")
+@click.option(
+    "--key",
+    type=PATH,
+    metavar="PUBLIC_KEY_FILE",
+    help="The OpenPGP keys to accept.  [default: the public half of PKG_SIGNING_KEY, if that is set]",
+)
+@click.option(
+    "--with",
+    "profiles",
+    multiple=True,
+    metavar="PROFILE",
+    help="Check an outside program's detached signatures: minisign, cosign, or your own profile's file.",
+)
+@click.option("--ignore-missing", is_flag=True, help="Pass over listed files that you did not download.")
+def verify(folder: Path | None, key: Path | None, profiles: tuple[str, ...], ignore_missing: bool) -> None:
+    """Check that every file in SHA256SUMS is there and unchanged.
+
+    With a key, each of them and SHA256SUMS itself must also have a good signature by that key.
+    """
+    from packager.steps.verify import verify_folder
+
+    _report(verify_folder(folder or Path("dist"), key, profiles, ignore_missing=ignore_missing))
+
+
+def _report(verified: "Verified") -> None:
+    document = {
+        "files": [{"name": name, "sha256": sha256} for name, sha256 in verified.digests.items()],
+        "signatures": verified.signatures,
+        "keys": [{"fingerprint": fingerprint, "owner": owner} for fingerprint, owner in verified.keys.items()],
+        "provenance": [
+            {"name": each.name, "version": each.version, "commit": each.commit, "run": each.run}
+            for each in verified.origins
+        ],
+    }
+    lines = [f"verified {count(len(verified.digests), 'file')} and {count(len(verified.signatures), 'signature')}"]
+    lines += [f"signed by {fingerprint} {owner}".rstrip() for fingerprint, owner in verified.keys.items()]
+    for origin in verified.origins:
+        facts = {"built as": origin.version, "from commit": origin.commit, "in": origin.run}
+        lines.append(" ".join(f"{words} {fact}" for words, fact in facts.items() if fact))
+    console.result(document, "\n".join(dict.fromkeys(lines)))
+    if not verified.signatures:
+        console.say("only digests were checked, and they do not show who made the files: give --key", "warning")

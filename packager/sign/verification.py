@@ -1,0 +1,60 @@
+"""Hold a folder to what its `SHA256SUMS`, its `release.json`, its provenance and its signatures say."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from packager.core import progress
+from packager.core.errors import PkgError
+from packager.core.manifest import CHECKSUMS, MANIFEST, Manifest, file_sha256, parse_checksum_list, require_file_name
+from packager.core.text import read_text
+
+
+class Verifier(Protocol):
+    """OpenPGP keys, or a profile of the detached stage."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def suffix(self) -> str: ...
+
+    def takes(self, name: str) -> bool: ...
+
+    def objection(self, path: Path, signature: Path) -> str | None:
+        """Why this is not a good signature of that file by the expected key; None if it is."""
+
+
+def listed_digests(folder: Path) -> dict[str, str]:
+    """What the folder's `SHA256SUMS` lists. No name in it leads out of the folder."""
+    digests = parse_checksum_list(read_text(folder / CHECKSUMS), CHECKSUMS)
+    if not digests:
+        raise PkgError(f"{CHECKSUMS} lists no file, so there is nothing to verify")
+    for name in digests:
+        require_file_name(name, f"{CHECKSUMS} lists")
+    return digests
+
+
+def record_problems(folder: Path, manifest: Manifest, listed: Mapping[str, str]) -> Iterator[str]:
+    """Where an output folder departs from its `release.json`. This needs no key."""
+    recorded = {artifact.name: artifact.sha256 for artifact in manifest.published}
+    for name in sorted(recorded.keys() | listed.keys()):
+        if recorded.get(name) != listed.get(name):
+            yield f"{CHECKSUMS} and {MANIFEST} disagree about {name}"
+    present = recorded | {CHECKSUMS: file_sha256(folder / CHECKSUMS)}
+    for signature in manifest.signatures:
+        if not (folder / signature.name).is_file():
+            yield f"{signature.name} is missing"
+        elif signature.subject_sha256 != present.get(signature.subject):
+            yield f"{signature.name} was made before {signature.subject} changed"
+
+
+def signature_problems(folder: Path, names: Sequence[str], verifiers: Sequence[Verifier]) -> Iterator[str]:
+    """Each of these files must have a good signature of each verifier that takes it."""
+    work = [(folder / name, verifier) for name in names for verifier in verifiers if verifier.takes(name)]
+    with progress.task("verifying", sum(path.stat().st_size for path, _ in work)) as advance:
+        for path, verifier in work:
+            signature = folder / (path.name + verifier.suffix)
+            if objection := verifier.objection(path, signature) if signature.is_file() else "is missing":
+                yield f"{signature.name} {objection}"
+            advance(path.stat().st_size)
