@@ -119,4 +119,4 @@ def _exports(elf: ElfTables, versions: tuple[str, ...]) -> frozenset[str] | None
         if section and info >> 4 != _STB_LOCAL and other & 3 in (_STV_DEFAULT, _STV_PROTECTED)
     }
     # Each version that a file defines is a symbol too.
-    return frozenset(elf.names.strings(sorted(offsets))).difference(_LINKERS_OWN, versions)
+    return frozenset(elf.names.symbols(sorted(offsets))).difference(_LINKERS_OWN, versions)

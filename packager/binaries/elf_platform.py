@@ -10,7 +10,7 @@ _CLUES = {
     "dragonfly": r"note:DragonFly|version:DF\d.*|needs:libc\.so\.8",
     "openbsd": r"abi:OPENBSD|note:OpenBSD|needs:libc\.so\.\d\d+\.\d+",
     "netbsd": r"abi:NETBSD|note:NetBSD|needs:libc\.so\.12",
-    "solaris": r"abi:SOLARIS|needs:libc\.so\.1",
+    "solaris": r"abi:SOLARIS|needs:lib(c\.so\.1|dl\.so\.1|m\.so\.2)",
     "linux-musl": r"needs:(libc\.musl|ld-musl)-.*|loader:.*/ld-musl-.*",
     "linux": r"needs:(lib[cm]\.so\.6(\.1)?|libpthread\.so\.0|libdl\.so\.2|librt\.so\.1|ld-linux.*|ld64\.so\.\d)"
     r"|loader:.*/(ld-linux.*|ld(64)?\.so\.\d)",

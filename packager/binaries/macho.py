@@ -10,6 +10,7 @@ from typing import Any, Literal
 from macholib import mach_o
 from macholib.ptypes import sizeof
 
+from packager.binaries.export_trie import exported_names
 from packager.binaries.facts import Binary, DamagedBinaryError, Need, Role
 from packager.binaries.region import Region
 from packager.core.platforms import Platform
@@ -51,6 +52,8 @@ _SYSTEMS_BY_COMMAND = {
     mach_o.LC_VERSION_MIN_TVOS: 3,
     mach_o.LC_VERSION_MIN_WATCHOS: 4,
 }
+# Which word of each command has the trie's offset; its size follows.
+_EXPORT_TRIES = {mach_o.LC_DYLD_INFO: 8, mach_o.LC_DYLD_INFO_ONLY: 8, mach_o.LC_DYLD_EXPORTS_TRIE: 0}
 _COMMAND_HEADER_SIZE = 8
 _MOST_COMMANDS = 8192
 
@@ -139,7 +142,7 @@ def _facts(image: _Slice, exports: bool) -> Binary:
         signed=bool(image.commands(mach_o.LC_CODE_SIGNATURE)),
         exec_stack=bool(image.header.flags & mach_o.MH_ALLOW_STACK_EXECUTION),
         lacks=("ASLR",) if role == "executable" and not image.header.flags & mach_o.MH_PIE else (),
-        exports=frozenset(_exports(image)) if exports else None,
+        exports=frozenset(name.removeprefix("_") for name in _exports(image)) if exports else None,
     )
 
 
@@ -161,6 +164,14 @@ def _dotted(version: int) -> str:
 
 
 def _exports(image: _Slice) -> Iterator[str]:
+    for command in image.commands(*_EXPORT_TRIES):
+        offset, size = (command.word(_EXPORT_TRIES[command.kind] + index) for index in (0, 1))
+        return exported_names(image.file.part(offset, size, "the list of exports"))
+    return _external_symbols(image)
+
+
+def _external_symbols(image: _Slice) -> Iterator[str]:
+    """All that a file for macOS 10.5 or older has."""
     layout, size = ("IB11x", 16) if image.bits == 64 else ("IB7x", 12)
     for command in image.commands(mach_o.LC_SYMTAB)[:1]:
         table = command.fields
@@ -170,8 +181,7 @@ def _exports(image: _Slice) -> Iterator[str]:
             for name, kind in symbols.records(image.order + layout)
             if kind & (mach_o.N_STAB | mach_o.N_PEXT | mach_o.N_EXT) == mach_o.N_EXT and kind & mach_o.N_TYPE
         }
-        names = image.file.part(table.stroff, table.strsize, "the table of names").strings(sorted(offsets))
-        yield from (name.removeprefix("_") for name in names)
+        yield from image.file.part(table.stroff, table.strsize, "the table of names").symbols(sorted(offsets))
 
 
 def _parse(structure: Any, region: Region, offset: int, order: str) -> Any:

@@ -160,4 +160,4 @@ def _exports(image: _Image) -> frozenset[str]:
         return frozenset()
     count, address = image.table(_EXPORTS).unpack("<I4xI", 24)
     names = image.at(address).part(0, 4 * count, "the table of exports")
-    return frozenset(image.strings(address for (address,) in names.records("<I")))
+    return frozenset(image.file.symbols(image.pe.get_offset_from_rva(name) for (name,) in names.records("<I")))

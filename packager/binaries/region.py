@@ -10,6 +10,8 @@ from packager.binaries.facts import DamagedBinaryError
 _LARGEST_READ = 16 * 2**20
 _RECORDS_AT_ONCE = 4096
 _NAME_CHUNK = 256
+_LONGEST_NAME = 2**20
+_ALL_NAMES = 4 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,20 +56,26 @@ class Region:
         for offset in range(0, self.size, step):
             yield from struct.iter_unpack(layout, self.peek(offset, step))
 
-    def string(self, offset: int) -> str:
+    def string(self, offset: int, longest: int = _LONGEST_NAME) -> str:
         """The name that starts here and ends with a zero byte."""
         size = _NAME_CHUNK
         while (end := (content := self.peek(offset, size)).find(0)) < 0:
-            if len(content) < size:
-                raise DamagedBinaryError(f"a name runs past the end of {self.name}")
+            if len(content) < size or size >= longest:
+                raise DamagedBinaryError(f"a name in {self.name} has no end")
             size *= 4
         return content[:end].decode(errors="backslashreplace")
 
     def strings(self, offsets: Iterable[int]) -> Iterator[str]:
+        """The names of libraries, sections and versions, and search paths."""
+        return self._names(offsets, _LONGEST_NAME, _ALL_NAMES)
+
+    def symbols(self, offsets: Iterable[int]) -> Iterator[str]:
         # Linkers let names share their endings, but only garbled offsets unfold into many times the table.
-        allowance = 8 * self.size + 2**16
+        return self._names(offsets, _LARGEST_READ, 4 * self.size + _ALL_NAMES)
+
+    def _names(self, offsets: Iterable[int], longest: int, allowance: int) -> Iterator[str]:
         for offset in offsets:
-            name = self.string(offset)
+            name = self.string(offset, longest)
             if (allowance := allowance - len(name)) < 0:
                 raise DamagedBinaryError(f"the names in {self.name} overlap")
             yield name

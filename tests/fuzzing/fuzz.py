@@ -1,0 +1,210 @@
+"""Fuzz one of the parsers that `pkg` has of its own. Not part of the test suite; it needs `pip install atheris`.
+
+    python -m tests.fuzzing.fuzz elf -max_total_time=600
+
+Further arguments go to libFuzzer. The corpus, and any input that crashes or takes ten seconds, stay in .cache/fuzzing.
+"""
+
+import gc
+import io
+import sys
+import tarfile
+import tempfile
+import zipfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import atheris
+
+from tests.support.tools import CACHE
+
+with atheris.instrument_imports(include=["packager", "pefile"]):
+    from packager.archives import pom, tar_reader, zip_reader  # noqa: F401 - instrumented now, not on first use.
+    from packager.archives.blob import Blob
+    from packager.archives.content import CorruptError
+    from packager.archives.digest import digest
+    from packager.archives.jar_manifest import JarManifest
+    from packager.archives.unpacking import Unpacker
+    from packager.binaries import cuda
+    from packager.binaries.facts import DamagedBinaryError
+    from packager.binaries.read import read_binaries
+    from packager.binaries.region import Region
+    from packager.checks.expectations import Expectations
+    from packager.checks.wheel_tags import promise_of
+    from packager.core import file_names, platforms, stamp, templates
+    from packager.core.errors import PkgError
+    from packager.core.manifest import parse_checksum_list
+    from packager.core.text import decode
+    from packager.formats import wheel_metadata
+    from packager.publish.github_mark import read_mark
+    from packager.sign.key_text import key_packets
+
+from tests.support.files import zip_bytes
+
+
+def binary(data):
+    with suppress(DamagedBinaryError):
+        for found in read_binaries(io.BytesIO(data), len(data), exports=True):
+            assert all(found.floors.values())
+
+
+def fat_binary(data):
+    cuda.read_cuda(Region(io.BytesIO(data), len(data)))
+
+
+def archive(name):
+    def read(data):
+        with tempfile.TemporaryDirectory() as folder, suppress(CorruptError):
+            (path := Path(folder, name)).write_bytes(data)
+            for listing in Unpacker(Path(folder)).listings(path, ("jar",), lambda path: False):
+                for member in listing.members:
+                    assert ".." not in member.path.split("/")
+                    digest(member, Path(folder), lambda done: None, exports=False)
+
+    return read
+
+
+def jar_manifest(data):
+    written = JarManifest.parse(Blob.of(data)).encode()
+    try:
+        assert JarManifest.parse(Blob.of(written)).encode() == written
+    except PkgError as error:
+        raise AssertionError("it refuses what it wrote") from error
+
+
+def maven_pom(data):
+    pom.read_coordinates(Blob.of(data))
+    renamed = pom.with_coordinates(Blob.of(data), "renamed", "9.9")
+    try:
+        coordinates = pom.read_coordinates(Blob.of(renamed))
+    except PkgError as error:
+        raise AssertionError("it refuses what it wrote") from error
+    assert (coordinates.name, coordinates.version) == ("renamed", "9.9")
+
+
+def stamps(data):
+    text = data.decode(errors="surrogateescape")
+    stamp.tag_rank(text)
+    if version := stamp.bare_version(text):
+        time = datetime(2026, 12, 25, 8, tzinfo=UTC)
+        found = [stamp.Stamp(version, version, phase, time, None) for phase in ("before", "at", "after")]
+    else:
+        found = [stamp.Stamp.from_token(text)]
+    for each in found:
+        for form in ("tag", "pep440", "maven", "nuget"):
+            with suppress(PkgError):
+                assert getattr(each, form)
+
+
+def options(data):
+    """What people type: templates, platforms, GPU architectures, globs, sizes, versions and rules."""
+    text = data[1:].decode(errors="surrogateescape")
+    readers = [
+        lambda: templates.fill(text, {"name": "lib", "variant": "", "describe": lambda: "v1"}),
+        lambda: (platforms.named_in(text), platforms.parse_platforms([text])),
+        lambda: (file_names.library_name(text), file_names.matches("lib/x64/libx.so.1", [text]), promise_of(text)),
+        lambda: Expectations(cuda_archs=text).validate(),
+        lambda: Expectations(glibc=text, macos=text, cuda=text, cudnn=text, max_size=text).validate(),
+        lambda: Expectations(allow=(text,)).validate(),
+    ]
+    readers[sum(data[:1]) % len(readers)]()
+
+
+def metadata(data):
+    """Small texts from elsewhere: a key, a release's notes, a wheel's METADATA, SHA256SUMS."""
+    with suppress(ValueError):
+        key_packets(data, "a key")
+    text = decode(data, "a file")
+    read_mark(text)
+    restamped = wheel_metadata.restamped(text, "renamed", "9.9")
+    assert wheel_metadata.header_values(restamped, "Version") == ["9.9"]
+    list(wheel_metadata.index_refusals(text, "METADATA"))
+    parse_checksum_list(text, "SHA256SUMS")
+
+
+def binary_seeds(kind):
+    from tests.binaries.samples import small_binaries
+
+    return [content for name, content in small_binaries().items() if name.startswith(kind)]
+
+
+def fat_binary_seeds():
+    from tests.binaries.samples import fat_binary
+
+    return [fat_binary("sm_75", "sm_90a", "compute_100f") + bytes(8) + fat_binary("sm_75")]
+
+
+def zip_seeds():
+    files = {"top/": b"", "top/a.txt": "text " * 20, "top\\é.dll": b"MZ\0"}
+    methods = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+    link = zipfile.ZipInfo("link")
+    link.external_attr = 0o120777 << 16
+    others = [zip_bytes({"inner.zip": zip_bytes(files)}), zip_bytes({link: "a", "a": ""})]
+    return [*(zip_bytes(files, method) for method in methods), *others]
+
+
+def tar_seeds():
+    for mode, form in (("w", tarfile.PAX_FORMAT), ("w", tarfile.GNU_FORMAT), ("w:gz", tarfile.PAX_FORMAT)):
+        with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=mode, format=form) as tar:
+            for name, kind in (("a", tarfile.REGTYPE), ("é" * 60, tarfile.SYMTYPE), ("b", tarfile.LNKTYPE)):
+                info = tarfile.TarInfo(name)
+                info.type, info.linkname, info.size = kind, "a", 4 * (name == "a")
+                tar.addfile(info, io.BytesIO(b"text"))
+        yield buffer.getvalue()[:5120]
+
+
+POM = (
+    '<?xml version="1.0"?><project><parent><groupId>g</groupId><version>1</version></parent><artifactId>a</artifactId>'
+)
+TOKEN = f"1:v1.17.0-3-g9001c69:1.17.0:after:20261225T080000Z:{'9' * 40}"
+TYPED = ["{name}[-{variant}]-{describe}", "Linux-x86_64, macos_arm64", "**/[a-z]*.so.?", "75-real;9.0a+PTX", "2.28"]
+TEXTS = [
+    f"{'a' * 64}  lib.jar\n{'b' * 64} *lib.zip\n",
+    "Name: lib\nVersion: 1+x\nRequires-Dist: lib[gpu]; extra == 'all'\n more\n\nAbout",
+    f'<!-- pkg {{"stamp":"{TOKEN}","platforms":{{"a":["win-x64"]}}}} -->',
+    f"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nl{'A' * 63}\n=AAAA\n-----END PGP PRIVATE KEY BLOCK-----",
+]
+TARGETS = {
+    **{kind: (binary, lambda kind=kind: binary_seeds(kind)) for kind in ("elf", "macho", "pe", "xcoff")},
+    "cuda": (fat_binary, fat_binary_seeds),
+    "zip": (archive("input.zip"), zip_seeds),
+    "tar": (archive("input.tar"), tar_seeds),
+    "jar-manifest": (
+        jar_manifest,
+        lambda: [f"Manifest-Version: 1.0\r\nA: {'é' * 40}\r\n c\r\n\r\nName: x\r\nB: c\r\n"],
+    ),
+    "pom": (
+        maven_pom,
+        lambda: [
+            f"{POM}</project>",
+            POM + "<version>${v}</version><properties><v>&oslash;2</v></properties></project>",
+        ],
+    ),
+    "stamp": (stamps, lambda: [TOKEN, "v1.18.0-rc1", "release-2.0.0.Final+build5"]),
+    "options": (options, lambda: [chr(index) + text for index, text in enumerate([*TYPED, "exec-stack:*.so"])]),
+    "metadata": (metadata, lambda: TEXTS),
+}
+
+
+def main():
+    if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
+        sys.exit(f"{__doc__}\nTargets: {', '.join(TARGETS)}")
+    target, seeds = TARGETS[sys.argv[1]]
+    corpus = CACHE / "fuzzing" / sys.argv[1]
+    corpus.mkdir(parents=True, exist_ok=True)
+    for index, seed in enumerate(seeds()):
+        (corpus / f"seed-{index}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
+
+    def one_input(data):
+        with suppress(PkgError):
+            target(data)
+
+    flags = [f"-artifact_prefix={corpus}-", "-timeout=10", "-print_final_stats=1"]
+    atheris.Setup([sys.argv[0], *flags, *sys.argv[2:], str(corpus)], one_input)
+    gc.freeze()  # pefile collects garbage after each file that it refuses.
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
