@@ -27,11 +27,15 @@ class NugetOutput(Output, frozen=True, kw_only=True, tag="nuget"):
     """A NuGet package of native libraries, or one per platform under a meta-package."""
 
     per_platform: bool = False
+    """Make `<id>.<platform>` for each platform, and `<id>` as a meta-package that depends on them all."""
     headers: bool | None = None
     """Add headers and import libraries for Visual C++. The default is the layout's."""
     description: str | None = None
+    """What a gallery shows about the package."""
     authors: str | None = None
+    """Names with commas between them. The default is the package's name."""
     project_url: str | None = None
+    """The address of the project's home page."""
 
     def plan(self, materials: Materials) -> list[Plan]:
         if not self.name:
@@ -106,7 +110,9 @@ def _agreed(files: Mapping[Platform, Sequence[Entry]]) -> tuple[list[Entry], tup
     for platform in sorted(files, key=lambda platform: (platform.os != "win", platform)):
         taken += [entry for entry in files[platform] if systems.setdefault(entry.path, platform.os) == platform.os]
     kept = {(entry.path, entry.blob.sha256) for entry in taken}
-    differing = sorted({each.path for own in files.values() for each in own if (each.path, each.blob.sha256) not in kept})
+    differing = sorted(
+        {each.path for own in files.values() for each in own if (each.path, each.blob.sha256) not in kept}
+    )
     if not differing:
         return taken, ()
     others = f", as do {len(differing) - 1} more" if differing[1:] else ""

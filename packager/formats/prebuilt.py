@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from packager.archives.links import alias_groups, resolve_links
 from packager.archives.tree import Entry, Tree
+from packager.checks.wheel_tags import is_extension_module
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_symbols, library_name
 from packager.core.finding import Finding
@@ -18,7 +19,6 @@ _HEADER = re.compile(r"(?:^|/)(?:include|headers)/(?P<path>.+)|(?P<loose>[^/]+\.
 _LICENCE = re.compile(
     r"(?:licen[cs]e|copying|notice|third[-_]?party[-_]?notice)s?(?:[-_][\w-]+)?(?:\.(?:txt|md|rst))?", re.IGNORECASE
 )
-_EXTENSION_MODULE = re.compile(r"\.pyd$|\.(?:cpython-[^./]+|pypy[^./]+|abi3)\.so$", re.IGNORECASE)
 _THIRD_PARTY = re.compile(r"(?:^|/)(?:third|3rd)[-_]?party/", re.IGNORECASE)
 _NAMES_SHOWN = 5
 
@@ -95,10 +95,6 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
 
 def is_licence(path: str) -> bool:
     return _LICENCE.fullmatch(path) is not None
-
-
-def is_extension_module(path: str) -> bool:
-    return _EXTENSION_MODULE.search(path) is not None
 
 
 def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:

@@ -19,6 +19,14 @@ from packager.formats.wheel_metadata import distribution_name, header_values, wi
 from packager.formats.wheel_record import dist_info_of
 
 _WHEEL = "Wheel-Version: 1.0\nGenerator: native-packager\nRoot-Is-Purelib: false\n"
+_METADATA = """Metadata-Version: 2.4
+Name:
+Version:
+Summary: The native libraries of {name}
+Description-Content-Type: text/markdown
+
+`{package}.LIBRARIES` names the libraries in this package, and `{package}.load(name)` loads one with ctypes.
+"""
 _MACS = (Platform("osx", "arm64"), Platform("osx", "x64"))
 
 
@@ -28,11 +36,15 @@ class WheelOutput(Output, frozen=True, kw_only=True, tag="wheel"):
     opens: ClassVar[frozenset[TreeKind]] = frozenset({"wheel"})
 
     project: str | None = None
-    """A TOML file with a `[project]` table. `steps.wheel.prepare` turns it into a folder around a `.dist-info`."""
+    """A TOML file whose `[project]` table describes a wheel made from libraries."""
     python_sources: tuple[str, ...] = ()
+    """Python modules and packages to add, or folders of them."""
     import_name: str | None = None
+    """The package that holds the libraries. The default is the distribution's name, without the variant."""
     build_isolation: bool = True
+    """Build a source folder in a new environment, for which its build requirements are downloaded."""
     config_settings: tuple[str, ...] = ()
+    """`KEY=VALUE` settings for a source folder's build backend."""
 
     def side_inputs(self) -> tuple[str, ...]:
         return (*self.python_sources, *filter(None, [self.project]))
@@ -44,8 +56,7 @@ class WheelOutput(Output, frozen=True, kw_only=True, tag="wheel"):
         drafts = self._finished(materials.trees) if finished else self._from_libraries(materials, added)
         version = materials.stamp().pep440
         plans = [
-            finish(_adding(draft, added), distribution_name(draft.name, self.variant), version, self.expect)
-            for draft in drafts
+            finish(_adding(draft, added), distribution_name(draft.name, self.variant), version) for draft in drafts
         ]
         return [replace(plan, layout=materials.layout) for plan in _one_per_name(plans)]
 
@@ -62,9 +73,10 @@ class WheelOutput(Output, frozen=True, kw_only=True, tag="wheel"):
     def _from_libraries(self, materials: Materials, added: Sequence[Entry]) -> list[Draft]:
         builds, findings = sort_builds(materials.trees, materials.layout)
         described = _dist_info_files(materials.sides[self.project]) if self.project else {}
-        metadata = described.pop("METADATA").blob.text if described else "Metadata-Version: 2.4\nName:\nVersion:\n"
-        name = self.name or header_values(metadata, "Name")[0] or common_name(builds.values())
+        metadata = described.pop("METADATA").blob.text if described else ""
+        name = self.name or "".join(header_values(metadata, "Name")) or common_name(builds.values())
         package = package_name(self.import_name, distribution_name(name, None))
+        metadata = metadata or _METADATA.format(name=name, package=package)
         own_licences = [entry for entry in added if is_licence(entry.path)]
         drafts: list[Draft] = []
         for platforms, build in _with_universal(builds):
@@ -85,6 +97,7 @@ class WheelOutput(Output, frozen=True, kw_only=True, tag="wheel"):
 
 
 def _dist_info_files(project: Tree) -> dict[str, Entry]:
+    """`steps.wheel.prepare` has turned the user's TOML file into a folder around a `.dist-info`."""
     folder = f"{dist_info_of(project)}/"
     return {(path := entry.path.removeprefix(folder)): entry.at(path) for entry in project.entries}
 

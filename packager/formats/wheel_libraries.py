@@ -2,16 +2,17 @@
 
 import json
 import keyword
-import re
 from collections.abc import Iterable, Sequence
 from importlib import resources
 from string import Template
 
 from packager.archives.links import resolve_links
 from packager.archives.tree import Entry, Tree
+from packager.checks.wheel_tags import is_extension_module
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
-from packager.formats.prebuilt import Build, Library, below, is_extension_module
+from packager.formats.prebuilt import Build, Library, below
+from packager.formats.wheel_metadata import normalised
 
 _INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'
 
@@ -32,7 +33,7 @@ def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> lis
 
 
 def package_name(import_name: str | None, distribution: str) -> str:
-    name = import_name or re.sub(r"[-_.]+", "_", distribution).lower()
+    name = import_name or normalised(distribution)
     if not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
         raise UsageError(f"Python cannot import a package named `{name}`", hint="give another with --import-name")
     return name

@@ -50,8 +50,12 @@ def normalised(name: str) -> str:
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
-def index_refusals(metadata: str, path: str) -> Iterator[Finding]:
-    """Metadata that is valid, and that PyPI still turns away."""
+def index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
+    """What is valid, and PyPI still turns away."""
+    path = f"{dist_info}/METADATA"
+    if platform_tag.startswith("linux_"):
+        message = f"PyPI refuses the tag {platform_tag}, and the binaries are too new for any known manylinux"
+        yield Finding.warning("floor-too-high", f"{dist_info}/WHEEL", message)
     for version in header_values(metadata, "Version"):
         if "+" in version:
             yield Finding.error("bad-metadata", path, f"PyPI refuses the local version {version}; use --variant")

@@ -102,7 +102,9 @@ def _headers(project: Project) -> Iterator[_Header]:
     yield from (("Classifier", classifier) for classifier in project.classifiers)
     for label, address in project.urls.items():
         if "," in label or len(label) > 32 or not re.fullmatch(r"https?://\S+", address.strip()):
-            raise ValueError(f"the URL `{label}` needs a web address, and a label of at most 32 characters and no comma")
+            raise ValueError(
+                f"the URL `{label}` needs a web address, and a label of at most 32 characters and no comma"
+            )
         yield "Project-URL", f"{label}, {address}"
     yield "Requires-Python", project.requires_python
     yield from (("Requires-Dist", _requirement(text, None)) for text in project.dependencies)

@@ -13,6 +13,8 @@ def try_archive(trial: Trial) -> str:
     folders = [(top / entry.path).parent for entry in trial.libraries]
     # Importers go first, so that the loader has to find each import by its name.
     paths = [entry.path for entry in reversed(trial.libraries)]
-    work = trial.write("work.json", json.dumps({"top": str(top), "folders": list(map(str, folders)), "libraries": paths}))
+    work = trial.write(
+        "work.json", json.dumps({"top": str(top), "folders": list(map(str, folders)), "libraries": paths})
+    )
     trial.load("the system's loader", [sys.executable, "-I", trial.write("load.py"), work], library_path(folders))
     return f"{loaded(paths)} through the system's loader"

@@ -4,18 +4,26 @@ import re
 import shutil
 from pathlib import Path
 
-from packager.core.errors import PkgError
+from packager.core.errors import PkgError, UsageError
 from packager.trials.trial import Trial, require
 
 
 def try_command(trial: Trial) -> str:
     """Run it beside a copy of the package, so that it cannot spoil what will be published."""
+    first = _anchored(trial.options.command[0])
+    if "{" not in first and not shutil.which(first):
+        hint = "a command follows `--`; the output folder is named with --from, and a package in it with --only"
+        raise UsageError(f"there is no program `{trial.options.command[0]}`", hint=hint)
     copy = shutil.copyfile(trial.package.path, trial.scratch / trial.package.path.name)
     values = {"file": str(copy), "folder": str(trial.unpack(trial.package.tree))}
     # Any other braces are the command's own, as in a line of Python or of a shell.
-    words = [re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _anchored(word)) for word in trial.options.command]
+    words = [
+        re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _anchored(word)) for word in trial.options.command
+    ]
     program = Path(words[0]).name
-    if (shutil.which(words[0]) or "").lower().endswith((".bat", ".cmd")) and re.search(r'[&|<>^%!"]', "".join(words[1:])):
+    if (shutil.which(words[0]) or "").lower().endswith((".bat", ".cmd")) and re.search(
+        r'[&|<>^%!"]', "".join(words[1:])
+    ):
         message = f"cannot hand {copy.name} to a batch file: cmd.exe would act on an argument"
         raise PkgError(message, hint="read PKG_TEST_FILE and PKG_TEST_FOLDER in it instead")
     require(trial.attempt(words, {f"PKG_TEST_{name.upper()}": value for name, value in values.items()}), program)

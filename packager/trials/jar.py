@@ -34,6 +34,8 @@ def _load(trial: Trial, java: str) -> str:
     if not trial.libraries:
         raise NotRunError("it has no library to load here")
     trial.write("libraries.txt", "".join(f"{entry.path}\n" for entry in trial.libraries))
+    if "jdk.compiler@" not in trial.attempt([java, "--list-modules"]).output:
+        raise NotRunError(f"{java} is not that of a JDK 11 or newer")
     trial.load("java", [java, "-cp", _class_path(trial), trial.write("Load.java")])
     return f"{loaded(trial.libraries)} in a JVM"
 

@@ -51,7 +51,7 @@ def try_nupkg(trial: Trial) -> str:
 
 def dependencies(package: Package, beside: Iterable[Package]) -> list[Package]:
     """The packages that a meta-package stands for."""
-    if package.artifact.kind != "nupkg" or not (own := package.artifact.coordinates):
+    if package.artifact.kind != "nupkg" or package.artifact.platforms or not (own := package.artifact.coordinates):
         return []
     nuspec = package.tree.find(f"{own.name}.nuspec")
     wanted = {(name, own.version) for name in re.findall(r'<dependency id="(.+?)"', nuspec.blob.text if nuspec else "")}

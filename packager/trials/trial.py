@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
 
 from packager.archives.content import extract
 from packager.archives.links import resolve_links
+from packager.archives.scan import Scanner
 from packager.archives.tree import Entry, Tree
 from packager.core.manifest import Artifact
 from packager.trials.child import Ended, run_child
@@ -42,13 +44,17 @@ class TrialOptions:
     command: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Package:
-    """A finished file, as recorded and as scanned."""
+    """A finished file. It is scanned only if a trial looks inside."""
 
     artifact: Artifact
     path: Path
-    tree: Tree
+    scanner: Scanner
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.scanner.scan([str(self.path)])[0]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +63,7 @@ class Trial:
     libraries: tuple[Entry, ...]
     """Those to load on this machine, each after those that it imports."""
     beside: tuple[Package, ...]
-    """The output folder's other packages."""
+    """All the packages of the output folder."""
     scratch: Path
     options: TrialOptions
 
@@ -66,9 +72,7 @@ class Trial:
     ) -> Ended:
         return run_child(command, folder or self.scratch, self.options.timeout, settings)
 
-    def load(
-        self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None
-    ) -> Ended:
+    def load(self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None) -> Ended:
         """Run one of the loading programs, which must get to its end."""
         ended = require(self.attempt(command, settings), loader)
         if _FINISHED not in ended.output:

@@ -31,7 +31,11 @@ def try_wheel(trial: Trial) -> str:
     ended = trial.load("Python", [python, "-I", trial.write("load.py"), trial.write("work.json", json.dumps(work))])
     lacking = dict(re.findall(r"^pkg: not imported: (\S+) needs (\S+)", ended.output, re.MULTILINE))
     imported = [module for module in modules if module not in lacking]
-    done = ["installed", *([f"imported {', '.join(imported)}"] if imported else []), *([loaded(libraries)] if libraries else [])]
+    done = [
+        "installed",
+        *([f"imported {', '.join(imported)}"] if imported else []),
+        *([loaded(libraries)] if libraries else []),
+    ]
     undone = [f"{module} is not imported without {needed} (--with-dependencies)" for module, needed in lacking.items()]
     if not imported and not libraries:
         raise NotRunError("; ".join(undone) or "it installs, but has nothing to import or load")

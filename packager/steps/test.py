@@ -1,0 +1,127 @@
+"""`pkg test`: try each package of an output folder on this machine."""
+
+import logging
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from packager.archives.scan import Scanner
+from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import file_name, matches
+from packager.core.manifest import Artifact, file_sha256, read_manifest
+from packager.core.platforms import Platform
+from packager.trials.archive import try_archive
+from packager.trials.command import try_command
+from packager.trials.jar import try_jar
+from packager.trials.libraries import libraries_to_load, this_platform
+from packager.trials.nuget import dependencies, try_nupkg
+from packager.trials.trial import FailedError, NotRunError, Package, Trial, TrialOptions
+from packager.trials.wheel import try_wheel
+
+log = logging.getLogger(__name__)
+_TRIALS: dict[str, Callable[[Trial], str]] = {
+    "jar": try_jar,
+    "wheel": try_wheel,
+    "archive": try_archive,
+    "nupkg": try_nupkg,
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    name: str
+    kind: str
+    result: Literal["passed", "failed", "inspected"]
+    ran: tuple[str, ...] = ()
+    inspected: tuple[str, ...] = ()
+    """Platforms whose binaries were checked at packaging and are unchanged, but did not run."""
+    message: str
+    output: tuple[str, ...] = ()
+    """The last lines of the program that failed."""
+
+
+def try_folder(folder: Path, options: TrialOptions) -> list[Outcome]:
+    """What became of each package. One that fails does not stop the others."""
+    artifacts = [each for each in read_manifest(folder).artifacts if each.kind in (*_TRIALS, "testing")]
+    chosen = _chosen([each for each in artifacts if each.kind != "testing"], folder, options)
+    _require_unchanged(artifacts, folder)
+    with Scanner() as scanner:
+        packages = {each: Package(each, (folder / each.name).absolute(), scanner) for each in artifacts}
+        return [_try(packages[each], tuple(packages.values()), options) for each in chosen]
+
+
+def verdict(outcomes: Sequence[Outcome]) -> PkgError | None:
+    """Why these outcomes are no success, if they are none."""
+    if failed := [each for each in outcomes if each.result == "failed"]:
+        details = [line for each in failed for line in (f"{each.name}: {each.message}", *_indented(each.output))]
+        hint = "if a library needs what this machine lacks, such as CUDA, leave it out with --skip GLOB"
+        lacks = any(words in line for line in details for words in ("cannot open shared", "dependen", "not loaded"))
+        return PkgError(f"{len(failed)} of {len(outcomes)} failed", details=details, hint=hint if lacks else None)
+    if not any(each.result == "passed" for each in outcomes):
+        hint = "run pkg test on a platform that the packages are for, with their runtime installed"
+        details = [f"{each.name}: {each.message}" for each in outcomes]
+        return PkgError(f"nothing ran on {this_platform()}", details=details, hint=hint)
+    return None
+
+
+def _chosen(artifacts: Sequence[Artifact], folder: Path, options: TrialOptions) -> list[Artifact]:
+    def named(glob: str) -> list[Artifact]:
+        return [each for each in artifacts if matches(each.name, [glob]) or each.kind == glob.strip().lower()]
+
+    if not artifacts:
+        raise PkgError(f"{folder} has no JAR, wheel, archive or NuGet package", hint="run a packaging command first")
+    if unmatched := [glob for glob in options.only if not named(glob)]:
+        hint = f"give a glob for these names, or a kind: {', '.join(_TRIALS)}"
+        raise UsageError(f"no package matches `{unmatched[0]}`", details=[each.name for each in artifacts], hint=hint)
+    chosen = [each for each in artifacts if not options.only or any(each in named(glob) for glob in options.only)]
+    if options.junit and (options.command or all(each.kind != "jar" for each in chosen)):
+        reason = "your own command runs in its place" if options.command else "there is no JAR to test"
+        raise UsageError(f"--junit would run nothing: {reason}")
+    return chosen
+
+
+def _require_unchanged(artifacts: Sequence[Artifact], folder: Path) -> None:
+    states = (
+        f"{each.name} {'has changed' if path.is_file() else 'is missing'}"
+        for each in artifacts
+        if not (path := folder / each.name).is_file() or file_sha256(path) != each.sha256
+    )
+    if problems := list(states):
+        raise PkgError(f"{folder} is not as it was packaged", details=problems, hint="package or download it again")
+
+
+def _try(package: Package, everything: tuple[Package, ...], options: TrialOptions) -> Outcome:
+    here, artifact = this_platform(), package.artifact
+    parts = dependencies(package, everything) or [package]
+    platforms = tuple(sorted({platform for part in parts for platform in part.artifact.platforms}))
+    elsewhere = tuple(platform for platform in platforms if platform != str(here))
+    not_run = Outcome(name=artifact.name, kind=artifact.kind, result="inspected", inspected=platforms, message="")
+    if platforms and platforms == elsewhere:
+        return replace(not_run, message=f"it is for {', '.join(platforms)}")
+    log.info("trying %s", artifact.name)
+    part = next((each for each in parts if str(here) in each.artifact.platforms), package)
+    ran = replace(not_run, ran=(str(here),) if platforms else (), inspected=elsewhere)
+    try:
+        return replace(ran, result="passed", message=_run(package, part, everything, here, options))
+    except NotRunError as reason:
+        return replace(not_run, message=str(reason))
+    except FailedError as failure:
+        return replace(ran, result="failed", message=str(failure), output=failure.output)
+
+
+def _run(package: Package, part: Package, beside: tuple[Package, ...], here: Platform, options: TrialOptions) -> str:
+    """`part` holds the libraries: it is the package itself, or the one that a meta-package brings in here."""
+    libraries, left_out = ([], []) if options.command else libraries_to_load(part.tree, here, options.skip)
+    run = try_command if options.command else _TRIALS[package.artifact.kind]
+    with tempfile.TemporaryDirectory(prefix="pkg-", ignore_cleanup_errors=True) as scratch:
+        trial = Trial(
+            package=package, libraries=tuple(libraries), beside=beside, scratch=Path(scratch), options=options
+        )
+        done = run(trial)
+    return f"{done}; left out {', '.join(file_name(entry.path) for entry in left_out)}" if left_out else done
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,64 @@
+"""Which of a package's libraries this machine should load, and in what order."""
+
+import platform
+import sys
+import sysconfig
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from packager.archives.tree import Entry, Tree
+from packager.checks.subject import Subject
+from packager.checks.wheel_tags import is_extension_module
+from packager.core.file_names import folder_of, library_name, matches
+from packager.core.platforms import Platform, named_in
+
+
+def this_platform() -> Platform:
+    """That of this process, which under emulation is not the machine's."""
+    if sys.platform == "win32":
+        return Platform.parse(sysconfig.get_platform().replace("win32", "win-x86"))
+    else:  # noqa: RET505 - mypy skips only a branch.
+        musl = "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
+        return Platform.parse(f"{'linux-musl' if musl else platform.system()}-{platform.machine()}")
+
+
+def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[list[Entry], list[Entry]]:
+    """Each library once, after those that it imports; and the ones that are left out."""
+    subject = Subject(tree)
+    own = sorted((entry for entry in subject.code if _is_for(entry, subject, here)), key=lambda entry: len(entry.path))
+    left_out = {entry.blob.sha256: entry for entry in own if _is_left_out(entry, subject, skip)}
+    waiting = {entry.blob.sha256: entry for entry in reversed(own) if entry.blob.sha256 not in left_out}
+    imports = defaultdict(list)
+    for each in subject.imports:
+        if each.provider:
+            imports[each.importer.entry.blob.sha256].append(each.provider.entry.blob.sha256)
+
+    def after_its_imports(sha256: str) -> Iterator[Entry]:
+        if entry := waiting.pop(sha256, None):
+            for provider in imports[sha256]:
+                yield from after_its_imports(provider)
+            yield entry
+
+    return [entry for each in own for entry in after_its_imports(each.blob.sha256)], list(left_out.values())
+
+
+def _is_for(entry: Entry, subject: Subject, here: Platform) -> bool:
+    binaries = entry.blob.native
+    if not library_name(entry.path) or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
+        return False
+    if is_extension_module(entry.path) and subject.tree.kind != "wheel":
+        return False
+    slot = subject.slot(entry.path)
+    named = slot.platforms if slot else named_in(folder_of(entry.path))
+    # These loaders go by the path alone, so whatever lies there has to load.
+    if slot or (named and subject.tree.kind in ("jar", "nupkg")):
+        return here in named
+    return any(each.runs_on(here) and (not each.any_system or here in (named or [here])) for each in binaries)
+
+
+def _is_left_out(entry: Entry, subject: Subject, skip: Sequence[str]) -> bool:
+    """A plug-in, such as a provider of ONNX Runtime, can be loaded only by its host."""
+    name = named.name if (named := library_name(entry.path)) else entry.path
+    companions = subject.layout.companions if subject.layout else {}
+    is_plug_in = matches(name, companions) and not matches(name, companions.values())
+    return is_plug_in or not subject.is_extracted(entry.path) or matches(entry.path, skip) or matches(name, skip)
