@@ -12,6 +12,7 @@ from packager.core.manifest import ArtifactKind, Coordinates
 from packager.core.progress import Advance
 
 AssetKind = ArtifactKind | Literal["signature", "part", "checksums", "notes"]
+SIGNATURE_SUFFIXES = (".asc", ".minisig", ".sig", ".sigstore.json")
 
 _CONTENT_TYPES = {
     ".asc": "application/pgp-signature",
@@ -57,6 +58,11 @@ class Asset:
 
     def open(self, advance: Advance = lambda done: None) -> "Body":
         return Body(self, advance)
+
+
+def signed_name(name: str) -> str | None:
+    """The name of the file that this one signs, if it is named like a detached signature."""
+    return next((name.removesuffix(suffix) for suffix in SIGNATURE_SUFFIXES if name.endswith(suffix)), None)
 
 
 class Body(io.BufferedIOBase):

@@ -30,13 +30,14 @@ class Access:
     """Whether Azure may use the identity of the machine or of its logged-in user."""
 
 
-def connect(text: str, access: Access) -> Destination:
+def connect(text: str, access: Access, *, anonymous: bool = False) -> Destination:
+    """`anonymous` lets a reader do without a GitHub token."""
     kind, place = _parse(text)
     match kind:
         case "github":
             from packager.publish.github import GitHub
 
-            return GitHub(place, access.patience)
+            return GitHub(place, access.patience, anonymous=anonymous)
         case "dir":
             from packager.publish.folder import Folder
 
@@ -60,11 +61,12 @@ def connect(text: str, access: Access) -> Destination:
             return NuGet(web_address(place, "--to nuget"), access.patience)
 
 
-def connect_host(text: str, access: Access) -> Host:
+def connect_host(text: str, access: Access, *, anonymous: bool = False) -> Host:
     """A destination that keeps releases under their tags."""
-    if _parse(text)[0] in ("github", "dir", "azure") and isinstance(host := connect(text, access), Host):
+    kind, _ = _parse(text)
+    if kind in ("github", "dir", "azure") and isinstance(host := connect(text, access, anonymous=anonymous), Host):
         return host
-    raise UsageError(f"{_parse(text)[0]} keeps packages, not releases", hint="name github, dir:PATH or azure:CONTAINER")
+    raise UsageError(f"{kind} keeps packages, not releases", hint="name github, dir:PATH or azure:CONTAINER")
 
 
 def web_address(url: str, context: str) -> str:

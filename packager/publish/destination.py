@@ -11,11 +11,14 @@ and `PkgError` if not. After a `TransientError` the caller waits, reads `stored`
 so any write may be repeated, and any may be the last before the process dies. Only `upload` runs on several threads.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, runtime_checkable
 
+from packager.core.errors import UsageError
+from packager.core.manifest import require_file_name
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
 from packager.publish.asset import Asset
@@ -160,3 +163,15 @@ class Host(Destination, Protocol):
 
         The record goes last, so that an interrupted deletion is found and finished by the next.
         """
+
+
+def kind_of(destination: Destination) -> str:
+    """`github`, `dir`, `azure` and so on."""
+    return destination.label.partition(":")[0]
+
+
+def require_tag(tag: str) -> None:
+    """Refuse what cannot be both a git tag and a folder's name."""
+    if not re.fullmatch(r"(?!.*\.\.)\w[\w.+-]*(?<!\.)(?<!\.lock)", tag, re.ASCII):
+        raise UsageError(f"`{tag}` cannot be a release's tag", hint="use letters, digits and ._+-")
+    require_file_name(tag, "the tag is")

@@ -86,26 +86,31 @@ class GitHub:
         for remote in self._api.pages("releases", RemoteRelease, _ALL_PAGES):
             if remote.draft:
                 self._drafts.setdefault(remote.tag_name, {})[remote.id] = remote
-            else:
-                self._found[remote.tag_name] = remote
             yield _record(remote)
 
     def remove(self, tag: str, file: Stored) -> None:
         self._open().remove(file.name)
 
     def delete(self, record: Record) -> None:
-        remote = self._found.get(record.tag) or self._find(record.tag)
-        # An immutable release holds on to its tag.
-        if remote and remote.immutable:
+        public = self._public(record.tag)
+        doomed = [draft for draft in self._drafts.get(record.tag, {}).values() if read_mark(draft.body)]
+        if public and record.published:
+            doomed.append(public)
+            # An immutable release holds on to its tag.
+            if public.immutable:
+                self._api.delete(f"releases/{public.id}")
+        # A leftover draft has no claim on the tag of a public release.
+        if record.published or not public:
+            delete_tag(self._api, record.tag)
+        for remote in doomed:
             self._api.delete(f"releases/{remote.id}")
-        delete_tag(self._api, record.tag)
-        if remote and not remote.immutable:
-            self._api.delete(f"releases/{remote.id}")
+
+    def _public(self, tag: str) -> RemoteRelease | None:
+        return self._api.get(f"releases/tags/{quote(tag, safe='')}", RemoteRelease)
 
     def _find(self, tag: str) -> RemoteRelease | None:
         """The public release, or else the oldest draft: jobs that each made one all choose the same."""
-        found = self._api.get(f"releases/tags/{quote(tag, safe='')}", RemoteRelease)
-        self._found[tag] = found or min(self._list_drafts(tag), key=lambda draft: draft.id, default=None)
+        self._found[tag] = self._public(tag) or min(self._list_drafts(tag), key=lambda draft: draft.id, default=None)
         return self._found[tag]
 
     def _list_drafts(self, tag: str) -> list[RemoteRelease]:

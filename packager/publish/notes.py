@@ -1,0 +1,80 @@
+"""Release notes: the files, and the commits since the last release. Names and subjects stay text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count as counting
+from itertools import takewhile
+from urllib.parse import quote
+
+from packager.core.markdown import code, table
+from packager.core.text import count, human_size
+from packager.publish.asset import Asset
+from packager.publish.destination import Stored
+from packager.publish.oversize import part_name
+
+FULL_NOTES = "FULL_RELEASE_NOTES.md"
+_CUT_SHORT = f"\n\n… The full text is in {code(FULL_NOTES)}."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Changes:
+    since: str
+    """The tag of the previous release."""
+    commits: Sequence[tuple[str, str]]
+    """The short hash and the subject of the latest ones."""
+    total: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Notes:
+    text: str | None = None
+    """The user's own, in place of the files and the changes."""
+    changes: Changes | None = None
+    digests: Mapping[str, str] = field(default_factory=dict)
+    """Of this job's files by name, before any was split."""
+
+    def fitted(self, files: Sequence[Stored], linked: Sequence[Stored], limit: int | None) -> tuple[str, list[Asset]]:
+        """Notes of at most `limit` characters. If that meant cutting them, the full text comes too, as a file."""
+        # Without these lines a large file could not be had, so they are the last to be cut.
+        large = "\n".join([*map(_link, linked), *self._joining(files)])
+        large = large and f"### Large files\n\n{large}"
+        main = self.text if self.text is not None else "\n\n".join(self._sections(files))
+        whole = "\n\n".join(filter(None, [main, large]))
+        if limit is None or _length(whole) <= limit:
+            return whole, []
+        kept = "\n\n".join(filter(None, [large, main]))
+        kept = kept.encode("utf-16-le")[: 2 * (limit - len(_CUT_SHORT))].decode("utf-16-le", errors="ignore")
+        shortened = (kept.rpartition("\n")[0] or kept).rstrip() + _CUT_SHORT
+        return shortened, [Asset.of_bytes(FULL_NOTES, "notes", f"{whole}\n".encode())]
+
+    def _sections(self, files: Sequence[Stored]) -> Iterator[str]:
+        if files:
+            yield "### Files"
+            rows = [[file.name, " ".join(file.platforms), human_size(file.size), file.sha256 or ""] for file in files]
+            yield table(["File", "Platforms", "Size", "SHA-256"], rows)
+        if self.changes:
+            yield f"### Changes since {code(self.changes.since)}"
+            lines = [f"- {commit} {code(subject)}" for commit, subject in self.changes.commits]
+            if more := self.changes.total - len(lines):
+                lines.append(f"- and {count(more, 'earlier commit')}")
+            yield "\n".join(lines) or "None."
+
+    def _joining(self, files: Sequence[Stored]) -> Iterator[str]:
+        names = {file.name for file in files}
+        for whole in sorted({name.rpartition(".")[0] for name in names} - names):
+            parts = list(takewhile(names.__contains__, (part_name(whole, number) for number in counting(1))))
+            if len(parts) > 1:
+                unix = f"cat {' '.join(parts)} > {whole}"
+                windows = 'copy /b "{}" "{}"'.format('" + "'.join(parts), whole)
+                digest = f" Its SHA-256 is {code(self.digests[whole])}." if whole in self.digests else ""
+                yield f"- {code(whole)} is in parts. Join them: {code(unix)}, or on Windows {code(windows)}.{digest}"
+
+
+def _link(file: Stored) -> str:
+    address = quote(file.url, safe="%/:")
+    return f"- [{code(file.name)}]({address}), {human_size(file.size)}. Its SHA-256 is {code(file.sha256 or '')}."
+
+
+def _length(text: str) -> int:
+    """In UTF-16, the strictest way in which a server may count characters."""
+    return len(text.encode("utf-16-le")) // 2

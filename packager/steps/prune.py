@@ -1,0 +1,93 @@
+"""Remove old prereleases: only those that `pkg` made, and never the newest."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from packager.core.errors import UsageError
+from packager.publish.connect import connect_host
+from packager.publish.destination import Host, Record, kind_of
+from packager.steps.release_request import Reach
+
+log = logging.getLogger(__name__)
+
+_HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
+_UPLOADING_AT_MOST = timedelta(days=1)
+
+
+class PruneRequest(Reach, frozen=True, kw_only=True):
+    """The options of `pkg prune`. Given both rules, a prerelease goes only if both say so."""
+
+    keep: int | None = None
+    older_than: str | None = None
+    """Such as `12h`, `30d` or `2w`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pruned:
+    tag: str
+    destination: str
+    published: datetime | None
+    """None for one that was never finished."""
+
+
+def prune(request: PruneRequest) -> list[Pruned]:
+    """Delete prereleases with their files and tags, and say which; in a dry run, only say."""
+    if request.keep is None and request.older_than is None:
+        raise UsageError("say what to prune", hint="give --keep N, --older-than 30d, or both")
+    if request.keep is not None and request.keep < 1:
+        raise UsageError("--keep must be 1 or more: the newest prerelease always stays")
+    age = timedelta() if request.older_than is None else _age(request.older_than)
+    access = request.access()
+    hosts = {host.label: host for host in (connect_host(text, access) for text in request.to)}
+    records = {host: access.patience.retry(partial(_records, host)) for host in hosts.values()}
+    # Promoted on GitHub, a release is still a prerelease to its copies.
+    full = {record.tag for each in records.values() for record in each if not record.prerelease}
+
+    pruned = []
+    # GitHub first, since its notes can point to the others' files.
+    for host in sorted(records, key=lambda host: kind_of(host) != "github"):
+        ours = [record for record in records[host] if _is_ours(record) and record.tag not in full]
+        for record in expired(ours, request.keep or 1, age, datetime.now(UTC)):
+            if not request.dry_run:
+                log.info("removing %s from %s", record.tag, host.label)
+                access.patience.retry(partial(host.delete, record))
+            pruned.append(Pruned(tag=record.tag, destination=host.label, published=record.published))
+    return pruned
+
+
+def expired(records: Sequence[Record], keep: int, age: timedelta, now: datetime) -> list[Record]:
+    """Those that are older than `age` and than `keep` public ones, the oldest first."""
+    found = []
+    newer = 0
+    for record in sorted(records, key=_times, reverse=True):
+        # An unfinished one may be another job's, which is still at work.
+        least = age if record.published else max(age, _UPLOADING_AT_MOST)
+        if newer >= keep and (not least or now - _times(record)[0] > least):
+            found.append(record)
+        newer += record.published is not None
+    return found[::-1]
+
+
+def _times(record: Record) -> tuple[datetime, datetime]:
+    assert record.stamp
+    return record.published or record.stamp.time, record.stamp.time
+
+
+def _is_ours(record: Record) -> bool:
+    """One that somebody has given another tag is theirs now."""
+    return record.stamp is not None and record.tag == record.stamp.tag and not record.rolling
+
+
+def _records(host: Host) -> list[Record]:
+    return list(host.records())
+
+
+def _age(text: str) -> timedelta:
+    match = re.fullmatch(r"([0-9]{1,6})\s*([a-z]+?)s?", text.strip().lower())
+    if not match or match[2] not in _HOURS:
+        raise UsageError(f"`{text}` is not an age", hint="write hours, days or weeks: 12h, 30d, 2w")
+    return timedelta(hours=int(match[1]) * _HOURS[match[2]])

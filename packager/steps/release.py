@@ -1,0 +1,158 @@
+"""Publish a build: check every destination, store the files, and make the GitHub release public last."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from packager.core.errors import PkgError, UsageError
+from packager.core.stamp import Stamp
+from packager.core.stamping import StampRequest
+from packager.core.text import read_text
+from packager.publish.asset import Asset
+from packager.publish.connect import connect
+from packager.publish.delivery import Delivery, PublishedFile
+from packager.publish.destination import Destination, Host, Release, Stored, kind_of
+from packager.publish.host_delivery import HostDelivery, HostTerms
+from packager.publish.notes import Notes
+from packager.publish.oversize import fitting
+from packager.sign.openpgp import load_signing_key
+from packager.steps.release_changes import changes_before
+from packager.steps.release_checksums import ChecksumSigner
+from packager.steps.release_files import gather
+from packager.steps.release_naming import continued, is_timed_by_clock, name_release, recent_records
+from packager.steps.release_request import ReleaseRequest
+
+__all__ = ["PublishedFile", "ReleaseRequest", "Released", "release"]
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+_EASIEST_TO_UNDO_FIRST = ("dir", "azure", "github", "maven", "nuget", "pypi")
+_DEVELOPMENT = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Released:
+    tag: str
+    url: str | None
+    """GitHub's, else that of another destination. None for a dry run."""
+    stamp: Stamp
+    assets: tuple[PublishedFile, ...]
+
+
+def release(request: ReleaseRequest, stamp: StampRequest | None = None) -> Released:
+    """Publish files. A second call finishes an interrupted release, and changes nothing in a finished one."""
+    request.require_sense()
+    destinations = _connect(request)
+    named, deliveries = _plan(request, stamp or StampRequest(), destinations)
+    _each(Delivery.check, deliveries)
+    url = None if request.dry_run else _deliver(deliveries)
+    assets = tuple(file for delivery in deliveries for file in delivery.receipt())
+    return Released(tag=named.tag, url=url, stamp=named.stamp, assets=assets)
+
+
+def _connect(request: ReleaseRequest) -> list[Destination]:
+    connected = _each(partial(connect, access=request.access(request.index_url)), request.to)
+    destinations = list({destination.label: destination for destination in connected}.values())
+    if request.draft:
+        for registry in (each for each in destinations if not isinstance(each, Host)):
+            log.warning("%s has no drafts: it gets its files when you run this without --draft", registry.label)
+        destinations = [each for each in destinations if isinstance(each, Host)]
+    if not destinations:
+        raise UsageError("none of the destinations can hold a draft", hint="leave out --draft")
+    return sorted(destinations, key=lambda each: _EASIEST_TO_UNDO_FIRST.index(kind_of(each)))
+
+
+def _plan(
+    request: ReleaseRequest, asked: StampRequest, destinations: Sequence[Destination]
+) -> tuple[Release, list[Delivery]]:
+    patience = request.access().patience
+    key = load_signing_key(Path(request.key) if request.key else None)
+    text = None if request.notes_file is None else read_text(Path(request.notes_file)).strip("\n")
+    gathered = gather(request.files, [Path(each) for each in request.folders or ([] if request.files else ["dist"])])
+    manifests = list(gathered.manifests.values())
+    named = name_release(request, asked, manifests)
+    linked = any(kind_of(each) == "azure" for each in destinations)
+    share = partial(_share, assets=gathered.assets, named=named, split=request.split, linked=linked)
+    shares = dict(zip(destinations, _each(share, destinations), strict=True))
+
+    hosts = [each for each in destinations if isinstance(each, Host)]
+    records = {host: patience.retry(partial(recent_records, host)) for host in hosts}
+    if is_timed_by_clock(asked, manifests) and not named.rolling:
+        earlier = (patience.retry(partial(continued, named, host, records[host], shares[host])) for host in hosts[::-1])
+        named = next(filter(None, earlier), named)
+
+    deliveries: list[Delivery] = []
+    changes = changes_before(named, records[hosts[-1]], asked.source or Path()) if hosts and text is None else None
+    terms = HostTerms(
+        clobber=request.clobber,
+        notes=Notes(text=text, changes=changes, digests={asset.name: asset.sha256 for asset in gathered.assets}),
+        sign_checksums=ChecksumSigner(gathered.signed_lists, key).signatures,
+        linkable=lambda: [] if request.split else _azure_files(deliveries),
+    )
+    for destination, assets in shares.items():
+        if isinstance(destination, Host):
+            deliveries.append(HostDelivery(destination, named, assets, patience, terms))
+        else:
+            deliveries.append(Delivery(destination, named, assets, patience))
+    return named, deliveries
+
+
+def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:
+    azure = next((each for each in deliveries if kind_of(each.destination) == "azure"), None)
+    return [azure.files[name] for name in sorted(azure.files)] if azure else []
+
+
+def _share(
+    destination: Destination, *, assets: Sequence[Asset], named: Release, split: bool, linked: bool
+) -> Sequence[Asset]:
+    selected = destination.select(assets)
+    if not selected:
+        raise PkgError(f"none of the files is of a kind that {destination.label} takes", hint="leave that --to out")
+    if named.prerelease and not isinstance(destination, Host) and (final := list(filter(_is_final, selected))):
+        raise PkgError(
+            f"a prerelease sends no final version to {destination.label}, where it could never be taken back",
+            details=[asset.name for asset in final],
+            hint="package with --nightly, or leave out --prerelease",
+        )
+    return fitting(destination, selected, split=split, linked=linked and kind_of(destination) != "azure")
+
+
+def _is_final(asset: Asset) -> bool:
+    if asset.coordinates is None:
+        return False
+    version = asset.coordinates.version.partition("+")[0].lower()
+    return "-" not in version if asset.kind == "nupkg" else not _DEVELOPMENT.search(version)
+
+
+def _deliver(deliveries: Sequence[Delivery]) -> str:
+    for delivery in deliveries:
+        delivery.store()
+    # Registries, then hosts, and GitHub at the very end.
+    last = sorted(deliveries, key=lambda each: isinstance(each.destination, Host))
+    return [delivery.finish() for delivery in last][-1]
+
+
+def _each(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The result for every item, or one error with the problems of all."""
+    results = []
+    errors = []
+    for item in items:
+        try:
+            results.append(action(item))
+        except UsageError:
+            raise
+        except PkgError as error:
+            errors.append(error)
+    if len(errors) > 1:
+        details = [line for error in errors for line in [error.message, *(f"  {each}" for each in error.details)]]
+        hint = "; ".join(dict.fromkeys(error.hint for error in errors if error.hint))
+        raise PkgError(f"{len(errors)} destinations cannot take this release", details=details, hint=hint or None)
+    if errors:
+        raise errors[0]
+    return results

@@ -1,0 +1,99 @@
+"""What a release is made of: the published files of output folders, and loose files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packager.core.errors import PkgError
+from packager.core.manifest import CHECKSUMS, MANIFEST, Manifest, checksum_list, file_sha256, read_manifest
+from packager.publish.asset import Asset
+from packager.publish.notes import FULL_NOTES
+from packager.sign.digests import digest_problems
+from packager.steps.release_loose import loose_assets
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gathered:
+    assets: Sequence[Asset]
+    """By name, each true to its digest."""
+    manifests: Mapping[Path, Manifest]
+    signed_lists: Sequence[tuple[Asset, Asset]]
+    """Each `SHA256SUMS` that was signed beforehand, with a signature of it."""
+
+
+def gather(files: Sequence[str], folders: Sequence[Path]) -> Gathered:
+    manifests = {folder: read_manifest(folder) for folder in sorted(set(folders))}
+    _require_one_build(manifests)
+    groups = [loose_assets(files), *(_recorded_assets(folder, manifest) for folder, manifest in manifests.items())]
+    assets: list[Asset] = []
+    signed_lists: list[tuple[Asset, Asset]] = []
+    for group in groups:
+        assets += [asset for asset in group if CHECKSUMS not in (asset.name, asset.subject)]
+        checksums = next((asset for asset in group if asset.name == CHECKSUMS), None)
+        signed_lists += [(checksums, asset) for asset in group if checksums and asset.subject == CHECKSUMS]
+    if not assets:
+        raise PkgError("there is nothing to publish", hint="run a packaging command first, or name the files")
+    return Gathered(assets=_joined(assets), manifests=manifests, signed_lists=signed_lists)
+
+
+def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:
+    stamps = {folder: manifest.stamp for folder, manifest in manifests.items() if manifest.stamp}
+    commits = {folder: manifest.commit for folder, manifest in manifests.items() if manifest.commit}
+    sources = {folder: stamp.commit for folder, stamp in stamps.items() if stamp.commit}
+    versions = {folder: stamp.describe for folder, stamp in stamps.items()}
+    for what, values in (("commits", commits), ("commits", sources), ("versions", versions)):
+        if len(set(values.values())) > 1:
+            details = [f"{folder} is of {value}" for folder, value in values.items()]
+            hint = "build one commit in every job, and give them all one PKG_STAMP"
+            raise PkgError(f"the folders hold builds of different {what}", details=details, hint=hint)
+
+
+def _recorded_assets(folder: Path, manifest: Manifest) -> list[Asset]:
+    digests = {artifact.name: artifact.sha256 for artifact in manifest.published}
+    if problems := digest_problems(folder, digests, MANIFEST):
+        message = f"the files in {folder} are not those that were packaged"
+        raise PkgError(message, details=problems.values(), hint="package again")
+    assets = [
+        Asset(
+            name=each.name,
+            kind=each.kind,
+            size=(folder / each.name).stat().st_size,
+            sha256=each.sha256,
+            source=folder / each.name,
+            platforms=each.platforms,
+            coordinates=each.coordinates,
+        )
+        for each in manifest.published
+    ]
+    assets.append(Asset.of_bytes(CHECKSUMS, "checksums", checksum_list(digests.items())))
+    return [*assets, *_signatures(folder, manifest, {asset.name: asset.sha256 for asset in assets})]
+
+
+def _signatures(folder: Path, manifest: Manifest, digests: Mapping[str, str]) -> Iterator[Asset]:
+    signatures = [each for each in manifest.signatures if each.subject in digests]
+    stale = [each for each in signatures if each.subject_sha256 != digests[each.subject]]
+    problems = [f"{each.name} is for an earlier {each.subject}" for each in stale]
+    problems += [f"{each.name} is missing" for each in signatures if not (folder / each.name).is_file()]
+    if problems:
+        raise PkgError(f"the signatures in {folder} are stale", details=problems, hint="run `pkg sign` again")
+    for each in signatures:
+        path = folder / each.name
+        size, sha256 = path.stat().st_size, file_sha256(path)
+        yield Asset(name=each.name, kind="signature", size=size, sha256=sha256, source=path, subject=each.subject)
+
+
+def _joined(assets: Sequence[Asset]) -> list[Asset]:
+    """Each name once. Letter case tells no names apart on GitHub, Windows or macOS."""
+    first: dict[str, Asset] = {}
+    problems = []
+    for asset in assets:
+        earlier = first.setdefault(asset.name.lower(), asset)
+        # Two signatures of one file differ in their time alone.
+        same = earlier.sha256 == asset.sha256 or earlier.kind == asset.kind == "signature"
+        if earlier.name != asset.name or not same:
+            problems.append(f"{earlier.source!s} and {asset.source!s}")
+    if problems:
+        raise PkgError("different files have one name", details=problems, hint="tell them apart with --variant")
+    if taken := [asset.name for name, asset in first.items() if name in (CHECKSUMS.lower(), FULL_NOTES.lower())]:
+        raise PkgError(f"pkg needs the name {taken[0]} for a file of its own", hint="rename the file")
+    return sorted(first.values(), key=lambda asset: asset.name)

@@ -1,0 +1,104 @@
+"""Files that no `release.json` describes. What they are is read from their names, a POM or a nuspec."""
+
+import logging
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+from packager.archives.blob import Blob
+from packager.archives.inputs import expand
+from packager.archives.pom import read_coordinates
+from packager.core import progress
+from packager.core.errors import PkgError
+from packager.core.limits import METADATA_SIZE
+from packager.core.manifest import CHECKSUMS, Coordinates, file_sha256, require_file_name
+from packager.core.platforms import named_in
+from packager.publish.asset import Asset, AssetKind, signed_name
+
+log = logging.getLogger(__name__)
+
+_KINDS: dict[str, AssetKind] = {
+    "-sources.jar": "sources",
+    "-javadoc.jar": "javadoc",
+    ".jar": "jar",
+    ".pom": "pom",
+    ".whl": "wheel",
+    ".nupkg": "nupkg",
+    ".cdx.json": "sbom",
+}
+
+
+def loose_assets(patterns: Sequence[str]) -> list[Asset]:
+    paths = sorted({path for pattern in patterns for path in expand(pattern)})
+    if others := [str(path) for path in paths if not path.is_file()]:
+        hint = "pack a folder with `pkg archive`; name an output folder with --from"
+        raise PkgError("only files can be published", details=[f"{path} is not a file" for path in others], hint=hint)
+    for path in paths:
+        require_file_name(path.name, "the release would have")
+    assets = _hashed(paths)
+    if any(asset.name == CHECKSUMS for asset in assets):
+        log.info("%s is written anew, to list exactly what is published", CHECKSUMS)
+    names = {asset.name for asset in assets}
+    poms = [_pom_coordinates(path) for path in paths if _kind(path.name) == "pom"]
+    return [_identified(asset, path, names, poms) for asset, path in zip(assets, paths, strict=True)]
+
+
+def _hashed(paths: Sequence[Path]) -> list[Asset]:
+    sizes = [path.stat().st_size for path in paths]
+    assets = []
+    with progress.task("hashing", sum(sizes)) as advance, ThreadPoolExecutor(4) as pool:
+        for path, size, sha256 in zip(paths, sizes, pool.map(file_sha256, paths), strict=True):
+            assets.append(Asset(name=path.name, kind=_kind(path.name), size=size, sha256=sha256, source=path))
+            advance(size)
+    return assets
+
+
+def _kind(name: str) -> AssetKind:
+    return next((kind for ending, kind in _KINDS.items() if name.lower().endswith(ending)), "file")
+
+
+def _identified(asset: Asset, path: Path, names: set[str], poms: Sequence[Coordinates]) -> Asset:
+    if (subject := signed_name(asset.name)) in names:
+        return replace(asset, kind="signature", subject=subject)
+    match asset.kind:
+        case "wheel":
+            name, *rest = path.stem.split("-")
+            coordinates = Coordinates(name, rest[0]) if rest else None
+        case "nupkg":
+            coordinates = _nuspec_coordinates(path)
+        case "pom":
+            coordinates = _pom_coordinates(path)
+        case "jar" | "sources" | "javadoc":
+            coordinates = _jar_coordinates(path.stem, poms)
+        case _:
+            coordinates = None
+    return replace(asset, coordinates=coordinates, platforms=tuple(map(str, named_in(asset.name))))
+
+
+def _pom_coordinates(path: Path) -> Coordinates:
+    with path.open("rb") as file:
+        return read_coordinates(Blob.of(file.read(METADATA_SIZE), str(path)))
+
+
+def _jar_coordinates(stem: str, poms: Sequence[Coordinates]) -> Coordinates | None:
+    """Those of the POM that the JAR is named after."""
+    for pom in sorted(poms, key=lambda pom: -len(pom.name + pom.version)):
+        if f"{stem}-".startswith(prefix := f"{pom.name}-{pom.version}-"):
+            return Coordinates(pom.name, pom.version, pom.group, stem[len(prefix) :] or None)
+    return None
+
+
+def _nuspec_coordinates(path: Path) -> Coordinates | None:
+    """None for a file that is no NuGet package, which only a feed has reason to refuse."""
+    try:
+        with zipfile.ZipFile(path) as package:
+            nuspec = next(name for name in package.namelist() if "/" not in name and name.lower().endswith(".nuspec"))
+            with package.open(nuspec) as file:
+                root = ElementTree.fromstring(file.read(METADATA_SIZE))
+    except (zipfile.BadZipFile, ElementTree.ParseError, StopIteration):
+        return None
+    name, version = (root.findtext(f"{{*}}metadata/{{*}}{field}", "").strip() for field in ("id", "version"))
+    return Coordinates(name, version) if name and version else None

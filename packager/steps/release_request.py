@@ -1,0 +1,65 @@
+"""What `pkg release` is asked for."""
+
+import msgspec
+
+from packager.core.errors import UsageError
+from packager.core.stamp import is_own_tag, tag_rank
+from packager.core.toml_files import Table
+from packager.publish.connect import Access
+from packager.publish.destination import require_tag
+from packager.publish.retrying import Patience
+
+_USUAL = Patience()
+
+
+class Reach(Table, frozen=True, kw_only=True):
+    """Destinations, and how to reach them."""
+
+    to: tuple[str, ...] = ("github",)
+    timeout: float = _USUAL.timeout
+    """Seconds for which a request may stand still."""
+    retries: int = _USUAL.retries
+    retry_delay: float = _USUAL.delay
+    """Seconds before the first retry; each later one waits twice as long."""
+    azure_identity: bool = False
+    dry_run: bool = False
+
+    def access(self, index_url: str | None = None) -> Access:
+        if not self.to:
+            raise UsageError("there is no destination", hint="name one, such as github or dir:PATH")
+        if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
+            raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
+        patience = Patience(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
+        return Access(patience=patience, index_url=index_url, azure_identity=self.azure_identity)
+
+
+class ReleaseRequest(Reach, frozen=True, kw_only=True):
+    """The options of `pkg release`, or the `[release]` table of `pkg.toml`."""
+
+    files: tuple[str, ...] = ()
+    """Paths and globs."""
+    folders: tuple[str, ...] = msgspec.field(default=(), name="from")
+    """Output folders; `dist` if there are neither these nor `files`."""
+    prerelease: bool = False
+    draft: bool = False
+    rolling: str | None = None
+    """The tag of one prerelease that each build takes over."""
+    title: str | None = None
+    notes_file: str | None = None
+    commit: str | None = None
+    clobber: bool = False
+    split: bool = False
+    key: str | None = None
+    """The file of the OpenPGP key that signs `SHA256SUMS`."""
+    index_url: str | None = None
+
+    def require_sense(self) -> None:
+        if self.title is not None and not (self.title.strip() and self.title.isprintable() and len(self.title) < 256):
+            raise UsageError("--title must be one line of 1 to 255 characters")
+        if self.rolling is None:
+            return
+        require_tag(self.rolling)
+        if tag_rank(self.rolling) or is_own_tag(self.rolling):
+            raise UsageError(f"the tag {self.rolling} names one build, so it must not move", hint="try `nightly`")
+        if self.draft:
+            raise UsageError("--rolling and --draft exclude each other")
