@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from packager.core.errors import PkgError
 from packager.core.file_names import is_litter
 from packager.core.locking import locked
 from packager.core.manifest import file_sha256
@@ -19,7 +18,7 @@ from packager.core.text import human_size
 from packager.publish.asset import Asset
 from packager.publish.destination import Release, Stored
 from packager.publish.retrying import TransientError
-from packager.publish.site import ENTRIES, Change, Site
+from packager.publish.site import ENTRIES, Change, Site, require_unchanged
 from packager.publish.site_pages import FRONT_PAGE
 
 _PIECE = 2**20
@@ -135,8 +134,7 @@ def _copy(asset: Asset, target: Path, advance: Advance) -> None:
         while piece := body.read(_PIECE):
             digest.update(piece)
             file.write(piece)
-    if digest.hexdigest() != asset.sha256:
-        raise PkgError(f"{asset.name} changed while it was read", hint="let the build finish first")
+    require_unchanged(asset, digest.hexdigest())
 
 
 def _rename(partial: Path, final: Path) -> None:

@@ -1,0 +1,180 @@
+"""`azure:CONTAINER[/PREFIX]`: releases in Azure Blob Storage."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from azure.core import MatchConditions
+from azure.core.exceptions import ResourceExistsError, ResourceNotFoundError
+from azure.storage.blob import BlobClient, BlobPrefix, BlobProperties, ContentSettings
+
+from packager.core.errors import UsageError
+from packager.core.progress import Advance
+from packager.publish.asset import Asset
+from packager.publish.azure_account import BLOCK_SIZE, asking, open_account
+from packager.publish.azure_blocks import LARGEST_FILE, stage_blocks
+from packager.publish.destination import Limits, Release, Stored
+from packager.publish.retrying import Patience
+from packager.publish.site import Change, Site, require_unchanged
+from packager.publish.site_entry import Entry
+from packager.publish.site_pages import FRONT_PAGE, SIMPLE, pages
+
+_CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
+_LONGEST_NAME = 1024
+_READERS = 8
+log = logging.getLogger(__name__)
+
+
+class _Version(NamedTuple):
+    etag: str
+    content: bytes
+
+
+class Azure(Site):
+    limits = Limits(file_size=LARGEST_FILE)
+
+    def __init__(self, place: str, patience: Patience, *, identity: bool = False) -> None:
+        name, *folders = [part for part in re.split(r"[/\\]", place) if part] or [""]
+        # The text is not repeated: people paste addresses with tokens here.
+        if not _CONTAINER.fullmatch(name) or any(part.endswith(".") or "?" in part for part in folders):
+            details = ["a container's name is 3 to 63 small letters, digits and single hyphens"]
+            details.append("no folder of the prefix ends with a dot or has a `?`")
+            hint = "the account's address and credential go in the environment"
+            raise UsageError("`--to azure` needs CONTAINER[/PREFIX]", details=details, hint=hint)
+        self.label = f"azure:{'/'.join([name, *folders])}"
+        self._account = open_account(name, patience, identity=identity)
+        self._container = self._account.container
+        self._prefix = "".join(f"{folder}/" for folder in folders)
+        self.root = f"{self._container.url}/{quote(self._prefix)}"
+        self._exists = True
+        self._listed: dict[str, str] = {}
+        self._fetched: dict[str, _Version] = {}
+
+    def begin(self, release: Release) -> None:
+        if not self._exists:
+            with asking(self._container, "making the container"), suppress(ResourceExistsError):
+                self._container.create_container()
+                log.warning("the container of %s is new, and private until you allow anonymous reading", self.label)
+        super().begin(release)
+
+    def _address(self, release: Release) -> str:
+        return f"{self._url(release.tag)}/" if release.draft else f"{self._url(FRONT_PAGE)}#{quote(release.tag)}"
+
+    def _obstacles(self, release: Release, missing: Sequence[Asset]) -> Iterator[str]:
+        if missing and "w" not in (self._account.permissions or "w"):
+            yield "the SAS token does not allow writing"
+        for asset in missing:
+            if len(f"{self._prefix}{release.tag}/{asset.name}") > _LONGEST_NAME:
+                yield f"with the prefix and the tag, {asset.name} is longer than {_LONGEST_NAME} characters"
+
+    def _pages(self, entries: Sequence[Entry]) -> dict[str, bytes]:
+        made = pages(entries, self.root)
+        # pip asks for `simple/name/`, and a container has no index documents: so a blob gets that very name.
+        simple = [path for path in made if path.startswith(f"{SIMPLE}/")]
+        return made | {path.removesuffix(FRONT_PAGE): made[path] for path in simple if not self._has_real_folders}
+
+    @cached_property
+    def _has_real_folders(self) -> bool:
+        with asking(self._container, "reading the account's kind"):
+            return bool(self._container.get_account_information().get("is_hns_enabled"))
+
+    def _names(self, folder: str) -> list[str]:
+        return list(self._list(folder))
+
+    def _files(self, folder: str) -> Iterator[Stored]:
+        for name, blob in self._list(folder).items():
+            sha256 = (blob.metadata or {}).get("sha256")
+            yield Stored(name=name, url=self._url(f"{folder}/{name}"), size=blob.size, sha256=sha256)
+
+    def _list(self, folder: str) -> dict[str, BlobProperties]:
+        start = f"{self._prefix}{folder}/"
+        with asking(self._container, f"listing {start}"):
+            try:
+                found = list(self._container.walk_blobs(start, include=["metadata"]))
+                self._exists = True
+            except ResourceNotFoundError:
+                found, self._exists = [], False
+        blobs = {each.name.removeprefix(start): each for each in found if not isinstance(each, BlobPrefix)}
+        blobs.pop("", None)  # Some programs mark a folder with an empty blob.
+        self._listed |= {f"{folder}/{name}": blob.etag for name, blob in blobs.items()}
+        return blobs
+
+    def _paths_below(self, folder: str) -> list[str]:
+        with asking(self._container, f"listing {self._prefix}{folder}/"):
+            names = list(self._container.list_blob_names(name_starts_with=f"{self._prefix}{folder}/"))
+        return [name.removeprefix(self._prefix) for name in names if name.endswith(("/", f"/{FRONT_PAGE}"))]
+
+    def _download(self, path: str) -> Iterator[bytes]:
+        with asking(self._container, f"reading {path}"):
+            yield from self._blob(path).download_blob().chunks()
+
+    def _upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
+        blob = self._blob(path)
+        options: dict[str, Any] = {
+            "content_settings": ContentSettings(content_type=asset.content_type),
+            "metadata": {"sha256": asset.sha256},
+            "validate_content": "md5",
+        }
+        with asking(self._container, f"sending {asset.name}"):
+            if asset.size > BLOCK_SIZE:
+                blocks, sha256 = stage_blocks(blob, asset, advance)
+                require_unchanged(asset, sha256)
+                blob.commit_block_list(
+                    blocks, match_condition=None if replace else MatchConditions.IfMissing, **options
+                )
+            else:
+                with asset.open(advance) as body:
+                    content = body.read()
+                require_unchanged(asset, hashlib.sha256(content).hexdigest())
+                blob.upload_blob(content, overwrite=replace, **options)
+
+    def _get(self, path: str) -> bytes | None:
+        version = self._fetch(path)
+        return version.content if version else None
+
+    def _get_all(self, paths: Sequence[str]) -> Iterable[bytes | None]:
+        """A year of nightlies is hundreds of entries, so each is fetched once unless its listing shows a change."""
+
+        def get(path: str) -> bytes | None:
+            known = self._fetched.get(path)
+            unchanged = known and known.etag.strip('"') == self._listed[path].strip('"')
+            return known.content if known and unchanged else self._get(path)
+
+        with ThreadPoolExecutor(_READERS) as pool:
+            return list(pool.map(get, paths))
+
+    def _fetch(self, path: str) -> _Version | None:
+        with asking(self._container, f"reading {path}"), suppress(ResourceNotFoundError):
+            download = self._blob(path).download_blob()
+            self._fetched[path] = _Version(download.properties.etag, download.readall())
+            return self._fetched[path]
+        return None
+
+    def _update(self, path: str, change: Change) -> None:
+        old = self._fetch(path)
+        before = old.content if old else None
+        if (after := change(before)) == before:
+            return
+        condition: dict[str, Any] = {"etag": old.etag, "match_condition": MatchConditions.IfNotModified} if old else {}
+        with asking(self._container, f"writing {path}"):
+            if after is None:
+                self._blob(path).delete_blob(delete_snapshots="include", **condition)
+                return
+            kind = "application/json" if path.endswith(".json") else "text/html; charset=utf-8"
+            settings = ContentSettings(content_type=kind, cache_control="no-cache")
+            self._blob(path).upload_blob(
+                after, overwrite=bool(old), content_settings=settings, validate_content="md5", **condition
+            )
+
+    def _discard(self, path: str) -> None:
+        with asking(self._container, f"deleting {path}"), suppress(ResourceNotFoundError):
+            self._blob(path).delete_blob(delete_snapshots="include")
+
+    def _blob(self, path: str) -> BlobClient:
+        return self._container.get_blob_client(self._prefix + path)
