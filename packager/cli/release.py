@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     multiple=True,
     default=["github"],
     metavar="DESTINATION",
-    help="github[:OWNER/NAME], dir:PATH, azure:CONTAINER[/PREFIX], pypi[:UPLOAD_URL], maven:URL or nuget:URL."
-    "  [default: github]",
+    help="github[:OWNER/NAME], dir:PATH, azure:CONTAINER[/PREFIX], pypi[:UPLOAD_URL], maven:URL, maven-bundle:FILE"
+    " or nuget:URL.  [default: github]",
 )
 @click.option("--prerelease", is_flag=True, help="Publish under the stamp's own tag, not the version tag.")
 @click.option("--rolling", metavar="TAG", help="Keep one prerelease under this tag, which each build takes over.")

@@ -21,9 +21,10 @@ from packager.publish.azure_account import BLOCK_SIZE, asking, open_account
 from packager.publish.azure_blocks import LARGEST_FILE, stage_blocks
 from packager.publish.destination import Limits, Release, Stored
 from packager.publish.retrying import Patience
-from packager.publish.site import Change, Site, require_unchanged
+from packager.publish.site import Change, Site
 from packager.publish.site_entry import Entry
 from packager.publish.site_pages import FRONT_PAGE, SIMPLE, pages
+from packager.publish.unchanged import require_unchanged
 
 _CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 _LONGEST_NAME = 1024
@@ -39,7 +40,7 @@ class _Version(NamedTuple):
 class Azure(Site):
     limits = Limits(file_size=LARGEST_FILE)
 
-    def __init__(self, place: str, patience: Patience, *, identity: bool = False) -> None:
+    def __init__(self, place: str, patience: Patience, *, identity: bool = False, anonymous: bool = False) -> None:
         name, *folders = [part for part in re.split(r"[/\\]", place) if part] or [""]
         # The text is not repeated: people paste addresses with tokens here.
         if not _CONTAINER.fullmatch(name) or any(part.endswith(".") or "?" in part for part in folders):
@@ -48,7 +49,7 @@ class Azure(Site):
             hint = "the account's address and credential go in the environment"
             raise UsageError("`--to azure` needs CONTAINER[/PREFIX]", details=details, hint=hint)
         self.label = f"azure:{'/'.join([name, *folders])}"
-        self._account = open_account(name, patience, identity=identity)
+        self._account = open_account(name, patience, identity=identity, anonymous=anonymous)
         self._container = self._account.container
         self._prefix = "".join(f"{folder}/" for folder in folders)
         self.root = f"{self._container.url}/{quote(self._prefix)}"

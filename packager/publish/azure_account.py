@@ -32,7 +32,7 @@ class Account:
     """The letters of a SAS token that states them."""
 
 
-def open_account(container: str, patience: Patience, *, identity: bool) -> Account:
+def open_account(container: str, patience: Patience, *, identity: bool, anonymous: bool) -> Account:
     settings = _account_settings() if identity else _connection_settings() or _account_settings()
     if not settings:
         raise PkgError("no Azure storage account is named", hint=_HINT)
@@ -50,7 +50,7 @@ def open_account(container: str, patience: Patience, *, identity: bool) -> Accou
         options["credential"] = _identity()
     elif sas:
         options["credential"] = AzureSasCredential(sas)
-    elif not settings.get("accountkey") and "usedevelopmentstorage" not in settings:
+    elif not (anonymous or settings.get("accountkey") or "usedevelopmentstorage" in settings):
         raise PkgError("there is no credential for the Azure storage account", hint=_HINT)
     try:
         text = ";".join(f"{name}={value}" for name, value in settings.items() if value)

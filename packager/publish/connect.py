@@ -15,6 +15,7 @@ _FORMS = {
     "azure": "azure:CONTAINER[/PREFIX]",
     "pypi": "pypi[:UPLOAD_URL]",
     "maven": "maven:URL",
+    "maven-bundle": "maven-bundle:FILE",
     "nuget": "nuget:URL",
 }
 
@@ -31,7 +32,7 @@ class Access:
 
 
 def connect(text: str, access: Access, *, anonymous: bool = False) -> Destination:
-    """`anonymous` lets a reader do without a GitHub token."""
+    """`anonymous` lets a reader do without a credential."""
     kind, place = _parse(text)
     match kind:
         case "github":
@@ -45,7 +46,7 @@ def connect(text: str, access: Access, *, anonymous: bool = False) -> Destinatio
         case "azure":
             from packager.publish.azure import Azure
 
-            return Azure(place, access.patience, identity=access.azure_identity)
+            return Azure(place, access.patience, identity=access.azure_identity, anonymous=anonymous)
         case "pypi":
             from packager.publish.index import Index
 
@@ -55,6 +56,10 @@ def connect(text: str, access: Access, *, anonymous: bool = False) -> Destinatio
             from packager.publish.maven import Maven
 
             return Maven(web_address(place, "--to maven"), access.patience)
+        case "maven-bundle":
+            from packager.publish.maven_bundle import MavenBundle
+
+            return MavenBundle(Path(place).expanduser())
         case _:
             from packager.publish.nuget import NuGet
 

@@ -18,8 +18,9 @@ from packager.core.text import human_size
 from packager.publish.asset import Asset
 from packager.publish.destination import Release, Stored
 from packager.publish.retrying import TransientError
-from packager.publish.site import ENTRIES, Change, Site, require_unchanged
+from packager.publish.site import ENTRIES, Change, Site
 from packager.publish.site_pages import FRONT_PAGE
+from packager.publish.unchanged import require_unchanged
 
 _PIECE = 2**20
 _ABANDONED_AFTER = 3600

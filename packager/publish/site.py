@@ -193,12 +193,6 @@ class Site(ABC):
         """It is no error if the file is gone."""
 
 
-def require_unchanged(asset: Asset, sha256: str) -> None:
-    """The digest that a site states is that of the bytes it was sent."""
-    if sha256 != asset.sha256:
-        raise PkgError(f"{asset.name} changed while it was read", hint="let the build finish first")
-
-
 def _entry_path(tag: str) -> str:
     return f"{ENTRIES}/{tag}.json"
 

@@ -32,7 +32,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
-_EASIEST_TO_UNDO_FIRST = ("dir", "azure", "github", "maven", "nuget", "pypi")
+_EASIEST_TO_UNDO_FIRST = ("maven-bundle", "dir", "azure", "github", "maven", "nuget", "pypi")
 _DEVELOPMENT = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
 
 

@@ -1,0 +1,202 @@
+"""`maven:URL`: a repository that takes one PUT for each file, from a plain web server to Nexus."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from urllib.parse import quote
+
+from packager.core.errors import PkgError
+from packager.core.progress import Advance
+from packager.core.secrets import secret
+from packager.publish.asset import Asset
+from packager.publish.destination import Contents, Limits, Release, Stored
+from packager.publish.maven_files import (
+    MAIN_JAR,
+    POM,
+    REQUIRED_CHECKSUMS,
+    Component,
+    MavenFile,
+    Role,
+    by_component,
+    checksums,
+    for_maven,
+    place,
+    placing_problems,
+)
+from packager.publish.maven_metadata import METADATA, Build, Metadata
+from packager.publish.retrying import Patience, TransientError
+from packager.publish.web import Web, basic_credentials
+from packager.publish.zip_members import read_member
+
+_UNKNOWN_CHECKSUM = (400, 403, 405, 409, 415, 422)
+_PLAIN_POM = """<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>{}</groupId>
+  <artifactId>{}</artifactId>
+  <version>{}</version>
+</project>
+"""
+
+
+class Maven:
+    # In order, so that the POM comes last; and some servers open a staging area for each upload that finds none.
+    limits = Limits(uploads=1)
+
+    def __init__(self, url: str, patience: Patience) -> None:
+        self.label = f"maven:{url}"
+        self._root = f"{url.rstrip('/')}/"
+        self._user, self._password = os.environ.get("MAVEN_USERNAME", "").strip(), secret("MAVEN_PASSWORD")
+        self._web = Web(url, basic_credentials(self._user, self._password) if self._password else {}, patience)
+        self._checksums = cache(checksums)
+        self._selected: Sequence[Asset] = ()
+        self._files: dict[str, MavenFile] = {}
+        self._paths: dict[str, str] = {}
+        """Where each asset is, or is to go."""
+        self._builds: dict[Component, Build] = {}
+        """The snapshots that this run deploys."""
+        self._summed: set[tuple[str, str]] = set()
+
+    def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
+        self._selected = for_maven(assets)
+        self._files = place(self._selected)
+        return self._selected
+
+    def stored(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, Stored]:
+        found: dict[str, Stored] = {}
+        for component, files in by_component(list(self._files.values())).items():
+            if component.is_snapshot:
+                found |= self._stored_snapshot(component, files)
+            else:
+                found |= self._look({file: file.path() for file in files})
+        return found
+
+    def read(self, file: Stored) -> Iterator[bytes]:
+        return self._web.download(file.url)
+
+    def check(self, release: Release, assets: Sequence[Asset]) -> None:
+        problems = list(placing_problems(self._selected))
+        if assets and not (self._user and self._password):
+            problems.append("there is no credential: set MAVEN_USERNAME and MAVEN_PASSWORD")
+        if problems:
+            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        for home in {file.component.home for file in self._files.values()}:
+            self._metadata(home)
+
+    def begin(self, release: Release) -> None:
+        """A repository needs no preparing."""
+
+    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
+        path = self._paths[asset.name]
+        self._checksums(asset)  # Also shows a file that has changed, before it is sent for good.
+        self._put(path, asset, advance)
+        self._add_checksums(path, asset)
+        return Stored(name=asset.name, url=self._url(path), size=asset.size, sha256=asset.sha256)
+
+    def finish(self, release: Release, contents: Contents) -> str:
+        components = by_component(list(self._files.values()))
+        for component, files in components.items():
+            for file in files:
+                self._add_checksums(self._paths[file.asset.name], file.asset)
+            roles = [file.role for file in files]
+            if MAIN_JAR in roles and POM not in roles:
+                self._add_pom(files[roles.index(MAIN_JAR)])
+                roles.append(POM)
+            if component.is_snapshot:
+                self._announce_build(component, roles)
+            self._announce_version(component)
+        return self._url(f"{next(iter(components)).folder}/") if components else self._root
+
+    def _stored_snapshot(self, component: Component, files: Sequence[MavenFile]) -> dict[str, Stored]:
+        """A snapshot is there if its current build has all these bytes. If not, all go up as the next build."""
+        if component not in self._builds:
+            metadata = self._metadata(component.folder)
+            found = self._look({file: file.path(metadata.builds.get(file.role)) for file in files})
+            if all(file.asset.name in found and found[file.asset.name].sha256 for file in files):
+                return found
+            self._builds[component] = Build(datetime.now(UTC), metadata.build_number + 1)
+        version = self._builds[component].version_of(component)
+        return self._look({file: file.path(version) for file in files})
+
+    def _look(self, paths: Mapping[MavenFile, str]) -> dict[str, Stored]:
+        found = {}
+        for file, path in paths.items():
+            asset, url = file.asset, self._url(path)
+            self._paths[asset.name] = path
+            # Not HEAD, which fails where a repository redirects to an address that is signed for GET.
+            plain = {"Accept-Encoding": "identity"}
+            with self._web.request("GET", url, expect=(404,), headers=plain, stream=True) as response:
+                size = int(response.headers.get("Content-Length", asset.size))
+            if response.ok:
+                # SHA-1 is the one checksum that every server has and every client keeps true.
+                same = size == asset.size and self._checksum(path, "sha1") == self._checksums(asset)["sha1"]
+                found[asset.name] = Stored(name=asset.name, url=url, size=size, sha256=asset.sha256 if same else None)
+        return found
+
+    def _add_pom(self, jar: MavenFile) -> None:
+        """Gradle resolves nothing without a POM. The JAR's own names its dependencies, so it is the first choice."""
+        component = jar.component
+        path = self._paths[jar.asset.name].removesuffix(MAIN_JAR.suffix) + POM.suffix
+        if (content := self._get(path)) is None:
+            inner = read_member(jar.asset, re.escape(f"META-INF/maven/{component.group}/{component.name}/pom.xml"))
+            content = inner or _PLAIN_POM.format(*component).encode()
+            self._put(path, Asset.of_bytes(path, "pom", content))
+        self._add_checksums(path, Asset.of_bytes(path, "pom", content))
+
+    def _announce_build(self, component: Component, roles: list[Role]) -> None:
+        metadata = self._metadata(component.folder)
+        build = self._builds.get(component)
+        if build and any(metadata.builds.get(role) != build.version_of(component) for role in roles):
+            metadata.add_build(component, build, roles)
+            self._put_metadata(component.folder, metadata)
+        self._add_metadata_checksums(component.folder)
+
+    def _announce_version(self, component: Component) -> None:
+        metadata = self._metadata(component.home)
+        if component.version not in metadata.versions:
+            metadata.add_version(component, datetime.now(UTC))
+            self._put_metadata(component.home, metadata)
+        self._add_metadata_checksums(component.home)
+
+    def _metadata(self, folder: str) -> Metadata:
+        return Metadata(self._get(f"{folder}/{METADATA}"), self._url(f"{folder}/{METADATA}"))
+
+    def _put_metadata(self, folder: str, metadata: Metadata) -> None:
+        self._put(f"{folder}/{METADATA}", Asset.of_bytes(METADATA, "pom", metadata.encode()))
+
+    def _add_metadata_checksums(self, folder: str) -> None:
+        """Of what is served, since many servers write this file their own way."""
+        if content := self._get(f"{folder}/{METADATA}"):
+            self._add_checksums(f"{folder}/{METADATA}", Asset.of_bytes(METADATA, "pom", content))
+
+    def _add_checksums(self, path: str, asset: Asset) -> None:
+        if (path, asset.sha256) in self._summed:
+            return
+        for name, digest in self._checksums(asset).items():
+            if self._checksum(path, name) != digest:
+                tolerated = () if name in REQUIRED_CHECKSUMS else _UNKNOWN_CHECKSUM
+                self._web.request("PUT", self._url(f"{path}.{name}"), data=digest, expect=tolerated)
+        self._summed.add((path, asset.sha256))
+
+    def _checksum(self, path: str, name: str) -> str:
+        """Some programs write the file's name after the digest."""
+        absent = (404,) if name in REQUIRED_CHECKSUMS else (404, *_UNKNOWN_CHECKSUM)
+        response = self._web.request("GET", self._url(f"{path}.{name}"), expect=absent)
+        return next(iter(response.text.lower().split()), "") if response.ok else ""
+
+    def _get(self, path: str) -> bytes | None:
+        response = self._web.request("GET", self._url(path), expect=(404,), headers={"Cache-Control": "no-cache"})
+        return response.content if response.ok else None
+
+    def _put(self, path: str, asset: Asset, advance: Advance = lambda done: None) -> None:
+        with asset.open(advance) as body:
+            headers = {"Content-Type": asset.content_type}
+            response = self._web.request("PUT", self._url(path), data=body, headers=headers, expect=(409,))
+        if not response.ok:
+            details = ["it may have the file already, or take only releases or only snapshots"]
+            raise TransientError(f"{self.label} answered {path} with 409", details=details)
+
+    def _url(self, path: str) -> str:
+        return self._root + quote(path)
