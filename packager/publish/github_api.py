@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
-from github import Auth, Consts, Github
+from github import Auth, Consts
+from github.Requester import Requester
 
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
@@ -83,15 +84,17 @@ class GitHubApi:
         self._credentials = {"Authorization": f"token {token}"} if token else {}
         self._patience = patience
         self._web = Web(self.address, self._credentials, patience)
-        # Its own retries would repeat writes blindly. Its requester sends just the fields that we name.
-        self._requester = Github(
+        # PyGithub's objects send fields that nobody named, and its retries repeat writes blindly.
+        self._requester = Requester(
             auth=Auth.Token(token) if token else None,
             base_url=self.address,
             timeout=patience.timeout,  # type: ignore[arg-type]
+            user_agent="pkg",
+            per_page=_PAGE,
+            verify=True,
             retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-        ).requester
+            pool_size=None,
+        )
         self._one_at_a_time = threading.Lock()
         self._repository: Repository | None = None
 
