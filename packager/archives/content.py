@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from zlib_ng import zlib_ng
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PIECE_SIZE = 512 * 1024
 _DEFLATED_PIECE_SIZE = 128 * 1024
 RAW_DEFLATE = -15
+InflateError = cast("type[Exception]", zlib_ng.error)  # Its stub calls the class an instance.
 
 
 class CorruptError(Exception):
@@ -84,7 +85,7 @@ def inflate(deflated: Iterable[bytes], size: int) -> Iterator[bytes]:
                 data = b"" if inflater.eof else inflater.unconsumed_tail
             if inflater.unused_data:
                 raise CorruptError("other bytes follow its compressed data")
-    except zlib_ng.error as error:
+    except InflateError as error:
         raise CorruptError(f"its compressed data is garbled ({error})") from error
     if left or not inflater.eof:
         raise CorruptError("it is cut short")

@@ -12,7 +12,7 @@ from zlib_ng import zlib_ng
 from packager.archives.content import PIECE_SIZE, RAW_DEFLATE
 from packager.archives.threads import batched, ordered_map
 
-DEFAULT_LEVEL = 5
+_DEFAULT_LEVEL = 5
 CHUNK_SIZE = PIECE_SIZE
 _WINDOW_SIZE = 32 * 1024
 _SAMPLES = 8
@@ -32,6 +32,11 @@ class _Chunk(NamedTuple):
     data: bytes
     before: bytes
     last: bool
+
+
+def deflate_level(asked: int | None) -> int:
+    """One `--level` serves all outputs of a command, and zstd's go higher."""
+    return _DEFAULT_LEVEL if asked is None else min(asked, zlib_ng.Z_BEST_COMPRESSION)
 
 
 def deflate_streams(streams: Iterable[Iterable[bytes]], level: int, jobs: int) -> Iterator[Deflated]:

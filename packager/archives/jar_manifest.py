@@ -79,7 +79,7 @@ def _section(attributes: Mapping[str, str]) -> bytes:
 
 
 def _folded(line: bytes) -> bytes:
-    parts = []
+    parts: list[bytes] = []
     start = 0
     while len(line) - start > (room := _LINE_BYTES - bool(parts)):
         end = start + room

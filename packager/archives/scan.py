@@ -63,6 +63,12 @@ class Scanner:
         self._read([*members, *(listing.archive for listing, _ in listed if listing.archive)])
         return [self._tree(listing, stated) for listing, stated in listed]
 
+    def scan_folder(self, path: Path) -> tuple[Entry, ...]:
+        """The files of one folder, none of them opened as an archive."""
+        listing = self._unpacker.folder(path, self._skipped(path, ()))
+        self._read(listing.members)
+        return self._tree(listing, ()).entries
+
     def scan_file(self, path: Path) -> Blob:
         """One file as it is now, never opened as an archive."""
         return digest(file_member(path), self.scratch, lambda done: None, exports=self._exports)

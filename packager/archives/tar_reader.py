@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import IO, Any, BinaryIO
 
 import zstandard
-from zlib_ng import gzip_ng, zlib_ng
+from zlib_ng import gzip_ng
 
 from packager.archives.blob import Extent
-from packager.archives.content import PIECE_SIZE, open_extent
+from packager.archives.content import PIECE_SIZE, InflateError, open_extent
 from packager.archives.listing import Listing, Member, corrupt, past_limit
 from packager.core import limits
 
@@ -22,7 +22,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"BZh": bz2.open,
 }
-_DAMAGE = (tarfile.TarError, EOFError, ValueError, RecursionError, zlib_ng.error, lzma.LZMAError, zstandard.ZstdError)
+_DAMAGE = (tarfile.TarError, EOFError, ValueError, RecursionError, InflateError, lzma.LZMAError, zstandard.ZstdError)
 
 
 def list_tar(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]) -> None:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from zlib_ng import zlib_ng
 
 from packager.archives.content import pieces
-from packager.archives.deflate import DEFAULT_LEVEL, deflate_streams
+from packager.archives.deflate import deflate_level, deflate_streams
 from packager.archives.order import Item
 from packager.core.progress import Advance
 
@@ -49,7 +49,7 @@ def write_gzip(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs:
             yield piece
 
     file.write(_GZIP_HEADER)
-    file.writelines(each.data for each in deflate_streams([summed()], DEFAULT_LEVEL if level is None else level, jobs))
+    file.writelines(each.data for each in deflate_streams([summed()], deflate_level(level), jobs))
     file.write(struct.pack("<2L", crc, size % 2**32))
 
 

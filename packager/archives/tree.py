@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from packager.archives.blob import Blob
@@ -42,7 +42,7 @@ class Entry:
         return cls(path, Blob.of(target.encode(), origin), link=target)
 
     def at(self, path: str) -> Self:
-        return replace(self, path=path)
+        return type(self)(path, self.blob, self.executable, self.link)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,6 +82,21 @@ class Tree:
 def platforms_of(entries: Iterable[Entry]) -> tuple[Platform, ...]:
     native = (entry for entry in entries if entry.blob.binaries and not is_symbols(entry.path))
     return tuple(sorted({platform for entry in native for platform in entry.blob.platforms}))
+
+
+def below(folder: str, entries: Iterable[Entry]) -> list[Entry]:
+    """The entries inside `folder`, which may be empty for the top."""
+    return [entry.at(f"{folder}/{entry.path}") for entry in entries] if folder else list(entries)
+
+
+def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
+    """Identical files collapse. Different ones under one path all stay, for the rules to name."""
+    first: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        earlier = first.setdefault((entry.path, entry.blob.sha256), entry)
+        if entry.executable and not earlier.executable:
+            first[entry.path, entry.blob.sha256] = entry
+    return tuple(first.values())
 
 
 def kind_of(name: str) -> TreeKind:

@@ -31,11 +31,7 @@ class Unpacker:
 
     def listings(self, path: Path, opens: Collection[TreeKind], skip: Callable[[str], bool]) -> Iterator[Listing]:
         if path.is_dir():
-            listing = Listing(
-                path.resolve().name if path.name in ("", "..") else path.name, "folder", str(path), self.budget
-            )
-            list_folder(path, listing, skip)
-            listing.close()
+            listing = self.folder(path, skip)
         elif kind_of(path.name) == "file":
             listing = Listing(path.name, "file", str(path), self.budget, members=[file_member(path)])
             listing.admit(path.name, listing.members[0].size)
@@ -44,8 +40,15 @@ class Unpacker:
             listing = self._archive(file_member(path), None)
         return self._with_inner(listing, opens, depth=1)
 
+    def folder(self, path: Path, skip: Callable[[str], bool]) -> Listing:
+        name = path.resolve().name if path.name in ("", "..") else path.name
+        listing = Listing(name, "folder", str(path), self.budget)
+        list_folder(path, listing, skip)
+        listing.close()
+        return listing
+
     def _with_inner(self, listing: Listing, opens: Collection[TreeKind], depth: int) -> Iterator[Listing]:
-        """A mere wrapper, such as a CI artifact zip, gives way to the archives in it. A package is never opened further."""
+        """A mere wrapper, such as a CI artifact zip, gives way to the archives in it. A package stays whole."""
         inner: list[Member] = []
         wrapper = False
         if listing.kind in ("folder", "zip", "tar"):

@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 from packager.archives.blob import Blob, Extent
 from packager.archives.content import pieces, unchanged
-from packager.archives.deflate import DEFAULT_LEVEL, Deflated, deflate_streams
+from packager.archives.deflate import Deflated, deflate_level, deflate_streams
 from packager.archives.order import Item, in_order
 from packager.archives.tree import Tree
 from packager.archives.zip_writer import ZipWriter
@@ -44,7 +44,7 @@ class Writer:
     def _write_zip(self, items: Sequence[Item], file: BinaryIO, advance: Advance) -> None:
         blobs = (item.entry.blob for item in items if item.entry and self._deflates(item))
         new = {blob.sha256: blob for blob in blobs if not self._ready(blob)}
-        level = DEFAULT_LEVEL if self._level is None else self._level
+        level = deflate_level(self._level)
         results = deflate_streams(map(pieces, new.values()), level, self._jobs)
         archive = ZipWriter(file, self._time)
         for item in items:

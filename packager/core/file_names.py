@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from packager.core.errors import UsageError
 from packager.core.platforms import Platform
 
 _LIBRARY = re.compile(
@@ -13,7 +14,9 @@ _LIBRARY = re.compile(
     re.IGNORECASE,
 )
 _LITTER = re.compile(
-    r"(?:^|/)(?:(?:__MACOSX|_manifest|\.git)(?:/|$)|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.IGNORECASE
+    r"(?:^|/)(?:(?:__MACOSX|_manifest|\.git)(?:/|$)"
+    r"|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.pkg-lock|\.pkg-\w+\.partial)$)",
+    re.IGNORECASE,
 )
 _SYMBOLS = re.compile(r"\.dSYM(?:/|$)|\.(?:pdb|dwp)$|\.so(?:\.\d+)*\.(?:debug|dbg)$", re.IGNORECASE)
 
@@ -56,8 +59,16 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def package_path(typed: str, context: str) -> str:
+    """A path that the user chose inside a package, with `/` between its names."""
+    names = [name for name in typed.strip().replace("\\", "/").split("/") if name not in ("", ".")]
+    if ".." in names or re.search(r"^\s*[A-Za-z]:|[\x00-\x1f\ud800-\udfff]", typed):
+        raise UsageError(f"{context} `{typed}` is not a path inside a package", hint="write it like lib/extra")
+    return "/".join(names)
+
+
 def is_litter(path: str) -> bool:
-    """Left by Finder, Explorer, git or a CI system."""
+    """Left by Finder, Explorer, git, a CI system or a `pkg` that was killed."""
     return _LITTER.search(path) is not None
 
 

@@ -42,12 +42,23 @@ class OutputFolder:
         self.manifest = manifest
 
 
+class UnrecordedFolder(OutputFolder):
+    """The folder around a file that the user named. It gets no `release.json`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = Manifest()
+
+    def _store(self, manifest: Manifest) -> None:
+        pass
+
+
 @contextmanager
-def open_output_folder(path: Path) -> Iterator[OutputFolder]:
+def open_output_folder(path: Path, kind: type[OutputFolder] = OutputFolder) -> Iterator[OutputFolder]:
     """Wait for other commands to leave the folder, then hold it."""
     with locked(path):
         try:
-            yield OutputFolder(path)
+            yield kind(path)
         finally:
             # This also sweeps up after commands that were killed.
             for partial in path.glob(PARTIAL_FILES):

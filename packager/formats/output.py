@@ -24,6 +24,8 @@ class Materials:
     """The user's `files`, for the top of each package."""
     sides: Mapping[str, Tree] = field(default_factory=dict)
     """Each of the output's `side_inputs`, scanned."""
+    file: str | None = None
+    """The name of the one file to write, where the user chose it with `-o`."""
 
 
 class Output(Table, frozen=True, kw_only=True, tag_field="kind"):
@@ -41,11 +43,15 @@ class Output(Table, frozen=True, kw_only=True, tag_field="kind"):
     exclude: tuple[str, ...] = ()
     rename: dict[str, str] = {}
     files: dict[str, str] = {}
-    """Extra files and folders: the path in the package, and where to read it."""
+    """Extra files and folders, each with its path in the package. One that is empty or ends in `/` is a folder."""
     bundle_from: tuple[str, ...] = ()
     sign_with: tuple[str, ...] = ()
     sbom: bool = False
     expect: Expectations = Expectations()
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
     def side_inputs(self) -> tuple[str, ...]:
         """Files and folders that the planner needs besides the inputs."""

@@ -1,0 +1,28 @@
+"""`pkg layouts`."""
+
+from importlib import resources
+
+import click
+
+from packager.cli import console
+from packager.cli.options import command
+
+
+@command("pkg layouts", "pkg layouts jna > my-layout.toml")
+@click.argument("name", required=False)
+def layouts(name: str | None) -> None:
+    """List the layouts that come with pkg, or print one to start your own from."""
+    import msgspec
+
+    from packager.core.errors import UsageError, nearest
+    from packager.core.layout import LAYOUTS, shipped_layouts
+
+    known = {layout.name: layout for layout in shipped_layouts()}
+    if name is None:
+        lines = [f"{layout.name:<{max(map(len, known))}}  {layout.description}" for layout in known.values()]
+        console.result({"layouts": msgspec.to_builtins(list(known.values()))}, "\n".join(lines))
+    elif layout := known.get(name.lower()):
+        text = (resources.files(LAYOUTS) / f"{layout.name}.toml").read_text(encoding="utf-8")
+        console.result({"layouts": [msgspec.to_builtins(layout)]}, text.rstrip())
+    else:
+        raise UsageError(f"there is no layout `{name}`", hint=nearest(name, known))

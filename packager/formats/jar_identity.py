@@ -1,0 +1,107 @@
+"""What a JAR is called: in its file's name, its POM and its manifest, which must all agree."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from packager.archives.blob import Blob
+from packager.archives.jar_manifest import MANIFEST_PATH, JarManifest
+from packager.archives.pom import read_coordinates, with_coordinates
+from packager.archives.tree import Entry
+from packager.core.errors import PkgError
+from packager.core.manifest import Coordinates
+from packager.core.platforms import named_in
+from packager.formats.jar_inputs import JarInputs
+from packager.formats.naming import common_start
+
+_STEM = re.compile(r"(?P<name>.+?)-(?P<version>\d.*)")
+_EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Any part may be unknown, and is empty then."""
+
+    name: str = ""
+    version: str = ""
+    group: str = ""
+
+    @property
+    def stem(self) -> str:
+        return "-".join(filter(None, [self.name, self.version]))
+
+    def coordinates(self, classifier: str | None = None) -> Coordinates | None:
+        return Coordinates(self.name, self.version, self.group or None, classifier) if self.version else None
+
+
+def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
+    """As the base's file name has it, or those of equal JARs; and the POM that belongs to that name."""
+    shared = common_start(jar.stem for jar in inputs.parts) if inputs.parts else ""
+    base = inputs.base.stem if inputs.base else shared
+    stem = shared if shared and named_in(base.removeprefix(shared)) else base
+    pom = _own_pom(inputs, stem)
+    known = read_coordinates(pom) if pom else Coordinates("", "")
+    if known.name and (not stem or stem == f"{known.name}-{known.version}"):
+        return Identity(known.name, known.version, known.group or ""), pom
+    parts = _STEM.fullmatch(stem)
+    return Identity(parts["name"] if parts else stem, parts["version"] if parts else "", known.group or ""), pom
+
+
+def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:
+    if inherited:
+        version = identity.version or read_coordinates(inherited).version
+        return Blob.of(with_coordinates(inherited, identity.name, version)) if renamed else inherited
+    if not (identity.group and identity.version):
+        return None
+    values = {
+        "modelVersion": "4.0.0",
+        "groupId": identity.group,
+        "artifactId": identity.name,
+        "version": identity.version,
+    }
+    elements = "".join(f"  <{name}>{escape(value)}</{name}>\n" for name, value in values.items())
+    return Blob.of(f'<project xmlns="http://maven.apache.org/POM/4.0.0">\n{elements}</project>\n'.encode())
+
+
+def renamed_entries(entries: Iterable[Entry], pom: Blob | None, new: Identity, restamp: bool) -> Iterator[Entry]:
+    """The entries with the new name and version in their own POM, and with the new version in the manifest."""
+    old = read_coordinates(pom) if pom else Coordinates("", "")
+    old_folder, new_folder = (f"META-INF/maven/{old.group}/{name}/" for name in (old.name, new.name))
+    version = new.version or old.version
+    for entry in entries:
+        if entry.path == f"{old_folder}pom.xml":
+            yield Entry.made(f"{new_folder}pom.xml", with_coordinates(entry.blob, new.name, version))
+        elif entry.path == f"{old_folder}pom.properties":
+            properties = f"artifactId={new.name}\ngroupId={old.group}\nversion={version}\n"
+            yield Entry.made(f"{new_folder}pom.properties", properties)
+        elif entry.path == MANIFEST_PATH and restamp:
+            yield Entry.made(MANIFEST_PATH, _restamped(JarManifest.parse(entry.blob), version).encode())
+        else:
+            yield entry
+
+
+def _own_pom(inputs: JarInputs, stem: str) -> Blob | None:
+    """A POM beside the JARs, else one inside. A shaded JAR also holds those of its dependencies."""
+    if len(inputs.poms) == 1:
+        return inputs.poms[0]
+    embedded = [entry.blob for jar in inputs.parts for entry in jar.entries if _EMBEDDED_POM.fullmatch(entry.path)]
+    named = _named_for(stem, inputs.poms or embedded)
+    if inputs.poms and len({tuple(pom.text.split()) for pom in named}) != 1:
+        details = [pom.origin for pom in inputs.poms]
+        raise PkgError("the inputs have different POMs", details=details, hint="leave all but one out with --exclude")
+    return named[0] if named else None
+
+
+def _named_for(stem: str, poms: Sequence[Blob]) -> list[Blob]:
+    coordinates = [(read_coordinates(pom), pom) for pom in poms]
+    return [pom for known, pom in coordinates if stem in (known.name, f"{known.name}-{known.version}")]
+
+
+def _restamped(manifest: JarManifest, version: str) -> JarManifest:
+    manifest.main["Implementation-Version"] = version
+    if "Bundle-Version" in manifest.main and (parts := re.fullmatch(r"(\d+(?:\.\d+){0,2})[-.]?(.*)", version)):
+        # OSGi takes exactly three numbers, and then one word.
+        numbers = [*parts[1].split("."), "0", "0"][:3]
+        manifest.main["Bundle-Version"] = ".".join(filter(None, [*numbers, re.sub(r"[^\w-]", "_", parts[2])]))
+    return manifest

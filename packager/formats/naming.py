@@ -1,0 +1,37 @@
+"""What names are made of: template variables, and what several inputs' names have in common."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+
+from packager.core.platforms import Platform
+from packager.core.stamp import Stamp
+from packager.core.templates import Variables
+
+
+def name_variables(
+    name: str, variant: str | None, platforms: Sequence[Platform], stamp: Callable[[], Stamp]
+) -> Variables:
+    only = platforms[0] if len(platforms) == 1 else None
+    return {
+        "name": name,
+        "variant": variant or "",
+        "platform": str(only or ""),
+        "os": only.os if only else "",
+        "arch": only.arch if only else "",
+        "describe": lambda: stamp().describe,
+        "time": lambda: stamp().short_time,
+        "tag": lambda: stamp().tag,
+        "version": lambda: stamp().maven,
+        "commit": lambda: stamp().commit or "",
+    }
+
+
+def common_start(names: Iterable[str]) -> str:
+    """The words that all names begin with, short of any that name a system: `x-1.0` for `x-1.0-linux-x64` and so on."""
+    if len(different := set(names)) == 1:
+        return different.pop()
+    columns = zip(*(re.split(r"(?=[-_ ])", name) for name in different), strict=False)
+    words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+    system = r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$"
+    return re.sub(system, "", "".join(words), flags=re.IGNORECASE)

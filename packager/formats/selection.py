@@ -1,0 +1,104 @@
+"""Choose and rename the files of scanned inputs, the same way for every kind of output."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from packager.archives.tree import Tree
+from packager.core.file_names import file_name, is_litter, matches, package_path
+from packager.core.finding import Finding
+from packager.formats.output import Output
+
+log = logging.getLogger(__name__)
+
+_PACKAGES = ("jar", "wheel", "nupkg")
+# An archive that holds only one of these has no top folder: they start install trees and Java packages.
+_CONTENT_FOLDER = re.compile(
+    r"bin|lib(?:s|32|64)?|include|share|runtimes|natives|META-INF|com|org|net|dev|[a-z]{2}", re.IGNORECASE
+)
+
+
+def select(scanned: Sequence[Tree], output: Output) -> tuple[list[Tree], list[Finding]]:
+    """The trees that have something left to package, and a finding for each input that never had."""
+    trees = [_without_top_folder(_without_litter(tree)) for tree in scanned]
+    empty = [tree for tree in trees if not tree.entries and tree.kind not in _PACKAGES]
+    _warn_of_idle_rules(trees, output)
+    chosen = [_chosen(tree, output) for tree in trees]
+    # An archive that was opened goes with the entry that it was opened from.
+    unwanted = _origins(trees) - _origins(chosen) if output.include or output.exclude else set()
+    kept = [
+        _renamed(tree, output.rename)
+        for tree in chosen
+        if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, output.exclude)))
+    ]
+    message = "this input holds no files; did the job that fills it fail?"
+    return kept, [Finding.error("missing-platform", tree.origin, message) for tree in empty]
+
+
+def _without_litter(tree: Tree) -> Tree:
+    entries = tuple(entry for entry in tree.entries if not is_litter(entry.path))
+    return replace(tree, entries=entries, folders=tuple(folder for folder in tree.folders if not is_litter(folder)))
+
+
+def _without_top_folder(tree: Tree) -> Tree:
+    """An archive of one folder stands for that folder."""
+    if tree.kind not in ("zip", "tar") or not tree.entries:
+        return tree
+    top = tree.entries[0].path.partition("/")[0]
+    paths = [*(entry.path for entry in tree.entries), *tree.folders]
+    if _CONTENT_FOLDER.fullmatch(top) and top != tree.stem:
+        return tree
+    if not all(path.startswith(f"{top}/") for path in paths):
+        return tree
+    return replace(
+        tree,
+        name=top,
+        entries=tuple(entry.at(entry.path[len(top) + 1 :]) for entry in tree.entries),
+        folders=tuple(folder[len(top) + 1 :] for folder in tree.folders),
+    )
+
+
+def _chosen(tree: Tree, output: Output) -> Tree:
+    # A finished package needs its classes and metadata, so `include` picks packages but nothing inside them.
+    include = () if tree.kind in _PACKAGES else output.include
+    if not include and not output.exclude:
+        return tree
+
+    def is_wanted(path: str) -> bool:
+        return (not include or matches(path, include)) and not matches(path, output.exclude)
+
+    entries = tuple(entry for entry in tree.entries if is_wanted(entry.path))
+    return replace(tree, entries=entries, folders=tuple(filter(is_wanted, tree.folders)))
+
+
+def _renamed(tree: Tree, rules: Mapping[str, str]) -> Tree:
+    if not rules:
+        return tree
+    entries = tuple(entry.at(_new_path(entry.path, rules) or entry.path) for entry in tree.entries)
+    return replace(tree, entries=entries, folders=tuple(_new_path(each, rules) or each for each in tree.folders))
+
+
+def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
+    """The first rule that fits decides. A target that ends in `/` is a folder to move a glob's matches into."""
+    for old, new in rules.items():
+        if new.strip().endswith(("/", "\\")):
+            if matches(path, [old]):
+                return package_path(f"{new.strip()}{file_name(path)}", "the new name")
+        elif f"{path}/".startswith(f"{(start := package_path(old, 'the old name'))}/"):
+            return package_path(new.strip() + path.removeprefix(start), "the new name")
+    return None
+
+
+def _warn_of_idle_rules(trees: Sequence[Tree], output: Output) -> None:
+    paths = [entry.path for tree in trees for entry in tree.entries] if output.include or output.rename else []
+    for glob in output.include:
+        if not any(matches(path, [glob]) for path in paths):
+            log.warning("no input has a file for `%s` to include", glob)
+    for old, new in output.rename.items():
+        if not any(_new_path(path, {old: new}) for path in paths):
+            log.warning("no input has a file `%s` to rename", old)
+
+
+def _origins(trees: Iterable[Tree]) -> set[str]:
+    return {entry.blob.origin for tree in trees for entry in tree.entries}

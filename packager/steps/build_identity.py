@@ -1,0 +1,45 @@
+"""An output folder holds one build: one commit, and one stamp."""
+
+import os
+from pathlib import Path
+
+from packager.core import git
+from packager.core.errors import PkgError
+from packager.core.manifest import Manifest
+from packager.core.stamp import Stamp
+from packager.core.stamping import StampRequest, take_stamp
+
+_START_AFRESH = "pass --clean to remove that build's files, or write to another folder with --out"
+
+
+class LazyStamp:
+    """Takes the stamp the first time that a name needs it, so that work which keeps its names needs no git."""
+
+    def __init__(self, request: StampRequest, stored: Stamp | None, folder: Path) -> None:
+        self._request = request
+        self._stored = stored
+        self._folder = folder
+        self.taken: Stamp | None = None
+        # What the user said about the stamp is for later stages too, whether or not a name needs it now.
+        if request != StampRequest() or os.environ.get("PKG_STAMP", "").strip():
+            self()
+
+    def __call__(self) -> Stamp:
+        if self.taken is None:
+            stamp = take_stamp(self._request, self._stored)
+            if self._stored not in (None, stamp):
+                details = [
+                    f"{which}: {each.token}" for which, each in (("stored", self._stored), ("now", stamp)) if each
+                ]
+                raise PkgError(f"{self._folder} holds a build of another name", details=details, hint=_START_AFRESH)
+            self.taken = stamp
+        return self.taken
+
+
+def checkout_commit(earlier: Manifest, folder: Path) -> str | None:
+    """The working folder's commit, which must be the one that the folder's files were made at."""
+    commit = git.head(Path())
+    if commit and earlier.commit and commit != earlier.commit:
+        details = [f"it was made at {earlier.commit}", f"the checkout is at {commit}"]
+        raise PkgError(f"{folder} holds another commit's build", details=details, hint=_START_AFRESH)
+    return commit or earlier.commit

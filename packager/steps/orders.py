@@ -1,0 +1,192 @@
+"""From outputs as the user asked for them to plans that have passed the checks."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, cast
+
+import msgspec
+
+from packager.archives.blob import Blob
+from packager.archives.inputs import expand
+from packager.archives.plan import Plan
+from packager.archives.scan import Scanner
+from packager.archives.tree import Entry, Tree, below, kind_of
+from packager.checks.judge import judge_plans, refuse_on
+from packager.checks.platforms import stated_platform_findings
+from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import is_litter, package_path
+from packager.core.finding import Finding
+from packager.core.layout import load_layout
+from packager.core.manifest import Source, checksum_list
+from packager.core.stamp import Stamp
+from packager.formats.bundling import bundle
+from packager.formats.jar import JarOutput
+from packager.formats.output import Materials, Output
+from packager.formats.selection import select
+
+if TYPE_CHECKING:
+    from packager.formats.wheel import WheelOutput
+    from packager.sign.signers import Signer
+
+log = logging.getLogger(__name__)
+
+_PACKAGES = ("jar", "archive", "wheel", "nupkg")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    """One output, ready to be written."""
+
+    output: Output
+    scanned: tuple[Tree, ...]
+    materials: Materials
+    plans: tuple[Plan, ...]
+    findings: tuple[Finding, ...]
+    signers: Sequence["Signer"]
+
+    @property
+    def sources(self) -> list[Source]:
+        return [_source(tree) for tree in self.scanned]
+
+    @property
+    def files_read(self) -> set[str]:
+        entries = [*(entry for tree in self.scanned for entry in tree.entries), *self.materials.extras]
+        blobs = [*(entry.blob for entry in entries), *(tree.file for tree in self.scanned if tree.file)]
+        return {blob.extent.file for blob in blobs if blob.extent}
+
+    def describes(self, plan: Plan) -> bool:
+        """Whether this plan's file gets a bill of materials."""
+        return self.output.sbom and plan.kind in _PACKAGES
+
+    def with_signed_binaries(self, scanner: Scanner) -> Self:
+        """Planned again from signed copies, since RECORD and the like depend on their digests."""
+        if not self.signers:
+            return self
+        from packager.sign.signers import sign_binaries
+
+        signed = sign_binaries(self.plans, self.signers, scanner)
+        materials = replace(
+            self.materials,
+            trees=tuple(replace(tree, entries=_swapped(tree.entries, signed)) for tree in self.materials.trees),
+            extras=_swapped(self.materials.extras, signed),
+        )
+        return replace(self, plans=_plans(self.output, materials))
+
+
+def plan_orders(
+    outputs: Sequence[Output], scanner: Scanner, stamp: Callable[[], Stamp], file: str | None
+) -> list[Order]:
+    """Raises with the findings of all outputs if the checks refuse any."""
+    for output in outputs:
+        output.expect.validate()
+    signers = [_signers(output) for output in outputs]
+    orders = [_order(output, own, scanner, stamp, file) for output, own in zip(outputs, signers, strict=True)]
+    for order in orders:
+        try:
+            refuse_on(order.findings, order.output.expect)
+        except PkgError as refusal:
+            refusal.findings = tuple(dict.fromkeys(finding for each in orders for finding in each.findings))
+            raise
+    return orders
+
+
+def _order(
+    output: Output, signers: Sequence["Signer"], scanner: Scanner, stamp: Callable[[], Stamp], file: str | None
+) -> Order:
+    layout = load_layout(output.layout) if output.layout else None
+    output = _prepared(output, scanner)
+    scanned = scanner.scan(output.inputs, output.opens, output.exclude)
+    donors = scanner.scan(output.bundle_from) if output.bundle_from else []
+    trees, findings = select(scanned, output)
+    findings += [finding for tree in trees for finding in stated_platform_findings(tree)]
+    findings = output.expect.without_allowed(findings)
+    if not trees:
+        hint = "look at the inputs, and at any --exclude"
+        raise PkgError("there is nothing to package", details=output.inputs, findings=findings, hint=hint)
+    materials = Materials(
+        trees=tuple(bundle(tree, donors, output.expect) for tree in trees),
+        stamp=stamp,
+        layout=layout,
+        extras=tuple(_extras(output.files, scanner)),
+        sides={path: scanner.scan([path])[0] for path in output.side_inputs()},
+        file=file,
+    )
+    plans = _plans(output, materials)
+    findings += judge_plans(plans, output.expect, output.variant)
+    return Order(
+        output=output,
+        scanned=(*scanned, *donors),
+        materials=materials,
+        plans=plans,
+        findings=tuple(findings),
+        signers=signers,
+    )
+
+
+def _signers(output: Output) -> Sequence["Signer"]:
+    if not output.sign_with:
+        return ()
+    from packager.sign.signers import load_signers
+
+    return load_signers(output.sign_with)
+
+
+def _prepared(output: Output, scanner: Scanner) -> Output:
+    """Do for a planner what needs the disk or another program."""
+    if isinstance(output, JarOutput) and output.base and Path(output.base).is_file():
+        return msgspec.structs.replace(output, inputs=(*output.inputs, output.base))
+    if output.kind == "wheel":
+        from packager.steps.wheel import prepare
+
+        return prepare(cast("WheelOutput", output), scanner.scratch)
+    return output
+
+
+def _plans(output: Output, materials: Materials) -> tuple[Plan, ...]:
+    plans = output.plan(materials)
+    if materials.file is None:
+        return tuple(plans)
+    packages = [plan for plan in plans if plan.kind in _PACKAGES]
+    if len(packages) > 1:
+        details = [plan.tree.origin or plan.name for plan in packages]
+        hint = "give --out a folder"
+        raise UsageError(
+            f"`{materials.file}` names one file, but there are {len(packages)}", details=details, hint=hint
+        )
+    if kind_of(materials.file) != packages[0].tree.kind:
+        hint = f"give --out a folder, or a name that ends in .{packages[0].name.rpartition('.')[2]}"
+        raise UsageError(f"`{materials.file}` is not a name for this command's output", hint=hint)
+    if others := [plan.name for plan in plans if plan.kind not in _PACKAGES]:
+        log.info(
+            "only %s is written; with a folder for --out there would also be %s", materials.file, ", ".join(others)
+        )
+    return (replace(packages[0], tree=replace(packages[0].tree, name=materials.file)),)
+
+
+def _extras(files: Mapping[str, str], scanner: Scanner) -> Iterator[Entry]:
+    for pattern, typed in files.items():
+        place, paths = package_path(typed, "the path"), expand(pattern)
+        is_folder = not place or len(paths) > 1 or typed.strip().endswith(("/", "\\"))
+        for path in paths:
+            target = f"{place}/{path.name}".lstrip("/") if is_folder else place
+            if path.is_dir():
+                yield from below(target, (entry for entry in scanner.scan_folder(path) if not is_litter(entry.path)))
+            else:
+                yield Entry(target, scanner.scan_file(path), os.name == "posix" and os.access(path, os.X_OK))
+
+
+def _swapped(entries: Sequence[Entry], signed: Mapping[str, Blob]) -> tuple[Entry, ...]:
+    return tuple(
+        replace(each, blob=signed[each.blob.sha256]) if each.blob.sha256 in signed else each for each in entries
+    )
+
+
+def _source(tree: Tree) -> Source:
+    if tree.kind != "folder":
+        return Source(tree.name, (tree.file or tree.entries[0].blob).sha256)
+    listed = checksum_list((entry.path, entry.blob.sha256) for entry in tree.entries)
+    return Source(tree.name, hashlib.sha256(listed).hexdigest(), folder=True)

@@ -1,0 +1,90 @@
+"""Write checked plans under temporary names, sign the packages, and describe them."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from packager.archives.plan import Plan
+from packager.archives.write import Writer
+from packager.checks.judge import judge_size, refuse_on
+from packager.core import progress
+from packager.core.finding import Finding
+from packager.core.manifest import Artifact, file_sha256
+from packager.core.output_folder import OutputFolder
+from packager.core.stamp import Stamp
+from packager.steps.orders import Order
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    order: Order
+    plan: Plan
+    path: Path
+    sha256: Future[str]
+
+
+def write_orders(
+    orders: Sequence[Order], writer: Writer, folder: OutputFolder, scratch: Path, stamp: Stamp | None
+) -> tuple[dict[Artifact, Path], list[Finding]]:
+    """Each artifact with the place where it waits for its name, and what only its size could show."""
+    version = stamp.describe if stamp else None
+    plans = [(order, _with_own_sbom(order, plan, version)) for order in orders for plan in order.plans]
+    written = []
+    total = sum(entry.blob.size for _, plan in plans for entry in plan.tree.entries)
+    with progress.task("writing", total) as advance, ThreadPoolExecutor(1) as hasher:
+        for order, plan in plans:
+            path = folder.staging_path()
+            writer.write(plan.tree, path, advance)
+            written.append(_Written(order, plan, path, hasher.submit(file_sha256, path)))
+
+    artifacts: dict[Artifact, Path] = {}
+    findings: list[Finding] = []
+    for each in written:
+        order, plan = each.order, each.plan
+        sha256 = file_sha256(each.path) if _sign(each, scratch) else each.sha256.result()
+        artifacts[artifact := _artifact(plan, each.path, sha256)] = each.path
+        findings += (too_large := judge_size(plan.name, artifact.size, plan, order.output.expect))
+        refuse_on(too_large, order.output.expect)
+        if order.describes(plan):
+            path = folder.staging_path()
+            size = path.write_bytes(_sbom(plan, version, sha256))
+            name = f"{plan.name}.cdx.json"
+            bill = Artifact(name=name, kind="sbom", platforms=artifact.platforms, size=size, sha256=file_sha256(path))
+            artifacts[bill] = path
+    return artifacts, findings
+
+
+def _artifact(plan: Plan, path: Path, sha256: str) -> Artifact:
+    return Artifact(
+        name=plan.name,
+        kind=plan.kind,
+        platforms=tuple(map(str, plan.platforms)),
+        size=path.stat().st_size,
+        sha256=sha256,
+        published=plan.published,
+        coordinates=plan.coordinates,
+    )
+
+
+def _sign(written: _Written, scratch: Path) -> bool:
+    if not written.order.signers or not written.plan.published:
+        return False
+    from packager.sign.signers import sign_package
+
+    return sign_package(written.path, written.plan.name, written.order.signers, scratch)
+
+
+def _with_own_sbom(order: Order, plan: Plan, version: str | None) -> Plan:
+    if not (order.describes(plan) and plan.kind == "wheel"):
+        return plan
+    from packager.formats.wheel_record import with_dist_info_file
+
+    return with_dist_info_file(plan, "sboms/native-libraries.cdx.json", _sbom(plan, version, None))
+
+
+def _sbom(plan: Plan, version: str | None, sha256: str | None) -> bytes:
+    from packager.checks.outside import outside_dependencies
+    from packager.sign.sbom import sbom
+
+    return sbom(plan, version, outside_dependencies(plan.tree), sha256)
