@@ -7,7 +7,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from packager.archives.plan import Plan
-from packager.archives.tree import Entry, Tree
+from packager.archives.tree import Entry, Tree, below, distinct
 from packager.core.errors import UsageError
 from packager.core.file_names import matches
 from packager.core.finding import Finding
@@ -17,7 +17,7 @@ from packager.core.platforms import Platform
 from packager.formats.nuget_parts import Nuspec, package_parts
 from packager.formats.nuget_props import props_files
 from packager.formats.output import Materials, Output
-from packager.formats.prebuilt import Build, below, distinct, sort_builds
+from packager.formats.prebuilt import Build, sort_builds
 
 _ID = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
 _LONGEST_ID = 100

@@ -97,15 +97,6 @@ def is_licence(path: str) -> bool:
     return _LICENCE.fullmatch(path) is not None
 
 
-def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """Equal files collapse. Different ones for one path both stay, for the `conflict` rule."""
-    return tuple({(entry.path, entry.blob.sha256): entry for entry in entries}.values())
-
-
-def below(folder: str, entries: Iterable[Entry]) -> list[Entry]:
-    return [entry.at(f"{folder}/{entry.path}") for entry in entries]
-
-
 def _is_library(entry: Entry) -> bool:
     """A file that is only named as one counts too, so that the rules see it."""
     if not library_name(entry.path) or is_symbols(entry.path) or is_extension_module(entry.path):

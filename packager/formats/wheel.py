@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import ClassVar
 
 from packager.archives.plan import Plan
-from packager.archives.tree import Entry, Tree, TreeKind
+from packager.archives.tree import Entry, Tree, TreeKind, below, distinct
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.formats.output import Materials, Output
-from packager.formats.prebuilt import Build, below, distinct, is_licence, sort_builds
+from packager.formats.prebuilt import Build, is_licence, sort_builds
 from packager.formats.wheel_draft import Draft, draft_of, finish
 from packager.formats.wheel_libraries import common_name, package_entries, package_name, python_sources
 from packager.formats.wheel_metadata import distribution_name, header_values, with_header

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from packager.archives.links import resolve_links
 from packager.archives.plan import Plan
-from packager.archives.tree import Entry, Tree
+from packager.archives.tree import Entry, Tree, below, distinct
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.manifest import Coordinates
 from packager.core.platforms import Platform
-from packager.formats.prebuilt import below, distinct
 from packager.formats.wheel_metadata import header_values, index_refusals, normalised, restamped, with_header
-from packager.formats.wheel_record import dist_info_of, recorded
+from packager.formats.wheel_record import changed_since_built, dist_info_of, recorded
 from packager.formats.wheel_retag import Tags, earned, retagged
 
 _FILE_NAME = re.compile(
@@ -70,6 +69,7 @@ def draft_of(tree: Tree, name: str | None) -> Draft:
         tags=Tags(*(part.lower() for part in file.group("python", "abi", "platform"))),
         build=file["build"],
         origin=tree.origin,
+        findings=tuple(changed_since_built(tree, dist_info)),
     )
 
 

@@ -7,11 +7,11 @@ from importlib import resources
 from string import Template
 
 from packager.archives.links import resolve_links
-from packager.archives.tree import Entry, Tree
+from packager.archives.tree import Entry, Tree, below
 from packager.checks.wheel_tags import is_extension_module
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
-from packager.formats.prebuilt import Build, Library, below
+from packager.formats.prebuilt import Build, Library
 from packager.formats.wheel_metadata import normalised
 
 _INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'

@@ -3,13 +3,16 @@
 import base64
 import csv
 import io
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from packager.archives.plan import Plan
 from packager.archives.tree import Entry, Tree
 from packager.core.errors import PkgError
 from packager.core.file_names import folder_of
+from packager.core.finding import Finding
+from packager.core.text import count
 
 
 def dist_info_of(tree: Tree) -> str:
@@ -32,6 +35,18 @@ def recorded(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
     rows = [(path, f"sha256={_digest(blobs[path].sha256)}", blobs[path].size) for path in sorted(blobs)]
     csv.writer(text, lineterminator="\n").writerows([*rows, (record, "", "")])
     return (*files, Entry.made(record, text.getvalue()))
+
+
+def changed_since_built(tree: Tree, dist_info: str) -> Iterator[Finding]:
+    """A new RECORD must not vouch in silence for files that the old one denies."""
+    if not (record := tree.find(f"{dist_info}/RECORD")):
+        return
+    listed = dict(re.findall(r'^"?(.+?)"?,sha256=([\w-]+)', record.blob.text, re.MULTILINE))
+    digests = {entry.path: _digest(entry.blob.sha256) for entry in tree.entries}
+    if changed := sorted(path for path in listed.keys() & digests.keys() if listed[path] != digests[path]):
+        others = f" and {count(len(changed) - 1, 'other file')}" if changed[1:] else ""
+        message = f"its RECORD was wrong about {changed[0]}{others}; the new one lists what is there"
+        yield Finding.warning("bad-metadata", tree.origin, message)
 
 
 def with_dist_info_file(plan: Plan, path: str, content: bytes | str) -> Plan:
