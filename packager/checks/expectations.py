@@ -96,10 +96,6 @@ class Expectations(Table, frozen=True, kw_only=True):
         return any(matches(name.lstrip("/"), [glob.strip().lstrip("/") for glob in globs]) for name in names)
 
 
-def dotted(version: Version) -> str:
-    return ".".join(map(str, version))
-
-
 def _typed(value: str | int | None) -> str:
     return "" if value is None else str(value).strip().strip("\"'")
 

@@ -1,24 +1,160 @@
 """Run every rule, and decide whether the findings refuse the work."""
 
-from collections.abc import Sequence
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from packager.archives.plan import Plan
+from packager.checks import (
+    builds,
+    dependencies,
+    floors,
+    gpu,
+    hygiene,
+    jar_metadata,
+    jar_signature,
+    libraries,
+    nuget_metadata,
+    platforms,
+    presence,
+    structure,
+    variants,
+    wheel_metadata,
+)
 from packager.checks.expectations import Expectations
+from packager.checks.subject import Subject
 from packager.core.errors import PkgError
+from packager.core.file_names import file_name
 from packager.core.finding import Finding
+from packager.core.text import count
+
+Rule = Callable[[Subject], Iterable[Finding]]
+
+_ON_EVERY_PACKAGE: tuple[Rule, ...] = (
+    structure.clashing_names,
+    structure.broken_links,
+    jar_signature.broken_signature,
+    jar_metadata.bad_manifest,
+    jar_metadata.misnamed_files,
+    wheel_metadata.bad_wheel,
+    nuget_metadata.bad_nuspec,
+    libraries.false_libraries,
+)
+# Test libraries run beside the package that they test, and symbols do not run at all.
+_ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
+    platforms.wrong_platforms,
+    platforms.unknown_platforms,
+    platforms.unchecked_platforms,
+    presence.empty_platform_folders,
+    libraries.missing_libraries,
+    libraries.missing_companions,
+    dependencies.unmet_dependencies,
+    dependencies.unreachable_dependencies,
+    dependencies.mismatched_providers,
+    dependencies.debug_runtimes,
+    floors.linux_floors,
+    floors.macos_floors,
+    gpu.missing_architectures,
+    gpu.wrong_cuda_versions,
+    variants.false_variant,
+    hygiene.executable_stacks,
+    hygiene.absolute_search_paths,
+    hygiene.debug_symbols,
+    hygiene.stray_files,
+    hygiene.duplicate_content,
+    hygiene.weak_hardening,
+)
+_SEVERITIES = ("error", "warning", "note")
+_MOST_PATHS_TO_PASTE = 3
 
 
 def judge_plans(plans: Sequence[Plan], expect: Expectations, variant: str | None = None) -> list[Finding]:
     """The findings on one command's plans, the planner's own among them, less those that are allowed."""
-    return [finding for plan in plans for finding in plan.findings]
+    subjects = [
+        Subject(plan.tree, expect, plan.layout, variant, is_loaded=plan.published and plan.kind != "symbols")
+        for plan in plans
+    ]
+    findings = [*_shared_findings(subjects, expect), *builds.mixed_builds(subjects)]
+    for plan, subject in zip(plans, subjects, strict=True):
+        findings += _on(plan.name, [*plan.findings, *structure.conflicts(plan.tree), *_own_findings(subject)])
+    return _settled(findings, expect)
+
+
+def judge_finished(subjects: Sequence[Subject], expect: Expectations) -> list[Finding]:
+    """The findings on packages as they were scanned, which need not be of one build."""
+    findings = list(_shared_findings(subjects, expect))
+    for subject in subjects:
+        tree = subject.tree
+        size = tree.file.size if tree.file else sum(entry.blob.size for entry in tree.entries)
+        only_when_finished = [*tree.flaws, *structure.too_large(tree.name, size, tree, expect)]
+        stated = platforms.stated_platform_findings(tree) if subject.is_loaded else []
+        findings += _on(
+            subject.name, [*only_when_finished, *stated, *_own_findings(subject), *builds.mixed_builds([subject])]
+        )
+    return _settled(findings, expect)
 
 
 def judge_size(name: str, size: int, plan: Plan, expect: Expectations) -> list[Finding]:
     """`too-large`, which can be known only once a plan is written under its temporary name."""
-    return []
+    return _settled(_on(name, structure.too_large(name, size, plan.tree, expect)), expect)
+
+
+def failing(findings: Iterable[Finding], expect: Expectations) -> list[Finding]:
+    """The errors, and with `--strict` the warnings too."""
+    return [each for each in findings if each.severity == "error" or (expect.strict and each.severity == "warning")]
 
 
 def refuse_on(findings: Sequence[Finding], expect: Expectations) -> None:
     """Raise if any finding fails. The hint is the `--external` and `--allow` options to paste."""
-    if any(finding.severity == "error" for finding in findings):
-        raise PkgError("the checks failed", findings=findings)
+    if failed := failing(findings, expect):
+        strictly = " (--strict)" if any(each.severity == "warning" for each in failed) else ""
+        hint = f"if that is intended, add {shlex.join(_accepting_options(failed))}"
+        raise PkgError(f"the checks found {tally(failed)}{strictly}", hint=hint, findings=findings)
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """`2 errors, 1 warning`."""
+    totals: Counter[str] = Counter(finding.severity for finding in findings)
+    return ", ".join(count(totals[severity], severity) for severity in _SEVERITIES if totals[severity])
+
+
+def _own_findings(subject: Subject) -> Iterator[Finding]:
+    for rule in (*_ON_EVERY_PACKAGE, *(_ON_WHAT_USERS_LOAD if subject.is_loaded else ())):
+        yield from rule(subject)
+
+
+def _shared_findings(subjects: Sequence[Subject], expect: Expectations) -> Iterator[Finding]:
+    """What several packages can meet together, as a wheel for each platform does."""
+    loaded = [subject for subject in subjects if subject.is_loaded]
+    yield from presence.missing_platforms(loaded, expect)
+    yield from gpu.no_gpu_code(loaded, expect)
+
+
+def _on(package: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(finding, package=package) for finding in findings]
+
+
+def _settled(findings: Iterable[Finding], expect: Expectations) -> list[Finding]:
+    """Each once, though every slice of a universal binary gives it; the gravest first."""
+    left = expect.without_allowed(list(dict.fromkeys(findings)))
+    return sorted(left, key=lambda each: (_SEVERITIES.index(each.severity), each.package, each.rule, each.path))
+
+
+def _accepting_options(findings: Sequence[Finding]) -> Iterator[str]:
+    """The narrowest options that accept these findings and are still short enough to paste."""
+    libraries_brought: set[str] = set()
+    by_rule: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        library = file_name(finding.external or "")
+        if finding.external and Expectations(external=(library,)).is_external(finding.external):
+            libraries_brought.add(library)
+        else:
+            by_rule[finding.rule].append(finding)
+    for library in sorted(libraries_brought):
+        yield from ("--external", library)
+    for rule, own in sorted(by_rule.items()):
+        narrow = tuple(sorted({f"{rule}:{finding.path}" for finding in own}))
+        is_usable = len(narrow) <= _MOST_PATHS_TO_PASTE and all(map(str.isprintable, narrow))
+        for allowance in narrow if is_usable and not Expectations(allow=narrow).without_allowed(own) else [rule]:
+            yield from ("--allow", allowance)

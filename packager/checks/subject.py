@@ -8,6 +8,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from packager.archives.links import follow, link_targets, resolve_links
+from packager.archives.metadata_files import is_metadata
 from packager.archives.tree import Entry, Tree
 from packager.checks.expectations import Expectations
 from packager.checks.loader import Import, Module, resolve
@@ -25,6 +26,15 @@ class Subject:
     tree: Tree
     expect: Expectations = field(default_factory=Expectations)
     named_layout: Layout | None = None
+    variant: str | None = None
+    is_loaded: bool = True
+    """False for what users never load: symbols, and the JAR of a project's tests."""
+    label: str = ""
+    """What findings call it, where its own name would not tell it from another package."""
+
+    @property
+    def name(self) -> str:
+        return self.label or self.tree.name
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -38,6 +48,12 @@ class Subject:
     def code(self) -> list[Entry]:
         """Files that are native binaries or are named as libraries, without links, symbols and litter."""
         return [entry for entry in self.files.values() if _is_code(entry)]
+
+    @cached_property
+    def descriptions(self) -> list[Entry]:
+        """The manifests, POMs and other small files whose content the scanner has kept."""
+        kept = (entry for entry in self.files.values() if len(entry.blob.content) == entry.blob.size)
+        return [entry for entry in kept if entry.link is None and is_metadata(entry.path)]
 
     @cached_property
     def modules(self) -> list[Module]:
@@ -68,6 +84,13 @@ class Subject:
     def jar(self) -> JarLayout | None:
         """The loader's rules, where the package is a JAR of a known layout."""
         return self.layout.jar if self.layout and self.tree.kind == "jar" else None
+
+    def text_of(self, entry: Entry) -> str:
+        """A description's text. The fields that rules read are ASCII, whatever the rest was saved as."""
+        try:
+            return entry.blob.text
+        except PkgError:
+            return entry.blob.content.decode("latin-1").replace("\r\n", "\n")
 
     def slot(self, path: str) -> Slot | None:
         return self.jar.locate(path) if self.jar else None

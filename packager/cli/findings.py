@@ -1,9 +1,12 @@
 """Findings, for people and as JSON."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from packager.cli import ci, console
-from packager.core.finding import Finding
+from packager.core.finding import Finding, Severity
+
+_SHOWN_OF_A_KIND = {"error": 20, "warning": 5, "note": 5}
 
 
 def findings_json(findings: Sequence[Finding]) -> list[dict[str, str]]:
@@ -21,6 +24,34 @@ def findings_json(findings: Sequence[Finding]) -> list[dict[str, str]]:
 
 def say_findings(findings: Sequence[Finding]) -> None:
     """Show findings on stderr, and to the CI system."""
-    for finding in findings:
-        console.say(f"{finding.rule}: {finding.path}: {finding.message}", finding.severity)
-    ci.annotate(findings)
+    for severity, text in findings_text(findings):
+        console.say(text, severity)
+    annotate_findings(findings)
+
+
+def annotate_findings(findings: Sequence[Finding]) -> None:
+    ci.annotate(finding for shown, _ in _kinds(findings) for finding in shown)
+
+
+def findings_text(findings: Sequence[Finding]) -> Iterator[tuple[Severity, str]]:
+    """Two lines for each, and the gravest last, where the eye falls at the end of a log."""
+    for shown, more in _kinds(findings):
+        for each in shown:
+            place = ": ".join(dict.fromkeys(filter(None, [each.package, each.path])))
+            yield each.severity, f"{each.rule}: {place}\n  {each.message}"
+        if more:
+            first = shown[0]
+            place = f" in {first.package}" if first.package else ""
+            yield first.severity, f"{first.rule}: {more:,} more{place}, which --json lists"
+
+
+def _kinds(findings: Sequence[Finding]) -> Iterator[tuple[list[Finding], int]]:
+    """For each rule in each package, the findings to show and how many more there are."""
+    for severity, most in reversed(_SHOWN_OF_A_KIND.items()):
+        kinds: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+        for finding in findings:
+            if finding.severity == severity:
+                kinds[finding.package, finding.rule].append(finding)
+        for kind in kinds.values():
+            shown = kind if len(kind) <= most + 1 else kind[:most]
+            yield shown, len(kind) - len(shown)

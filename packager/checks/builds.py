@@ -1,0 +1,95 @@
+"""`version-mismatch` between platforms: do all the inputs come from one build?"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from packager.checks.loader import Module
+from packager.checks.subject import Subject
+from packager.core.file_names import file_name, library_name, matches
+from packager.core.finding import Finding, Severity
+
+_RELEASE = r"\d+\.\d+\.\d+"
+# At the top of a package or of a platform's folder in it. What lies deeper describes other people's libraries.
+_BUILD_FILE = re.compile(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}(?:GIT_COMMIT_ID|VERSION_NUMBER)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Sighting:
+    """A version, and the file that shows it."""
+
+    version: str
+    path: str
+    package: str
+    platform: str = ""
+
+
+def mixed_builds(subjects: Sequence[Subject]) -> Iterator[Finding]:
+    loaded = [subject for subject in subjects if subject.is_loaded]
+    yield from _by_build_files(loaded)
+    yield from _by_libraries(loaded)
+
+
+def _by_build_files(subjects: Sequence[Subject]) -> Iterator[Finding]:
+    sightings: dict[str, list[_Sighting]] = defaultdict(list)
+    for subject in subjects:
+        for entry in subject.descriptions:
+            if _BUILD_FILE.fullmatch(entry.path) and (text := subject.text_of(entry).strip().lower()[:100]):
+                sightings[file_name(entry.path)].append(_Sighting(text, entry.path, subject.name))
+    for name, seen in sightings.items():
+        first = seen[0]
+        for other in seen[1:]:
+            short, long = sorted([first.version, other.version], key=len)
+            if short != long and not (name == "GIT_COMMIT_ID" and long.startswith(short)):
+                yield _mismatch(other, first, "error")
+
+
+def _by_libraries(subjects: Sequence[Subject]) -> Iterator[Finding]:
+    """Only a layout knows which libraries are the project's own; others may rightly differ between platforms."""
+    exact: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
+    windows: dict[str, list[_Sighting]] = defaultdict(list)
+    for subject in subjects:
+        layout = subject.layout
+        own = (*layout.required, *(layout.jar.required if layout.jar else ())) if layout else ()
+        for module in subject.modules:
+            if (named := library_name(module.path)) and (version := _version(module)):
+                sighting = _Sighting(version, module.path, subject.name, str(module.binary.platform))
+                is_own = matches(named.name, own)
+                if module.binary.format != "pe":
+                    exact[named.name, "" if is_own else module.binary.format].append(sighting)
+                elif is_own:
+                    windows[named.name].append(sighting)
+    for (name, only_among), seen in exact.items():
+        yield from _odd_ones(seen, [] if only_among else windows[name], "warning" if only_among else "error")
+
+
+def _odd_ones(seen: list[_Sighting], on_windows: list[_Sighting], severity: Severity) -> Iterator[Finding]:
+    times = Counter(each.version for each in seen)
+    usual = max(seen, key=lambda each: times[each.version])
+    for other in seen:
+        if other.version != usual.version and other.platform != usual.platform:
+            yield _mismatch(other, usual, severity)
+    # Build systems fill the last two numbers of a version resource as they please.
+    for other in on_windows:
+        if other.version.split(".")[:2] != usual.version.split(".")[:2]:
+            yield _mismatch(other, usual, "warning")
+
+
+def _version(module: Module) -> str | None:
+    """The release that a library names in its one symbol version, its own name or its version resource."""
+    binary = module.binary
+    if binary.format == "pe":
+        return binary.version if binary.version and binary.version.strip("0.") else None
+    named = library_name(binary.soname or "")
+    only_version = binary.defined_versions[0].rpartition("_")[2] if len(binary.defined_versions) == 1 else ""
+    return next((each for each in (only_version, named.version if named else "") if re.fullmatch(_RELEASE, each)), None)
+
+
+def _mismatch(odd: _Sighting, usual: _Sighting, severity: Severity) -> Finding:
+    other = usual.path if usual.package == odd.package else f"{usual.path} in {usual.package}"
+    message = (
+        f"is of {odd.version}, but {other} is of {usual.version}, so users get different builds under one name; "
+        "take every input from one run"
+    )
+    return Finding("version-mismatch", severity, odd.path, message, odd.package)

@@ -1,0 +1,149 @@
+"""Rules on imports: is each one met, within reach, and of the right version?"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packager.checks.known_libraries import find_runtime
+from packager.checks.loader import Import, Module
+from packager.checks.phrases import listed
+from packager.checks.subject import Subject
+from packager.core.file_names import file_name, folder_of
+from packager.core.finding import Finding, Severity
+from packager.core.platforms import Platform
+
+_DECLARED = {
+    r"^[^/]+\.dist-info/METADATA$": r"(?im)^Requires-Dist: *([\w.-]+)",
+    r"^[^/]+\.nuspec$": r'<dependency\s+id="([^"]+)"',
+    r"^META-INF/maven/.+/pom\.xml$": r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([^<]+)",
+}
+
+
+def unmet_dependencies(subject: Subject) -> Iterator[Finding]:
+    runtimes: dict[tuple[Platform, str], list[Import]] = defaultdict(list)
+    unmet: dict[Module, list[Import]] = defaultdict(list)
+    for each in _not_external(subject):
+        if each.is_lacking and (runtime := find_runtime(each.need.name)):
+            if not runtime.debug:
+                runtimes[each.importer.binary.platform, runtime.name].append(each)
+        elif each.outcome == "outside":
+            unmet[each.importer].append(each)
+    for (platform, name), imports in runtimes.items():
+        message = f"users of {platform} must have {name}: it imports {listed(each.need.name for each in imports)}"
+        yield Finding.note("unmet-dependency", imports[0].importer.path, message)
+    declared = _declared_packages(subject) if unmet else []
+    for importer, imports in unmet.items():
+        supplier = _likely_supplier(importer, imports, declared)
+        yield from (_unmet(each, supplier) for each in imports)
+
+
+def unreachable_dependencies(subject: Subject) -> Iterator[Finding]:
+    for each in _not_external(subject):
+        importer, provider = each.importer, each.provider
+        if not provider or each.is_lacking or not subject.is_extracted(importer.path):
+            continue
+        if not subject.is_extracted(provider.path):
+            why = "but the JAR's loader never takes that file out; link it statically, or have users install it"
+        elif each.outcome == "unreachable":
+            why = f"where the loader does not look, so it loads only if that is loaded first; {_way_to(each, provider)}"
+        else:
+            continue
+        message = f"imports {each.need.name}, which is at {provider.path}, {why}"
+        yield Finding.warning("unreachable-dependency", importer.path, message)
+
+
+def mismatched_providers(subject: Subject) -> Iterator[Finding]:
+    for each in _not_external(subject):
+        if not (provider := each.provider):
+            continue
+        need, binary, path = each.need, provider.binary, each.importer.path
+        cure = "take both from one build"
+        if each.outcome == "other-version" and not find_runtime(need.name):
+            known_as = f"calls itself {binary.soname}" if binary.soname else "has no SONAME"
+            message = f"imports {need.name}, but {provider.path} {known_as}, so it will not load; {cure}"
+            yield Finding("version-mismatch", _severity(each), path, message, external=need.name)
+        elif lacked := _lacked_versions(each, provider):
+            has = f"has {listed(binary.defined_versions[::-1])}" if binary.defined_versions else "has no versions"
+            outcome = "will not load" if binary.defined_versions else "may not load"
+            message = f"needs {listed(lacked)} of {provider.path}, which {has}, so it {outcome}; {cure}"
+            yield Finding("version-mismatch", "error" if binary.defined_versions else "warning", path, message)
+
+
+def debug_runtimes(subject: Subject) -> Iterator[Finding]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for each in subject.imports:
+        if (runtime := find_runtime(each.need.name)) and runtime.debug:
+            names[each.importer.path].append(each.need.name)
+    for path, imported in names.items():
+        message = f"imports {listed(imported)}, which only machines with Visual Studio have; build with /MD, not /MDd"
+        yield Finding.error("debug-runtime", path, message)
+
+
+def _not_external(subject: Subject) -> Iterator[Import]:
+    others = (each for each in subject.imports if each.outcome != "system")
+    return (each for each in others if each.outcome == "found" or not subject.expect.is_external(each.need.name))
+
+
+def _lacked_versions(each: Import, provider: Module) -> list[str]:
+    if each.is_lacking or each.importer.binary.platform.os == "linux-musl":  # musl ignores symbol versions.
+        return []
+    return [version for version in each.need.versions if version not in provider.binary.defined_versions]
+
+
+def _severity(each: Import) -> Severity:
+    return "error" if each.need.binding == "plain" else "warning"
+
+
+def _unmet(each: Import, supplier: str | None) -> Finding:
+    platform, need = each.importer.binary.platform, each.need
+    lacking = f"imports {need.name}, which is neither in the package nor part of {platform}"
+    if supplier:
+        message = f"{lacking}; it loads only if the package's dependency {supplier} brings that"
+    elif need.binding == "plain":
+        message = f"{lacking}, so it will not load for users who lack that; add it with --bundle-from"
+    else:
+        message = f"{lacking}; as a {need.binding} import it fails only when it is used; add it with --bundle-from"
+    severity = "warning" if supplier else _severity(each)
+    return Finding("unmet-dependency", severity, each.importer.path, message, external=need.name)
+
+
+def _declared_packages(subject: Subject) -> list[str]:
+    """The packages that an installer brings along with this one."""
+    if subject.tree.kind not in ("jar", "wheel", "nupkg"):
+        return []
+    return [
+        name
+        for where, pattern in _DECLARED.items()
+        for path in filter(re.compile(where).match, subject.files)
+        for name in re.findall(pattern, subject.files[path].blob.content.decode(errors="replace"))
+    ]
+
+
+def _likely_supplier(importer: Module, imports: list[Import], declared: list[str]) -> str | None:
+    """A dependency that an import or a search folder is named after, as `torch` is in `libtorch_cpu.so`."""
+    clues = [*(file_name(each.need.name).removeprefix("lib") for each in imports), *importer.search_folders]
+    words = {word for clue in clues for word in re.findall(r"[a-z0-9]{3,}", clue.lower())}
+    words -= {"dll", "dylib", "lib", "libs", *re.findall(r"[a-z0-9]+", importer.folder.lower())}
+    return next((name for name in declared if words & set(re.findall(r"[a-z0-9]+", name.lower()))), None)
+
+
+def _way_to(each: Import, provider: Module) -> str:
+    importer, wanted = each.importer, file_name(each.need.name)
+    if importer.binary.format == "pe":
+        return "put the two in one folder"
+    if file_name(provider.path) != wanted:
+        return f"name that file {wanted}"
+    own_folder = "@loader_path" if importer.binary.format == "macho" else "$ORIGIN"
+    rpath = f"link with -Wl,-rpath,'{own_folder}{_steps(importer.folder, folder_of(provider.installed))}'"
+    is_searched = each.need.name == (f"@rpath/{wanted}" if importer.binary.format == "macho" else wanted)
+    if is_searched:
+        return rpath
+    return f"import it as {'@rpath/' if importer.binary.format == 'macho' else ''}{wanted}, and {rpath}"
+
+
+def _steps(start: str, end: str) -> str:
+    """From one folder of the package to another: `/../lib`."""
+    ups, downs = (list(filter(None, folder.split("/"))) for folder in (start, end))
+    while ups and downs and ups[0] == downs[0]:
+        del ups[0], downs[0]
+    return "".join(f"/{name}" for name in [*[".."] * len(ups), *downs])

@@ -1,0 +1,62 @@
+"""`bad-metadata` for Java: the manifest, and the version in a POM and in a file's name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from packager.archives.jar_manifest import MANIFEST_PATH, JarManifest
+from packager.archives.pom import read_coordinates
+from packager.checks.subject import Subject
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name
+from packager.core.finding import Finding
+from packager.core.manifest import Coordinates
+
+_LONGEST_LINE = 511
+
+
+def bad_manifest(subject: Subject) -> Iterator[Finding]:
+    if subject.tree.kind != "jar" or not (entry := subject.files.get(MANIFEST_PATH)):
+        return
+    content = entry.blob.content
+    try:
+        JarManifest.parse(entry.blob)
+    except PkgError as error:
+        yield _error(MANIFEST_PATH, f"Java cannot read it: {': '.join([error.message, *error.details])}")
+    if any(len(line) > _LONGEST_LINE for line in content.splitlines()):
+        yield _error(MANIFEST_PATH, f"Java refuses a line of over {_LONGEST_LINE} bytes; fold it at 72")
+    if content.strip() and not content.endswith((b"\n", b"\r")):
+        yield Finding.warning("bad-metadata", MANIFEST_PATH, "Java ignores its last line; end that with a line break")
+
+
+def misnamed_files(subject: Subject) -> Iterator[Finding]:
+    """Maven finds a file by its name, and tools then believe the POM."""
+    embedded = []
+    for entry in subject.descriptions:
+        if entry.path.endswith(".pom") and subject.tree.kind in ("file", "folder"):
+            try:
+                yield from _disagreement(file_name(entry.path)[:-4], [(entry.path, read_coordinates(entry.blob))])
+            except PkgError as error:
+                yield _error(entry.path, f"Maven cannot read it: {': '.join([error.message, *error.details])}")
+        elif entry.path.endswith("/pom.xml") and subject.tree.kind == "jar":
+            with suppress(PkgError):  # Nothing reads it when the JAR is used.
+                embedded.append((entry.path, read_coordinates(entry.blob)))
+    yield from _disagreement(subject.tree.stem, embedded)
+
+
+def _disagreement(stem: str, poms: list[tuple[str, Coordinates]]) -> Iterator[Finding]:
+    """A shaded JAR holds other projects' POMs too, so only those with the file's own artifact count."""
+    own = [(path, pom) for path, pom in poms if re.match(rf"{re.escape(pom.name)}-\d", stem)]
+    if own and not any(_is_named_after(stem, pom) for _, pom in own):
+        path, pom = own[0]
+        message = f"says version {pom.version}, but the file is named {stem}; `pkg merge-jars --restamp` sets both"
+        yield _error(path, message)
+
+
+def _is_named_after(stem: str, pom: Coordinates) -> bool:
+    version = re.escape(pom.version).replace("SNAPSHOT", r"(?:SNAPSHOT|\d{8}\.\d{6}-\d+)")
+    return "${" in pom.version or re.match(rf"{re.escape(pom.name)}-{version}(?!\.?\d)", stem) is not None
+
+
+def _error(path: str, message: str) -> Finding:
+    return Finding.error("bad-metadata", path, message)

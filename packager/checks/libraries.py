@@ -1,0 +1,114 @@
+"""`not-a-library` and `missing-library`: is each library there, and is it one?"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packager.archives.tree import Entry
+from packager.checks.known_libraries import has_rules
+from packager.checks.phrases import listed
+from packager.checks.places import place_of, platforms_served
+from packager.checks.subject import Subject
+from packager.core.file_names import file_name, folder_of, library_name, library_suffix, matches
+from packager.core.finding import Finding
+from packager.core.layout import JarLayout, Slot
+from packager.core.platforms import Platform
+
+_IMPOSTORS = {
+    rb"\Z": "is empty; build or download it again",
+    rb"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`, or check out with `lfs: true`",
+    rb"(?i)!<symlink>|XSym\n|IntxLNK|[\w./+-]+\.(?:so[.\w]*|dylib|jnilib|dll)\s*\Z": (
+        "is a symbolic link that was saved as text; pack the file that it leads to, or carry the link in a tarball"
+    ),
+    rb"(?i)\s*<(?:!doctype|html|\?xml)": "is a web page, perhaps that of a failed download; download it again",
+    rb"!<arch>\n": "is a static library under a shared library's name; link it with -shared",
+}
+_LINKER_SCRIPT = re.compile(rb"\s*(?:/\* GNU ld script|(?:/\*.*?\*/\s*)?(?:INPUT|GROUP|OUTPUT_FORMAT)\s*\()", re.DOTALL)
+# WebAssembly, AIX archives, and libraries that their own loader unpacks: gzip, zip, xz, zstd, LZ4, bzip2.
+_OTHER_FORMAT = re.compile(rb"\0asm|<bigaf>|\x1f\x8b|PK\x03\x04|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|BZh\d")
+_OTHER_SYSTEM = re.compile(r"(?<![a-z])(?:z/?os|os/?390|os/?400|hp-?ux|os/?2)(?![a-z])", re.IGNORECASE)
+_MANUAL_PAGE = re.compile(r"(?:^|/)man\d/[^/]+$")
+
+
+def false_libraries(subject: Subject) -> Iterator[Finding]:
+    for entry in subject.code:
+        blob, path = entry.blob, entry.path
+        if blob.binaries or _LINKER_SCRIPT.match(blob.content) or _MANUAL_PAGE.search(path):
+            continue
+        impostor = next((said for start, said in _IMPOSTORS.items() if re.match(start, blob.content)), None)
+        if blob.damage:
+            is_loaded = library_name(path) or entry.executable or path.lower().endswith((".exe", ".node"))
+            message = f"is damaged, so nobody can load it: {blob.damage}; build or download it again"
+            yield Finding("not-a-library", "error" if is_loaded else "warning", path, message)
+        elif not impostor and (_OTHER_FORMAT.match(blob.content) or _is_for_other_system(subject, path)):
+            yield Finding.note("not-a-library", path, "is in a format that pkg does not read, and is carried unchecked")
+        else:
+            what = impostor or "is no ELF, PE or Mach-O file; put the library that was built in its place"
+            yield Finding.error("not-a-library", path, f"nobody can load it: it {what}")
+
+
+def missing_libraries(subject: Subject) -> Iterator[Finding]:
+    if subject.jar:
+        yield from _missing_from_jar(subject, subject.jar)
+    elif (layout := subject.named_layout) and subject.tree.kind != "jar":
+        for platform, names in _names_by_platform(subject).items():
+            for wanted in layout.required:
+                if not any(matches(name, [wanted]) for name in names):
+                    message = f"the {layout.name} layout needs it, but {platform} has only {listed(names)}; add it"
+                    yield Finding.error("missing-library", _file_for(wanted, platform), message)
+
+
+def missing_companions(subject: Subject) -> Iterator[Finding]:
+    companions = subject.layout.companions if subject.layout else {}
+    for platform, names in _names_by_platform(subject).items() if companions else ():
+        for opener, companion in companions.items():
+            openers = [path for name, path in names.items() if matches(name, [opener])]
+            wanted = _file_for(companion, platform)
+            if openers and companion.lower() not in names and not subject.expect.is_external(wanted):
+                message = f"cannot work on {platform} without {wanted}, which is opened at run time; add it"
+                yield Finding("missing-library", "error", openers[0], message, external=wanted)
+
+
+def _is_for_other_system(subject: Subject, path: str) -> bool:
+    place = place_of(subject, path)
+    return not any(map(has_rules, place.platforms)) if place else _OTHER_SYSTEM.search(path) is not None
+
+
+def _names_by_platform(subject: Subject) -> dict[Platform, dict[str, str]]:
+    """Each platform's libraries: the path by the bare name."""
+    names: dict[Platform, dict[str, str]] = defaultdict(dict)
+    for entry in subject.code:
+        if named := library_name(entry.path):
+            for platform in platforms_served(subject, entry):
+                names[platform].setdefault(named.name.lower(), entry.path)
+    return names
+
+
+def _missing_from_jar(subject: Subject, jar: JarLayout) -> Iterator[Finding]:
+    by_token: dict[str, list[tuple[Entry, Slot]]] = defaultdict(list)
+    for entry in subject.code if jar.required else ():
+        if (slot := subject.slot(entry.path)) and slot.platforms:
+            by_token[slot.token].append((entry, slot))
+    for held in by_token.values():
+        first, slot = held[0]
+        found = [slot.library or "" for entry, slot in held if _has_name_that_loader_asks_for(jar, entry, slot)]
+        for wanted in jar.required:
+            if not any(matches(name, [wanted]) for name in found):
+                file = _file_for(wanted, slot.platforms[0])
+                message = (
+                    f"the loader asks for it on {listed(slot.platforms)} and finds only "
+                    f"{listed(file_name(entry.path) for entry, _ in held)}; add it under that very name"
+                )
+                yield Finding.error("missing-library", f"{folder_of(first.path)}/{file}".lstrip("/"), message)
+
+
+def _has_name_that_loader_asks_for(jar: JarLayout, entry: Entry, slot: Slot) -> bool:
+    if not (named := library_name(entry.path)) or "{file}" not in jar.path:
+        return True
+    suffixes = {suffix for platform in slot.platforms for suffix in (jar.suffix(platform), library_suffix(platform))}
+    has_prefix = bool(named.prefix) or named.suffix == "dll"
+    return named.suffix in suffixes and has_prefix and (jar.versioned_names or not named.version)
+
+
+def _file_for(name: str, platform: Platform) -> str:
+    return f"{'' if platform.os == 'win' else 'lib'}{name}.{library_suffix(platform)}"

@@ -1,0 +1,91 @@
+"""Hold a package to what its variant's name says, such as `cu126_cudnn95_sm86`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from packager.checks.expectations import Version
+from packager.checks.gpu import gpu_modules, other_versions, unserved_gpus, uses_cuda
+from packager.checks.gpu_targets import GpuTarget, machine_code_serves
+from packager.checks.paddle_record import build_records
+from packager.checks.phrases import listed
+from packager.checks.subject import Subject
+from packager.core.finding import Finding
+
+_WORD = "(?<![a-z0-9]){}(?![a-z0-9])"
+# In `cuda12-1.23.2` and `cu12_9.1.0` the package's own version follows, so only a dot brings a minor.
+_CUDA = re.compile(_WORD.format(r"cu(?:da)?(1\d|[89](?=\d))(?:\.?(\d))?(?:\.\d+)?"))
+_CUDNN = re.compile(_WORD.format(r"cudnn([7-9])(?:\.?(\d{1,2}))?(?:\.\d+)*"))
+_GPUS = re.compile(_WORD.format(r"sm_?([1-9]\d{1,2}[af]?(?:_[3-9]\d[af]?|_1[0-2]\d[af]?)*)"))
+# A word of a variant, the options that `version.txt` may record it by, and the value that it implies.
+_SWITCHES = {
+    "mkl": (("WITH_MKL",), True),
+    "mkldnn": (("WITH_ONEDNN", "WITH_MKLDNN"), True),
+    "onednn": (("WITH_ONEDNN", "WITH_MKLDNN"), True),
+    "openblas": (("WITH_MKL",), False),
+    "openvino": (("WITH_OPENVINO",), True),
+    "tensorrt": (("WITH_TENSORRT",), True),
+    "trt": (("WITH_TENSORRT",), True),
+    "rocm": (("WITH_ROCM",), True),
+    "gpu": (("WITH_GPU",), True),
+    "cpu": (("WITH_GPU",), False),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class VariantName:
+    cuda: Version | None
+    cudnn: Version | None
+    gpus: tuple[str, ...]
+    words: tuple[str, ...]
+
+    @classmethod
+    def read(cls, name: str) -> Self:
+        name = name.lower()
+        cuda, cudnn = (_version(pattern.findall(name)) for pattern in (_CUDA, _CUDNN))
+        gpus = tuple(arch for archs in _GPUS.findall(name) for arch in archs.split("_"))
+        return cls(cuda, cudnn, gpus, tuple(re.findall("[a-z0-9]+", name)))
+
+
+def false_variant(subject: Subject) -> Iterator[Finding]:
+    """Without `--variant` the package's own name is read, since it makes the same promise to its users."""
+    if not subject.modules:
+        return
+    source = f"the variant {subject.variant}" if subject.variant else "the package's name"
+    name = VariantName.read(subject.variant or subject.tree.stem)
+    for product, version in (("CUDA", name.cuda), ("cuDNN", name.cudnn)):
+        if version:
+            yield from other_versions(subject, product, version, source)
+    yield from unserved_gpus(subject, [GpuTarget(arch, "real") for arch in name.gpus], source)
+    yield from _built_for_other_gpus(subject, name, source)
+    yield from _against_switches(subject, name, source)
+    if subject.variant and (name.gpus or name.cuda) and not uses_cuda(subject):
+        message = f"{source} names a GPU build, but no binary has GPU code or imports CUDA; is this the CPU build?"
+        yield Finding.warning("cuda-arch-missing" if name.gpus else "cuda-version", subject.tree.name, message)
+
+
+def _version(found: list[tuple[str, str]]) -> Version | None:
+    """None also where a name has several, as a package for CUDA 11 and 12 may."""
+    return tuple(int(number) for number in found[0] if number) if len(set(found)) == 1 else None
+
+
+def _built_for_other_gpus(subject: Subject, name: VariantName, source: str) -> Iterator[Finding]:
+    """Code for 8.6 runs on 8.9, but under the name `sm89` it is most likely another job's output."""
+    held = {code: module for module, cuda in gpu_modules(subject) for code in cuda.sass}
+    for gpu in set(name.gpus) - {code.rstrip("af") for code in held} - held.keys():
+        if serving := [code for code in held if machine_code_serves(code, gpu)]:
+            message = f"runs on {gpu} as {source} says, but was built for {listed(serving)}; is this another variant?"
+            yield Finding.warning("cuda-arch-missing", held[serving[0]].path, message)
+
+
+def _against_switches(subject: Subject, name: VariantName, source: str) -> Iterator[Finding]:
+    for record in build_records(subject):
+        for word in filter(_SWITCHES.__contains__, name.words):
+            options, implied = _SWITCHES[word]
+            if record.switch(*options) is (not implied):
+                message = (
+                    f"has {options[0]}: {'OFF' if implied else 'ON'}, but {source} says {word}; "
+                    "is this another variant's output?"
+                )
+                yield Finding.error("version-mismatch", record.path, message)

@@ -1,0 +1,126 @@
+"""`bad-metadata` for a wheel: its name, METADATA, WHEEL and RECORD must tell one story."""
+
+import base64
+import csv
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from packager.archives.tree import Entry
+from packager.checks.phrases import listed
+from packager.checks.subject import Subject
+from packager.checks.wheel_tags import promise_of, tags_in
+from packager.core.file_names import folder_of
+from packager.core.finding import Finding
+
+if TYPE_CHECKING:
+    from packaging.tags import Tag
+    from packaging.version import Version
+
+_CURE = "`pkg wheel` writes it anew"
+_BUILT_FOR = re.compile(r"\.(?:cpython-|cp)(3\d+)[a-z]*-[\w-]+\.(?:so|pyd)$")
+
+
+def bad_wheel(subject: Subject) -> Iterator[Finding]:
+    if subject.tree.kind != "wheel":
+        return
+    from packaging.utils import parse_wheel_filename
+
+    name = subject.tree.name
+    try:
+        distribution, version, _, tags = parse_wheel_filename(name)
+    except ValueError as error:
+        yield _error(name, f"pip refuses this name ({error}); name it DISTRIBUTION-VERSION-PYTHON-ABI-PLATFORM.whl")
+        return
+    folders = {
+        folder for entry in subject.descriptions if re.fullmatch(r"[^/]+\.dist-info", folder := folder_of(entry.path))
+    }
+    if len(folders) != 1:
+        yield _error(name, f"pip needs one .dist-info folder, but it has {listed(sorted(folders)) or 'none'}")
+        return
+    paths = [f"{min(folders)}/{file}" for file in ("METADATA", "WHEEL", "RECORD")]
+    if absent := [path for path in paths if path not in subject.files]:
+        yield from (_error(path, "is missing, so installers refuse the wheel; build it again") for path in absent)
+        return
+    metadata, wheel, record = (subject.files[path] for path in paths)
+    yield from _identity(subject, metadata, distribution, version)
+    yield from _tags(subject, wheel, tags)
+    yield from _interpreters(subject, tags)
+    yield from _record(subject, record)
+
+
+def _identity(subject: Subject, metadata: Entry, distribution: str, version: "Version") -> Iterator[Finding]:
+    from packaging.utils import canonicalize_name, canonicalize_version
+
+    name, stated = (next(iter(_header(subject, metadata, field)), "") for field in ("Name", "Version"))
+    if (canonicalize_name(name), canonicalize_version(stated)) != (distribution, canonicalize_version(version)):
+        message = f"says `{name} {stated}`, but the file is named for {distribution} {version}, so pip refuses it"
+        yield _error(metadata.path, f"{message}; {_CURE}")
+    elif not canonicalize_name(folder_of(metadata.path)).startswith(distribution):
+        yield _error(folder_of(metadata.path), f"is not named after {distribution}, so pip refuses the wheel; {_CURE}")
+
+
+def _tags(subject: Subject, wheel: Entry, tags: frozenset["Tag"]) -> Iterator[Finding]:
+    from packaging.tags import parse_tag
+
+    lines = [line for line in _header(subject, wheel, "Tag") if re.fullmatch(r"\w[\w.]*(?:-\w[\w.]*){2}", line)]
+    stated = {str(tag) for line in lines for tag in parse_tag(line)}
+    if stated != (named := set(map(str, tags))):
+        message = (
+            f"has the tags {listed(sorted(stated)) or '(none)'}, but the file's name has {listed(sorted(named))}: "
+            f"it was renamed, not retagged, and tools that read this file misjudge it; {_CURE}"
+        )
+        yield _error(wheel.path, message)
+    if not _header(subject, wheel, "Wheel-Version"):
+        yield _error(wheel.path, f"has no Wheel-Version, so pip refuses the wheel; {_CURE}")
+    floors = [promise_of(tag).macos for tag in tags_in(subject.tree.name)]
+    if all(floor and floor[0] >= 11 and floor[1] for floor in floors):
+        yield _error(
+            subject.tree.name, f"no installer picks a tag for macOS 11 or later unless its minor is 0; {_CURE}"
+        )
+
+
+def _interpreters(subject: Subject, tags: frozenset["Tag"]) -> Iterator[Finding]:
+    """Python imports only the extension modules that are named for its own version."""
+    built = {match[1]: entry.path for entry in subject.code if (match := _BUILT_FOR.search(entry.path))}
+    tagged = {tag.interpreter.removeprefix("cp") for tag in tags if tag.abi.startswith("cp")}
+    if built and tagged and tagged.isdisjoint(built):
+        version, path = min(built.items())
+        message = f"is for cp{version}, but the wheel is tagged cp{min(tagged)}, which cannot import it; build it again"
+        yield _error(path, message)
+
+
+def _record(subject: Subject, record: Entry) -> Iterator[Finding]:
+    try:
+        rows = {row[0]: row[1:] for row in csv.reader(subject.text_of(record).split("\n")) if row}
+    except csv.Error as error:
+        yield _error(record.path, f"is not CSV ({error}); {_CURE}")
+        return
+    rows = {path.replace("\\", "/"): rest for path, rest in rows.items() if not path.endswith("/")}
+    exempt = {record.path, f"{record.path}.jws", f"{record.path}.p7s"}
+    files = {path: entry for path, entry in subject.files.items() if path not in exempt}
+    faults = {
+        "does not list": [path for path in files if path not in rows],
+        "has a wrong digest or size for": [p for p in files if p in rows and not _describes(rows[p], files[p])],
+        "lists the absent": [path for path in rows if path not in files and path not in exempt],
+    }
+    for fault, paths in faults.items():
+        if paths:
+            yield _error(record.path, f"{fault} {listed(paths)}, so `wheel unpack` or PyPI refuse the wheel; {_CURE}")
+
+
+def _describes(row: list[str], entry: Entry) -> bool:
+    """A digest other than SHA-256 is taken on trust."""
+    digest, size, *_ = [*row, "", ""]
+    algorithm, _, value = digest.partition("=")
+    own = base64.urlsafe_b64encode(bytes.fromhex(entry.blob.sha256)).decode().rstrip("=")
+    return bool(value) and (algorithm != "sha256" or value.rstrip("=") == own) and size in ("", str(entry.blob.size))
+
+
+def _header(subject: Subject, entry: Entry, field: str) -> list[str]:
+    headers = subject.text_of(entry).partition("\n\n")[0]
+    return [value.strip() for value in re.findall(rf"(?im)^{field}:(.*)", headers)]
+
+
+def _error(path: str, message: str) -> Finding:
+    return Finding.error("bad-metadata", path, message)
