@@ -26,7 +26,7 @@ from packager.steps.release_files import gather
 from packager.steps.release_naming import continued, is_timed_by_clock, name_release, recent_records
 from packager.steps.release_request import ReleaseRequest
 
-__all__ = ["PublishedFile", "ReleaseRequest", "Released", "release"]
+__all__ = ["PublishedFile", "ReleaseRequest", "Released", "connected", "release"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,8 +47,7 @@ class Released:
 
 def release(request: ReleaseRequest, stamp: StampRequest | None = None) -> Released:
     """Publish files. A second call finishes an interrupted release, and changes nothing in a finished one."""
-    request.require_sense()
-    destinations = _connect(request)
+    destinations = connected(request)
     named, deliveries = _plan(request, stamp or StampRequest(), destinations)
     _each(Delivery.check, deliveries)
     url = None if request.dry_run else _deliver(deliveries)
@@ -56,9 +55,11 @@ def release(request: ReleaseRequest, stamp: StampRequest | None = None) -> Relea
     return Released(tag=named.tag, url=url, stamp=named.stamp, assets=assets)
 
 
-def _connect(request: ReleaseRequest) -> list[Destination]:
-    connected = _each(partial(connect, access=request.access(request.index_url)), request.to)
-    destinations = list({destination.label: destination for destination in connected}.values())
+def connected(request: ReleaseRequest) -> list[Destination]:
+    """The destinations in the order of writing, each with its credentials at hand."""
+    request.require_sense()
+    named = _each(partial(connect, access=request.access(request.index_url)), request.to)
+    destinations = list({destination.label: destination for destination in named}.values())
     if request.draft:
         for registry in (each for each in destinations if not isinstance(each, Host)):
             log.warning("%s has no drafts: it gets its files when you run this without --draft", registry.label)
