@@ -1,1 +1,21 @@
-"""Merge, check, sign and publish a native library's per-platform builds."""
+"""Merge, check, sign and publish a native library's per-platform builds.
+
+The names in `__all__` are the Python API. Every module below this package is internal.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from packager.api import PkgError, UsageError, archive, build, check, inspect, merge, release, stamp
+
+__all__ = ["PkgError", "UsageError", "archive", "build", "check", "inspect", "merge", "release", "stamp"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Every command starts by importing this package, and must not pay for the rest.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from packager import api
+
+        return getattr(api, name)

@@ -71,8 +71,7 @@ def make(output: "Output", run: Settings, stamp: StampRequest) -> None:
     """Package one output, and show the result."""
     from packager.steps.package import Run, package
 
-    given = {name: value for name, value in run.items() if value is not None}
-    show(package([output], Run(stamp=stamp, **given)))
+    show(package([output], Run(stamp=stamp, **run)))
 
 
 def show(packaged: "Packaged", more: dict[str, object] | None = None, last_line: str | None = None) -> None:

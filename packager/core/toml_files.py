@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from decimal import Decimal
 from importlib import resources
-from pathlib import Path
-from typing import Any, TypeVar
+from pathlib import Path, PurePath
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
@@ -21,7 +23,8 @@ class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 def parse_toml(text: str, origin: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        # As a float, the version 2.30 would become 2.3.
+        return tomllib.loads(text, parse_float=Decimal)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "write Windows paths with / or in 'single quotes'" if "\\" in text else None
         raise PkgError(f"{origin} is not valid TOML", details=[str(error)], hint=hint) from error
@@ -29,7 +32,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 def convert(document: dict[str, Any], shape: type[T], origin: str) -> T:
     try:
-        return msgspec.convert(document, shape)
+        return msgspec.convert(_as_meant(document, shape), shape)
     except msgspec.ValidationError as error:
         problem = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
         unknown = re.match(r"unknown key `(.*?)`", problem)
@@ -54,6 +57,30 @@ def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
         raise UsageError(f"there is no {noun} `{name}`, and no such file", hint=nearest(name, shipped(package)))
     origin = f"the {noun} {name}"
     return convert({"name": Path(name).stem} | parse_toml(text, origin), shape, origin)
+
+
+def _as_meant(value: object, shape: Any) -> object:
+    """People write one item without brackets, and a version without quotes."""
+    choices = get_args(shape) if get_origin(shape) in (Union, UnionType) else (shape,)
+    for choice in choices:
+        if choice is str and isinstance(value, int | Decimal | PurePath) and not isinstance(value, bool):
+            return str(value)
+        if get_origin(choice) is tuple and value is not None:
+            items = value if isinstance(value, list | tuple) else [value]
+            return [_as_meant(item, get_args(choice)[0]) for item in items]
+        if isinstance(value, dict) and get_origin(choice) is dict:
+            return {_as_meant(key, str): _as_meant(item, get_args(choice)[1]) for key, item in value.items()}
+        if isinstance(value, dict) and _is_table_of(choice, value):
+            shapes = {field.encode_name: field.type for field in msgspec.structs.fields(choice)}
+            return {key: _as_meant(item, shapes.get(key)) for key, item in value.items()}
+    return value
+
+
+def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
+    if not (isinstance(shape, type) and issubclass(shape, msgspec.Struct)):
+        return False
+    tag = shape.__struct_config__.tag
+    return table.get(shape.__struct_config__.tag_field or "", tag) == tag
 
 
 def _keys(schema: object) -> Iterator[str]:

@@ -12,7 +12,7 @@ from packager.core.file_names import library_name, package_path
 from packager.core.layout import ArchiveLayout
 from packager.core.platforms import Platform, spelled
 from packager.core.templates import fill
-from packager.formats.naming import common_start, name_variables
+from packager.formats.naming import NAME_VARIABLES, common_start, name_variables
 from packager.formats.output import Materials, Output
 
 Format = Literal["zip", "tar.gz", "tar.zst"]
@@ -25,9 +25,17 @@ class ArchiveOutput(Output, frozen=True, kw_only=True, tag="archive"):
     """A zip or a tarball for each input, or one for all."""
 
     format: Format | None = None
+    """The default is what `file` ends in, else `zip`."""
     file: str | None = None
+    """A template for the file's name."""
     root: str | None = None
+    """A template for the top folder; empty for none."""
     merge: bool = False
+    """Make one archive for all inputs, with a folder per platform."""
+
+    def __post_init__(self) -> None:
+        for template in filter(None, [self.file, self.root]):
+            fill(template, dict.fromkeys(NAME_VARIABLES, "x"))
 
     def plan(self, materials: Materials) -> list[Plan]:
         if self.merge:

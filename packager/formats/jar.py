@@ -29,12 +29,19 @@ class JarOutput(Output, frozen=True, kw_only=True, tag="jar"):
     opens: ClassVar[frozenset[TreeKind]] = frozenset({"jar", "zip", "tar"})
 
     base: str | None = None
+    """The JAR whose name and manifest prevail. The default is the one with classes."""
     group: str | None = None
+    """The Maven group, for a POM where the inputs bring none."""
     package: str | None = None
+    """The Java package, for layouts that file loose libraries under one."""
     restamp: bool = False
+    """Put the stamp's Maven version in every name, POM and manifest."""
     keep_symbols: bool = False
+    """Leave `.pdb` and `.dSYM` files in the JAR."""
     drop_signature: bool = False
+    """Remove the signature of a signed input JAR."""
     classifiers: bool = False
+    """Make a JAR for each platform too."""
 
     def plan(self, materials: Materials) -> list[Plan]:
         inputs = sort_inputs(materials.trees, self.base)

@@ -8,6 +8,8 @@ from packager.core.platforms import Platform
 from packager.core.stamp import Stamp
 from packager.core.templates import Variables
 
+NAME_VARIABLES = ("name", "variant", "platform", "os", "arch", "describe", "time", "tag", "version", "commit")
+
 
 def name_variables(
     name: str, variant: str | None, platforms: Sequence[Platform], stamp: Callable[[], Stamp]

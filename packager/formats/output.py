@@ -28,26 +28,43 @@ class Materials:
     """The name of the one file to write, where the user chose it with `-o`."""
 
 
-class Output(Table, frozen=True, kw_only=True, tag_field="kind"):
+class OutputSettings(Table, frozen=True, kw_only=True):
+    """What every kind of output can be told. At the top of `pkg.toml`, it holds for all that do not say otherwise."""
+
+    inputs: tuple[str, ...] = ()
+    """Folders, files, archives or globs, each with an optional `PLATFORM=` in front."""
+    name: str | None = None
+    """The package's name."""
+    variant: str | None = None
+    """A word that tells this build from others. One such as `cu126_sm86` is checked against the binaries."""
+    layout: str | None = None
+    """A name from `pkg layouts`, or the path of your own layout."""
+    include: tuple[str, ...] = ()
+    """Globs for the only files to take."""
+    exclude: tuple[str, ...] = ()
+    """Globs for files to leave out."""
+    rename: dict[str, str] = {}
+    """New paths for files and folders. If the new path ends in `/`, the old one is a glob for files to move there."""
+    files: dict[str, str] = {}
+    """Extra files and folders, each with its path in the package. A path that is empty or ends in `/` is a folder."""
+    bundle_from: tuple[str, ...] = ()
+    """Inputs to copy missing imports from."""
+    sign_with: tuple[str, ...] = ()
+    """Signing profiles for the binaries and the package."""
+    sbom: bool = False
+    """Write a CycloneDX bill of materials beside each package."""
+    expect: Expectations = Expectations()
+    """The options of the checks."""
+
+
+class Output(OutputSettings, frozen=True, kw_only=True, tag_field="kind"):
     """One packaging command, or one `[[output]]` table of `pkg.toml`."""
 
     opens: ClassVar[frozenset[TreeKind]] = frozenset()
     """Archives of these kinds inside an input are scanned too, each as a further tree."""
 
-    inputs: tuple[str, ...] = ()
     id: str | None = None
-    name: str | None = None
-    variant: str | None = None
-    layout: str | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    rename: dict[str, str] = {}
-    files: dict[str, str] = {}
-    """Extra files and folders, each with its path in the package. One that is empty or ends in `/` is a folder."""
-    bundle_from: tuple[str, ...] = ()
-    sign_with: tuple[str, ...] = ()
-    sbom: bool = False
-    expect: Expectations = Expectations()
+    """The word for `--only` and `--set`. The default is the output's kind."""
 
     @property
     def kind(self) -> str:

@@ -12,7 +12,7 @@ from packager.archives.plan import Plan
 from packager.archives.scan import Scanner
 from packager.archives.tree import kind_of
 from packager.archives.write import Writer
-from packager.core.errors import PkgError
+from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
 from packager.core.manifest import CHECKSUMS, MANIFEST, Artifact, ArtifactKind, Manifest, require_file_name
 from packager.core.output_folder import OutputFolder, UnrecordedFolder, open_output_folder
@@ -28,17 +28,25 @@ from packager.steps.writing import write_orders
 class Run:
     """What all the outputs of one command share."""
 
-    out: Path = Path("dist")
+    out: Path | None = None
     stamp: StampRequest = field(default_factory=StampRequest)
     clean: bool = False
     dry_run: bool = False
     jobs: int | None = None
     level: int | None = None
 
+    def __post_init__(self) -> None:
+        if not (self.level in (None, *range(20)) and (self.jobs is None or self.jobs > 0)):
+            raise UsageError("the level must be 0 to 19, and the number of jobs 1 or more")
+
+    @property
+    def path(self) -> Path:
+        return self.out or Path("dist")
+
     @property
     def file(self) -> str | None:
         """The one file's name, where `out` is not a folder."""
-        return self.out.name if kind_of(self.out.name) != "file" and not self.out.is_dir() else None
+        return self.path.name if kind_of(self.path.name) != "file" and not self.path.is_dir() else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,15 +101,15 @@ def package(outputs: Sequence[Output], run: Run) -> Packaged:
 
 
 def _held_folder(run: Run) -> AbstractContextManager[OutputFolder]:
-    path, kind = (run.out.parent, UnrecordedFolder) if run.file else (run.out, OutputFolder)
+    path, kind = (run.path.parent, UnrecordedFolder) if run.file else (run.path, OutputFolder)
     return nullcontext(kind(path)) if run.dry_run else open_output_folder(path, kind)
 
 
 def _own_files(folder: OutputFolder, run: Run) -> list[Path]:
     """What must never be packed into itself, even where an input is the output folder or lies around it."""
     if run.file:
-        return [run.out, run.out.with_name(f"{run.file}.cdx.json")]
-    return [run.out, *(run.out / name for name in (MANIFEST, CHECKSUMS, *folder.manifest.file_names))]
+        return [run.path, run.path.with_name(f"{run.file}.cdx.json")]
+    return [run.path, *(run.path / name for name in (MANIFEST, CHECKSUMS, *folder.manifest.file_names))]
 
 
 def _distinct_names(orders: Iterable[Order]) -> list[str]:

@@ -1,0 +1,15 @@
+"""`pkg schema`."""
+
+import json
+
+from packager.cli import console
+from packager.cli.options import command
+
+
+@command("pkg schema > pkg.schema.json")
+def schema() -> None:
+    """Print the JSON Schema of pkg.toml, for editors."""
+    from packager.steps.schema import config_schema
+
+    document = config_schema()
+    console.result(document, json.dumps(document, indent=2))

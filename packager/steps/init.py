@@ -1,0 +1,102 @@
+"""Write a first `pkg.toml` from what the inputs hold."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from packager.archives.scan import Scanner
+from packager.archives.tree import Tree
+from packager.checks.outside import outside_dependencies, runtime_of
+from packager.core import git
+from packager.core.errors import PkgError
+from packager.core.file_names import library_name
+from packager.core.layout import recognise
+from packager.core.staging import write_whole
+from packager.formats.archive import ArchiveOutput
+from packager.formats.selection import select
+
+
+def init(inputs: Sequence[str], path: Path, *, force: bool = False) -> str:
+    """Write the config, and give its text."""
+    if path.exists() and not force:
+        raise PkgError(f"{path} exists already", hint="pass --force to replace it, or --config to name another")
+    with Scanner(skip=[Path("dist"), path]) as scanner:
+        scanned = scanner.scan(inputs, opens=("jar", "wheel"))
+    trees, _ = select(scanned, ArchiveOutput())
+    if not any(tree.binary_platforms for tree in trees):
+        raise PkgError("the inputs hold no native binary", details=inputs, hint="name the folders that the build fills")
+    sections = [_top(inputs, trees), _stamp(), _expectations(trees), *_outputs(trees), _LATER_STAGES]
+    text = "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, text.encode())
+    return text
+
+
+_LATER_STAGES = [
+    "# Sign with the OpenPGP key in PKG_SIGNING_KEY.",
+    "# [sign]",
+    "",
+    "# Publish when everything is made; `pkg build --no-release` leaves that out.",
+    "# [release]",
+    '# to = ["github"]',
+    "# prerelease = true",
+]
+
+
+def _top(inputs: Sequence[str], trees: Sequence[Tree]) -> Iterator[str]:
+    yield "# `pkg build` makes the outputs below. Paths are relative to the folder that it runs in."
+    yield "# `pkg schema` prints every key, for your editor."
+    yield "format = 1"
+    yield f"inputs = {_toml([each.replace(chr(92), '/') for each in inputs])}"
+
+
+def _stamp() -> Iterator[str]:
+    yield "[stamp]"
+    if Path("VERSION_NUMBER").is_file():
+        yield 'version-file = "VERSION_NUMBER"'
+    elif git.head(Path()):
+        yield '# The build is named by `git describe`, unless you give version = "1.2.3" or a version-file.'
+    else:
+        yield 'version = "0.0.0"  # There is no checkout here to describe. Give yours, or name one with `source`.'
+    yield "# nightly = true"
+
+
+def _expectations(trees: Sequence[Tree]) -> Iterator[str]:
+    platforms = sorted({platform for tree in trees for platform in tree.binary_platforms})
+    yield "[expect]"
+    yield "# These are here today. A build that lacks one is refused."
+    yield f"require = {_toml(map(str, platforms))}"
+    outside = {name for tree in trees for names in outside_dependencies(tree).values() for name in names}
+    if unknown := sorted(name for name in outside if not runtime_of(name)):
+        yield "# The binaries import these, which the inputs lack. If users do not bring them, use `bundle-from`."
+        yield f"external = {_toml(unknown)}"
+
+
+def _outputs(trees: Sequence[Tree]) -> Iterator[list[str]]:
+    """Those that the inputs are evidently for, and the others as comments."""
+    paths = [entry.path for tree in trees for entry in tree.entries]
+    names = (named.name for path in paths if (named := library_name(path)))
+    name = _toml_string(min(names, key=lambda name: (len(name), name), default="native"))
+    kinds = {tree.kind for tree in trees}
+    layout = recognise(paths)
+    tables = {
+        "jar": []
+        if "jar" in kinds
+        else [f"name = {name}", f'layout = "{layout.name if layout and layout.jar else "jna"}"'],
+        "archive": ['format = "zip"  # or "tar.gz" or "tar.zst"'],
+        "wheel": [] if "wheel" in kinds else [f"name = {name}"],
+        "nuget": [f"name = {name}"],
+    }
+    evident = ["jar"] if "jar" in kinds else ["wheel"] if "wheel" in kinds else ["archive"]
+    for kind in sorted(tables, key=lambda kind: kind not in evident):
+        lines = ["[[output]]", f'kind = "{kind}"', *tables[kind]]
+        yield lines if kind in evident else [f"# {line}" for line in lines]
+
+
+def _toml(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(_toml_string, texts))}]"
+
+
+def _toml_string(text: str) -> str:
+    """A JSON string is a TOML string, but for one character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
