@@ -1,7 +1,7 @@
 """`META-INF/MANIFEST.MF`, read leniently and written as the JAR specification asks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -66,16 +66,16 @@ class JarManifest:
 
     def encode(self) -> bytes:
         main = Attributes([("Manifest-Version", "1.0"), *self.main.items()])
-        sections = [Attributes([("Name", name), *each.items()]) for name, each in self.sections.items() if each]
-        return b"".join(map(_section, [main, *sections]))
+        sections = [[("Name", name), *each.items()] for name, each in self.sections.items() if each]
+        return b"".join(map(_section, [main.items(), *sections]))
 
 
 def is_signature_file(path: str) -> bool:
     return _SIGNATURE_FILE.fullmatch(path) is not None
 
 
-def _section(attributes: Mapping[str, str]) -> bytes:
-    return b"".join(_folded(f"{name}: {value}".encode()) for name, value in attributes.items()) + b"\r\n"
+def _section(attributes: Iterable[tuple[str, str]]) -> bytes:
+    return b"".join(_folded(f"{name}: {value}".encode()) for name, value in attributes) + b"\r\n"
 
 
 def _folded(line: bytes) -> bytes:

@@ -40,6 +40,7 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     from packager.publish.github_mark import read_mark
     from packager.sign.key_text import key_packets
 
+from tests.binaries import samples
 from tests.support.files import zip_bytes
 
 
@@ -124,15 +125,11 @@ def metadata(data):
 
 
 def binary_seeds(kind):
-    from tests.binaries.samples import small_binaries
-
-    return [content for name, content in small_binaries().items() if name.startswith(kind)]
+    return [content() for name, content in samples.SMALL_BINARIES.items() if name.startswith(kind)]
 
 
 def fat_binary_seeds():
-    from tests.binaries.samples import fat_binary
-
-    return [fat_binary("sm_75", "sm_90a", "compute_100f") + bytes(8) + fat_binary("sm_75")]
+    return [samples.fat_binary("sm_75", "sm_90a", "compute_100f") + bytes(8) + samples.fat_binary("sm_75")]
 
 
 def zip_seeds():
@@ -154,9 +151,9 @@ def tar_seeds():
         yield buffer.getvalue()[:5120]
 
 
-POM = (
-    '<?xml version="1.0"?><project><parent><groupId>g</groupId><version>1</version></parent><artifactId>a</artifactId>'
-)
+MANIFEST = f"Manifest-Version: 1.0\r\nA: {'é' * 40}\r\n c\r\n\r\nName: x\r\nB: c\r\n"
+POM = "<project><parent><groupId>g</groupId><version>1</version></parent><artifactId>a</artifactId>%s</project>"
+PROPERTY = "<version>${v}</version><properties><v>&oslash;2</v></properties>"
 TOKEN = f"1:v1.17.0-3-g9001c69:1.17.0:after:20261225T080000Z:{'9' * 40}"
 TYPED = ["{name}[-{variant}]-{describe}", "Linux-x86_64, macos_arm64", "**/[a-z]*.so.?", "75-real;9.0a+PTX", "2.28"]
 TEXTS = [
@@ -170,17 +167,8 @@ TARGETS = {
     "cuda": (fat_binary, fat_binary_seeds),
     "zip": (archive("input.zip"), zip_seeds),
     "tar": (archive("input.tar"), tar_seeds),
-    "jar-manifest": (
-        jar_manifest,
-        lambda: [f"Manifest-Version: 1.0\r\nA: {'é' * 40}\r\n c\r\n\r\nName: x\r\nB: c\r\n"],
-    ),
-    "pom": (
-        maven_pom,
-        lambda: [
-            f"{POM}</project>",
-            POM + "<version>${v}</version><properties><v>&oslash;2</v></properties></project>",
-        ],
-    ),
+    "jar-manifest": (jar_manifest, lambda: [MANIFEST]),
+    "pom": (maven_pom, lambda: [POM % PROPERTY, '<?xml version="1.0" encoding="UTF-8"?>' + POM % ""]),
     "stamp": (stamps, lambda: [TOKEN, "v1.18.0-rc1", "release-2.0.0.Final+build5"]),
     "options": (options, lambda: [chr(index) + text for index, text in enumerate([*TYPED, "exec-stack:*.so"])]),
     "metadata": (metadata, lambda: TEXTS),
