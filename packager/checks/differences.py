@@ -1,6 +1,7 @@
 """What users will feel between two builds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -10,6 +11,7 @@ from packager.archives.tree import Entry, Tree
 from packager.binaries.facts import Binary, Cuda, version_key
 from packager.checks.outside import outside_dependencies, runtime_of
 from packager.checks.pairing import Pairing, pair_files, pair_packages
+from packager.checks.wheel_tags import promise_of, tags_in
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count, human_size
@@ -20,9 +22,7 @@ Effect = Literal["loss", "change", "gain"]
 _EFFECTS: tuple[Effect, ...] = ("loss", "change", "gain")
 _NOTABLE_GROWTH = 0.05
 _NOTABLE_FILES = 5
-_TAG_FLOOR = re.compile(r"(manylinux|musllinux|macosx)_(\d+)_(\d+)_|(manylinux)(1|2010|2014)_")
-_TAG_FAMILIES = {"manylinux": "glibc", "musllinux": "musl", "macosx": "macOS"}
-_OLD_MANYLINUX = {"1": "2.5", "2010": "2.12", "2014": "2.17"}
+_MUSL_TAG = re.compile(r"musllinux_([0-9]{1,3})_([0-9]{1,3})_")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,16 @@ class Difference:
     package: str = ""
 
 
+@dataclass(slots=True)
+class _Brought:
+    """A runtime or a single library that users bring."""
+
+    name: str
+    files: tuple[str, ...] = ()
+    required: bool = False
+    """Not only by delay and weak imports."""
+
+
 def compare(old: Sequence[Tree], new: Sequence[Tree]) -> list[Difference]:
     """Losses come first. The trees need their exported symbols."""
     packages = pair_packages(old, new)
@@ -53,6 +63,8 @@ def _unpaired(tree: Tree, effect: Effect, word: str) -> Difference:
     if tree.kind == "folder":
         paths = tuple(entry.path for entry in _files(tree))
         return Difference("file", effect, _are(paths, "file", word), paths, package=tree.name)
+    if tree.entries and all(is_symbols(entry.path) for entry in tree.entries):
+        return Difference("package", "change", f"the package of debug files is {word}", package=tree.name)
     platforms = tuple(map(str, tree.binary_platforms))
     return Difference("package", effect, f"the package is {word}", platforms, package=tree.name)
 
@@ -65,9 +77,9 @@ def _package(old: Tree, new: Tree) -> Iterator[Difference]:
     yield from _one_sided(files.only_old, before - after, "loss", "gone")
     yield from _one_sided(files.only_new, after - before, "gain", "new")
     yield from _tag_floor(old, new)
-    outside = outside_dependencies(old), outside_dependencies(new)
+    had, has = _brought(old), _brought(new)
     for platform in sorted(before & after):
-        found = [*_floors(old, new, platform), *_dependencies(*(each.get(platform, ()) for each in outside), new)]
+        found = [*_floors(old, new, platform), *_dependencies(had.get(platform, {}), has.get(platform, {}))]
         yield from (replace(difference, platform=str(platform)) for difference in found)
     # A library under three names is reported once.
     changed = {(a.blob.sha256, b.blob.sha256): (a, b) for a, b in files.pairs if a.blob.sha256 != b.blob.sha256}
@@ -85,9 +97,10 @@ def _one_sided(entries: list[Entry], platforms: set[Platform], effect: Effect, w
     homes = [(entry.path, set(entry.blob.platforms or named_in(entry.path))) for entry in entries] if platforms else []
     claimed = {path for path, own in homes if own and own <= platforms}
     for platform in sorted(platforms):
-        paths = tuple(path for path, own in homes if path in claimed and platform in own)
+        paths = tuple(path for path, own in homes if path in claimed and platform in own and not is_symbols(path))
         yield Difference("platform", effect, f"the platform is {word}", paths, str(platform))
-    rest = [entry.path for entry in entries if entry.path not in claimed]
+    libraries_first = sorted(entries, key=lambda entry: (not entry.blob.binaries, entry.path))
+    rest = [entry.path for entry in libraries_first if entry.path not in claimed]
     if paths := tuple(path for path in rest if not is_symbols(path)):
         yield Difference("file", effect, _are(paths, "file", word), paths)
     if paths := tuple(filter(is_symbols, rest)):
@@ -103,8 +116,12 @@ def _tag_floor(old: Tree, new: Tree) -> Iterator[Difference]:
 
 
 def _tagged(tree: Tree) -> dict[str, str]:
-    tags = _TAG_FLOOR.finditer(tree.name if tree.kind == "wheel" else "")
-    floors = [(_TAG_FAMILIES[tag[1] or tag[4]], _OLD_MANYLINUX.get(tag[5], f"{tag[2]}.{tag[3]}")) for tag in tags]
+    """The lowest version of each family that any of the tags admits."""
+    floors = []
+    for tag in tags_in(tree.name) if tree.kind == "wheel" else ():
+        promise, musl = promise_of(tag), _MUSL_TAG.match(tag)
+        named = {"glibc": promise.glibc, "macOS": promise.macos, "musl": musl and musl.groups()}
+        floors += [(family, ".".join(map(str, version))) for family, version in named.items() if version]
     return dict(sorted(floors, key=lambda floor: version_key(floor[1]), reverse=True))
 
 
@@ -118,12 +135,12 @@ def _floors(old: Tree, new: Tree, platform: Platform) -> Iterator[Difference]:
 
 
 def _highest_floors(tree: Tree, platform: Platform) -> dict[str, tuple[str, str]]:
-    """The version of each family, and the file that sets it."""
+    """The version of each family, and the largest file that sets it."""
     floors = [
         (family, (version, entry.path))
-        for entry in tree.entries
+        for entry in sorted((entry for entry in tree.entries if entry.blob.binaries), key=lambda entry: entry.blob.size)
         for binary in entry.blob.native
-        if binary.platform == platform
+        if binary.platform == platform and not is_symbols(entry.path)
         for family, version in binary.floors.items()
     ]
     return dict(sorted(floors, key=lambda floor: version_key(floor[1][0])))
@@ -135,32 +152,38 @@ def _moved(family: str, before: str, after: str) -> Difference:
     return Difference("floor", "gain", f"{family} floor fell from {before} to {after}")
 
 
-def _dependencies(before: Sequence[str], after: Sequence[str], new: Tree) -> Iterator[Difference]:
-    """One more file of a runtime that users have installed already asks nothing new of them."""
-    had, has = _by_runtime(before), _by_runtime(after)
-    needs = [need for entry in new.entries for binary in entry.blob.native for need in binary.needs]
-    required = {need.name.lower() for need in needs if need.binding == "plain"}
-    for key in sorted(has.keys() - had.keys()):
-        name, files = runtime_of(has[key][0]) or has[key][0], tuple(has[key])
-        if any(file.lower() in required for file in files):
-            yield Difference("dependency", "loss", f"users must now bring {name}", files)
-        else:
-            yield Difference("dependency", "change", f"some features now need {name}", files)
-    for key in sorted(had.keys() - has.keys()):
-        name = runtime_of(had[key][0]) or had[key][0]
-        yield Difference("dependency", "gain", f"users no longer need {name}", tuple(had[key]))
+def _brought(tree: Tree) -> dict[Platform, dict[str, _Brought]]:
+    """By runtime, since one more file of a runtime that users have installed asks nothing new of them."""
+    required = {
+        (binary.platform, need.name.lower())
+        for entry in tree.entries
+        for binary in entry.blob.native
+        for need in binary.needs
+        if need.binding == "plain"
+    }
+    brought: dict[Platform, dict[str, _Brought]] = defaultdict(dict)
+    for platform, files in outside_dependencies(tree).items():
+        for file in files:
+            name = runtime_of(file) or file
+            each = brought[platform].setdefault(name.lower(), _Brought(name))
+            each.files += (file,)
+            each.required |= (platform, file.lower()) in required
+    return brought
 
 
-def _by_runtime(names: Iterable[str]) -> dict[str, list[str]]:
-    grouped: dict[str, list[str]] = {}
-    for name in names:
-        grouped.setdefault(runtime_of(name) or name.lower(), []).append(name)
-    return grouped
+def _dependencies(had: dict[str, _Brought], has: dict[str, _Brought]) -> Iterator[Difference]:
+    for key, now in has.items():
+        if now.required and not (key in had and had[key].required):
+            yield Difference("dependency", "loss", f"users must now bring {now.name}", now.files)
+        elif key not in had:
+            yield Difference("dependency", "change", f"some features now need {now.name}", now.files)
+    for gone in (each for key, each in had.items() if key not in has):
+        yield Difference("dependency", "gain", f"users no longer need {gone.name}", gone.files)
 
 
 def _file(old: Entry, new: Entry, kept: set[Platform]) -> Iterator[Difference]:
     slices = {binary.platform: binary for binary in new.blob.native}
-    for before in old.blob.native:
+    for before in () if is_symbols(old.path) else old.blob.native:
         found: Iterable[Difference] = []
         if after := slices.get(before.platform):
             found = _binary(before, after)
@@ -174,6 +197,10 @@ def _file(old: Entry, new: Entry, kept: set[Platform]) -> Iterator[Difference]:
 def _binary(old: Binary, new: Binary) -> Iterator[Difference]:
     if old.exports is not None and new.exports is not None:
         yield from _gone_and_new("export", "exported symbol", sorted(old.exports), sorted(new.exports))
+    elif old.exports or new.exports:
+        yield Difference("export", "change", "its exports were not compared, since one side has no table of sections")
+    if gone := tuple(version for version in old.defined_versions if version not in new.defined_versions):
+        yield Difference("export", "change", f"programs must link again: {_are(gone, 'symbol version', 'gone')}", gone)
     if new.cuda and new.cuda.unknown:
         yield Difference("gpu", "change", "its GPU code can't be read, so it was not compared")
     else:

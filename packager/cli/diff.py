@@ -39,9 +39,13 @@ def _lines(differences: list[Difference]) -> Iterator[str]:
     by_package = sorted(differences, key=lambda each: each.package)
     for package, group in groupby(by_package, lambda each: each.package):
         yield package
+        above: tuple[str, ...] = ()
         for difference in group:
             yield f"  {difference.effect + ':':8}{_statement(difference)}"
-            yield from (f"{'':12}{item}" for item in _items(difference))
+            # Each platform of a fat JAR tends to lose the same symbols.
+            repeated = len(above) > 1 and difference.items == above
+            yield from (f"{'':12}{item}" for item in (["the same as above"] if repeated else _items(difference)))
+            above = difference.items
         yield ""
     totals = Counter(each.effect for each in differences)
     counted = (f"{number} {effect if number == 1 else _PLURALS[effect]}" for effect, number in totals.items())

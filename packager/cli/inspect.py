@@ -18,10 +18,11 @@ def inspect(paths: tuple[str, ...]) -> None:
 
     PATH is a library, a folder, a JAR, a wheel, a NuGet package, a zip or a tarball.
     """
-    inspection = step.inspect(paths)
+    inspection = step.inspect(*paths)
     for other in inspection.others:
         if other.damage:
-            console.say(f"{other.package}: {other.path} is damaged: {other.damage}", "warning")
+            place = ": ".join(dict.fromkeys([other.package, other.path]))
+            console.say(f"{place} is damaged: {other.damage}", "warning")
     console.result(asdict(inspection), inspection_text(inspection, shutil.get_terminal_size().columns))
     if inspection.binaries:
         ci.summarise("Binaries", SUMMARY_HEADER, summary_rows(inspection))

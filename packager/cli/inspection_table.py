@@ -29,7 +29,8 @@ def inspection_text(inspection: Inspection, width: int) -> str:
         binaries = [binary for binary in inspection.binaries if binary.package == package]
         others = [other for other in inspection.others if other.package == package]
         if binaries:
-            blocks.append("\n".join([package, *_table(binaries, width), *_others(others, "also ")]))
+            notes = [*_unchecked(binaries, width), *_others(others, "also ")]
+            blocks.append("\n".join([package, *_table(binaries, width), *notes]))
         else:
             blocks.append(f"{package}: " + "".join(["no native code", *_others(others, ", only ")]))
     return "\n\n".join(blocks)
@@ -39,7 +40,7 @@ def summary_rows(inspection: Inspection) -> list[Sequence[str]]:
     return [
         (
             *(binary.package, binary.platform, binary.path, human_size(binary.size), _floors(binary)),
-            ", ".join(binary.users_bring),
+            "unchecked" if binary.users_bring is None else ", ".join(binary.users_bring),
             _gpu(binary.cuda) if binary.cuda else "",
         )
         for binary in inspection.binaries
@@ -66,7 +67,7 @@ def _table(binaries: list[InspectedBinary], width: int) -> Iterator[str]:
             yield from _lines(rows[binary], widths, width)
             if binary.cuda:
                 yield from _wrapped(f"GPU: {_gpu(binary.cuda)}", margin + _GAP, width)
-        if brought := sorted({name for binary in group for name in binary.users_bring}, key=str.lower):
+        if brought := sorted({name for binary in group for name in binary.users_bring or ()}, key=str.lower):
             yield from _wrapped(f"users bring: {', '.join(brought)}", margin, width)
 
 
@@ -112,10 +113,17 @@ def _gpu(cuda: Cuda) -> str:
     parts = [f"machine code {' '.join(cuda.sass) or 'none'}", f"PTX {' '.join(cuda.ptx) or 'none'}"]
     if cuda.partial:
         everything = len(cuda.partial) == len(cuda.sass) + len(cuda.ptx)
-        parts.append("none of them in every source" if everything else f"not in every source: {' '.join(cuda.partial)}")
+        parts.append(f"only some kernels have {'each' if everything else ' '.join(cuda.partial)}")
     if cuda.unknown:
         parts.append("more in an unknown form")
     return "; ".join(parts)
+
+
+def _unchecked(binaries: list[InspectedBinary], width: int) -> list[str]:
+    platforms = dict.fromkeys(binary.platform for binary in binaries if binary.users_bring is None)
+    return (
+        _wrapped(f"unchecked, since pkg has no rules for them: {', '.join(platforms)}", "", width) if platforms else []
+    )
 
 
 def _others(others: Iterable[OtherFile], lead: str) -> list[str]:

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from packager.archives.inputs import resolve_inputs
-from packager.archives.scan import Scanner
 from packager.archives.tree import Tree
 from packager.checks.differences import Difference, compare
 from packager.core.file_names import is_litter, matches
-from packager.core.locking import LOCK
 from packager.core.manifest import CHECKSUMS, MANIFEST
 from packager.core.output_folder import stored_manifest
-from packager.steps.inspect import EVERY_ARCHIVE
+from packager.steps.inspect import scan_packages
 
-_BOOKKEEPING = (MANIFEST, CHECKSUMS, LOCK, "*.asc", "*.sig", "*.minisig", "*.md5", "*.sha1", "*.sha256", "*.sha512")
+_SIGNATURES_AND_DIGESTS = ("*.asc", "*.sig", "*.minisig", "*.md5", "*.sha1", "*.sha256", "*.sha512")
+_BOOKKEEPING = (MANIFEST, CHECKSUMS, "*.cdx.json", "*.intoto.json*", *_SIGNATURES_AND_DIGESTS)
 
 
 def diff(old: str, new: str) -> list[Difference]:
@@ -23,8 +22,7 @@ def diff(old: str, new: str) -> list[Difference]:
 
 
 def _packages(argument: str) -> Iterator[Tree]:
-    with Scanner(exports=True) as scanner:
-        trees = scanner.scan([argument], opens=EVERY_ARCHIVE)
+    trees = scan_packages([argument], exports=True)
     unpublished = _unpublished(argument)
     opened = {tree.origin for tree in trees if tree.file}
     for tree in (tree for tree in trees if tree.name not in unpublished):

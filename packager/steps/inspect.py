@@ -1,15 +1,16 @@
 """What the binaries in packages are and need."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from packager.archives.scan import Scanner
-from packager.archives.tree import Entry, Tree, TreeKind
+from packager.archives.tree import Entry, Tree
 from packager.binaries.facts import Binary, Cuda
+from packager.checks.known_libraries import has_rules
 from packager.checks.outside import outside_dependencies, runtime_of
 from packager.core.file_names import is_litter, is_symbols
-
-EVERY_ARCHIVE: tuple[TreeKind, ...] = ("jar", "wheel", "nupkg", "zip", "tar")
+from packager.steps.likeliest_systems import with_likeliest_systems
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,8 +29,8 @@ class InspectedBinary:
     needs: tuple[str, ...]
     optional_needs: tuple[str, ...]
     """Those of `needs` that it loads without: delay and weak imports."""
-    users_bring: tuple[str, ...]
-    """What it needs from neither the package nor the system: a runtime such as `CUDA 12`, or a file's name."""
+    users_bring: tuple[str, ...] | None
+    """What neither the package nor the system has: `CUDA 12`, or a file's name. None on a platform without rules."""
     search_paths: tuple[str, ...]
     needed_versions: tuple[str, ...]
     defined_versions: tuple[str, ...]
@@ -61,10 +62,12 @@ class Inspection:
     others: tuple[OtherFile, ...]
 
 
-def inspect(paths: Iterable[str]) -> Inspection:
-    """Read every binary in these files, folders and archives. Nothing is judged, and nothing is run."""
-    with Scanner() as scanner:
-        trees = scanner.scan(paths, opens=EVERY_ARCHIVE)
+def inspect(*paths: str | os.PathLike[str]) -> Inspection:
+    """Read every binary in these files, folders, archives or globs. Nothing is judged, and nothing is run."""
+    trees = scan_packages(map(os.fspath, paths))
+    # A folder that holds packages is worth naming only if it has binaries of its own.
+    opened = {tree.origin for tree in trees if tree.file}
+    trees = [tree for tree in trees if not _only_holds(tree, opened)]
     names = [tree.name for tree in trees]
     # Two drops may each hold a `lib.jar`.
     packages = [(tree.name if names.count(tree.name) == 1 else tree.origin, tree) for tree in trees]
@@ -73,6 +76,18 @@ def inspect(paths: Iterable[str]) -> Inspection:
         binaries=tuple(binary for name, tree in packages for binary in _binaries(name, tree)),
         others=tuple(other for name, tree in packages for other in _others(name, tree)),
     )
+
+
+def scan_packages(inputs: Iterable[str], *, exports: bool = False) -> list[Tree]:
+    """A tree for each input, and one for each package inside it."""
+    with Scanner(exports=exports) as scanner:
+        trees = scanner.scan(inputs, opens=("jar", "wheel", "nupkg", "zip", "tar"))
+    return list(map(with_likeliest_systems, trees))
+
+
+def _only_holds(tree: Tree, packages: set[str]) -> bool:
+    blobs = [entry.blob for entry in tree.entries]
+    return any(blob.origin in packages for blob in blobs) and not any(blob.binaries or blob.damage for blob in blobs)
 
 
 def _binaries(package: str, tree: Tree) -> Iterator[InspectedBinary]:
@@ -86,6 +101,7 @@ def _binaries(package: str, tree: Tree) -> Iterator[InspectedBinary]:
 def _described(package: str, entry: Entry, binary: Binary, outside: Iterable[str]) -> InspectedBinary:
     brought = {name.lower() for name in outside}
     needs = tuple(need.name for need in binary.needs)
+    users_bring = sorted({runtime_of(name) or name for name in needs if name.lower() in brought})
     return InspectedBinary(
         package=package,
         path=entry.path,
@@ -97,7 +113,7 @@ def _described(package: str, entry: Entry, binary: Binary, outside: Iterable[str
         version=binary.version,
         needs=needs,
         optional_needs=tuple(need.name for need in binary.needs if need.binding != "plain"),
-        users_bring=tuple(sorted({runtime_of(name) or name for name in needs if name.lower() in brought})),
+        users_bring=tuple(users_bring) if has_rules(binary.platform) else None,
         search_paths=binary.search_paths,
         needed_versions=tuple(sorted({version for need in binary.needs for version in need.versions})),
         defined_versions=binary.defined_versions,

@@ -20,7 +20,7 @@ def readelf(path):
         return re.findall(rf"\({name}\) .*?\[(.*)\]", text)
 
     symbols = run("readelf", "--wide", "--dyn-syms", path).stdout
-    visible = r"(?:GLOBAL|WEAK|UNIQUE|<OS specific>: 10) +(?:DEFAULT|PROTECTED) +(?:\[.*?\] +)?(?:\d+|ABS|COM|PRC\S+) ([^@\s]+)"
+    visible = r"(?:GLOBAL|WEAK|UNIQUE) +(?:DEFAULT|PROTECTED) +(?:\[.*?\] +)?(?:\d+|ABS|COM|PRC\S+) ([^@\s]+)"
     said = {
         "soname": next(iter(tag("SONAME")), None),
         "needs": tuple(Need(name, versions=versions.get(name, ())) for name in dict.fromkeys(tag("NEEDED"))),

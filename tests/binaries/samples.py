@@ -68,26 +68,36 @@ def universal(*paths):
     return header.ljust(2**14, b"\0") + body[:last_end]
 
 
-def small_binaries():
-    """Between them they have every table that is read. Each name starts with its format."""
+def _importing(platform):
+    return library("user", platform, imports=[library("core", platform)]).read_bytes()
 
-    def importing(platform):
-        return library("user", platform, imports=[library("core", platform)]).read_bytes()
 
-    gpu_code = fat_binary("sm_75", "sm_90a", "compute_90")
-    capi = "onnxruntime/capi"
-    return {
-        "elf-64": importing("linux-x64"),
-        "elf-32": importing("linux-x86"),
-        "elf-cuda": gpu_library("linux-x64", gpu_code).read_bytes(),
-        "elf-versions": member(real.onnxruntime_wheel("linux-x64"), f"{capi}/libonnxruntime_providers_shared.so"),
-        "elf-big-endian": member(real.maven(JNA), "com/sun/jna/linux-ppc/libjnidispatch.so"),
-        "pe-imports": importing("win-x64"),
-        "pe-cuda": gpu_library("win-x64", gpu_code).read_bytes(),
-        "pe-signed": member(real.onnxruntime_wheel("win-x64"), f"{capi}/onnxruntime_providers_shared.dll"),
-        "pe-32": member(real.maven(JNA), "com/sun/jna/win32-x86/jnidispatch.dll"),
-        "macho-thin": importing("osx-x64"),
-        "macho-universal": universal(library("core", "osx-x64"), library("core", "osx-arm64")),
-        "xcoff-32": member(real.maven(JNA), "com/sun/jna/aix-ppc/libjnidispatch.a"),
-        "xcoff-64": member(real.maven(JNA), "com/sun/jna/aix-ppc64/libjnidispatch.a"),
-    }
+def _with_gpu_code(platform):
+    return gpu_library(platform, fat_binary("sm_75", "sm_90a", "compute_90")).read_bytes()
+
+
+def _from_onnxruntime(platform, name):
+    return member(real.onnxruntime_wheel(platform), f"onnxruntime/capi/{name}")
+
+
+def _from_jna(path):
+    return member(real.maven(JNA), f"com/sun/jna/{path}")
+
+
+# Between them they have every table that is read. Each name starts with its format.
+SMALL_BINARIES = {
+    "elf-64": lambda: _importing("linux-x64"),
+    "elf-32": lambda: _importing("linux-x86"),
+    "elf-cuda": lambda: _with_gpu_code("linux-x64"),
+    "elf-versions": lambda: _from_onnxruntime("linux-x64", "libonnxruntime_providers_shared.so"),
+    "elf-big-endian": lambda: _from_jna("linux-ppc/libjnidispatch.so"),
+    "pe-imports": lambda: _importing("win-x64"),
+    "pe-cuda": lambda: _with_gpu_code("win-x64"),
+    "pe-signed": lambda: _from_onnxruntime("win-x64", "onnxruntime_providers_shared.dll"),
+    "pe-32": lambda: _from_jna("win32-x86/jnidispatch.dll"),
+    "macho-thin": lambda: _importing("osx-x64"),
+    "macho-old": lambda: _from_jna("darwin-x86-64/libjnidispatch.jnilib"),
+    "macho-universal": lambda: universal(library("core", "osx-x64"), library("core", "osx-arm64")),
+    "xcoff-32": lambda: _from_jna("aix-ppc/libjnidispatch.a"),
+    "xcoff-64": lambda: _from_jna("aix-ppc64/libjnidispatch.a"),
+}
