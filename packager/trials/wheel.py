@@ -44,12 +44,16 @@ def try_wheel(trial: Trial) -> str:
 
 def _install(trial: Trial) -> Path:
     environment = trial.scratch / "environment"
-    require(trial.attempt([trial.options.python or sys.executable, "-I", "-m", "venv", environment]), "venv")
     python = environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    # Giving an environment a pip of its own takes seconds, but another Python may be too old for ours.
+    other = trial.options.python
+    create = [other, "-I", "-m", "venv"] if other else [sys.executable, "-I", "-m", "venv", "--without-pip"]
+    require(trial.attempt([*create, environment]), "venv")
+    pip = [python, "-m", "pip"] if other else [sys.executable, "-m", "pip", "--python", python]
     # Isolated, so that settings such as PIP_TARGET cannot send the wheel elsewhere.
     sources = [] if trial.options.with_dependencies else ["--isolated", "--no-index", "--no-deps"]
-    pip = ["-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-compile", *sources]
-    ended = trial.attempt([python, *pip, trial.package.path])
+    install = ["install", "--disable-pip-version-check", "--no-input", "--no-compile", "--ignore-installed", *sources]
+    ended = trial.attempt([*map(str, pip), *install, trial.package.path])
     if ended.status and re.search("is not a supported wheel|requires a different Python", ended.output):
         raise NotRunError("pip does not take it for this Python on this system; --python names another")
     require(ended, "pip")
