@@ -19,6 +19,7 @@ _QUALIFIER = (
 _CHANGES_WITH_EACH_BUILD = re.compile(
     "|".join(
         [
+            r"^[^/]+(?=\.(?:dist-info|data)/)",
             rf"(?<=\.so)(?:\.\d+)+(?:{_QUALIFIER})*",
             r"(?:\.\d+)+(?=\.dylib)",
             # Not the 3.11 of `python3.11`, which tells two files of one build apart.

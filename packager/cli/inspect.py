@@ -10,6 +10,8 @@ from packager.cli.inspection_table import SUMMARY_HEADER, inspection_text, summa
 from packager.cli.options import command
 from packager.steps import inspect as step
 
+_SIZE_OF_A_LOG = (120, 24)
+
 
 @command("pkg inspect onnxruntime-1.23.2.jar", "pkg inspect dist --json")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
@@ -23,6 +25,7 @@ def inspect(paths: tuple[str, ...]) -> None:
         if other.damage:
             place = ": ".join(dict.fromkeys([other.package, other.path]))
             console.say(f"{place} is damaged: {other.damage}", "warning")
-    console.result(asdict(inspection), inspection_text(inspection, shutil.get_terminal_size().columns))
+    width = shutil.get_terminal_size(fallback=_SIZE_OF_A_LOG).columns
+    console.result(asdict(inspection), inspection_text(inspection, width))
     if inspection.binaries:
         ci.summarise("Binaries", SUMMARY_HEADER, summary_rows(inspection))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from packager.archives.inputs import resolve_inputs
 from packager.archives.tree import Tree
 from packager.checks.differences import Difference, compare
+from packager.core.errors import PkgError
 from packager.core.file_names import is_litter, matches
 from packager.core.manifest import CHECKSUMS, MANIFEST
 from packager.core.output_folder import stored_manifest
@@ -23,6 +24,9 @@ def diff(old: str, new: str) -> list[Difference]:
 
 def _packages(argument: str) -> Iterator[Tree]:
     trees = scan_packages([argument], exports=True)
+    if not any(tree.entries for tree in trees):
+        # After a failed download, everything would look like a gain.
+        raise PkgError(f"{argument} holds no files", hint="check the step that should have filled it")
     unpublished = _unpublished(argument)
     opened = {tree.origin for tree in trees if tree.file}
     for tree in (tree for tree in trees if tree.name not in unpublished):

@@ -64,7 +64,7 @@ class Inspection:
 
 def inspect(*paths: str | os.PathLike[str]) -> Inspection:
     """Read every binary in these files, folders, archives or globs. Nothing is judged, and nothing is run."""
-    trees = scan_packages(map(os.fspath, paths))
+    trees = scan_packages(os.fspath(path) for path in paths)
     # A folder that holds packages is worth naming only if it has binaries of its own.
     opened = {tree.origin for tree in trees if tree.file}
     trees = [tree for tree in trees if not _only_holds(tree, opened)]

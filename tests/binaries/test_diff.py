@@ -55,6 +55,18 @@ def test_long_lists_are_shortened_and_not_repeated():
     assert "and 3 more (--json lists them)" in text
 
 
+def test_an_empty_folder_is_an_error_and_not_a_build_that_gained_everything():
+    old, new = write_tree("old", {}), write_tree("new", {"a.h": ""})
+    assert "old holds no files" in pkg("diff", old, new, status=1).stderr
+
+
+def test_a_variants_wheel_has_the_same_metadata_files():
+    names = "lib-1.0-py3-none-any.whl", "lib_gpu-1.0-py3-none-any.whl"
+    assert (
+        felt({"lib-1.0.dist-info/WHEEL": "", "a.py": ""}, {"lib_gpu-1.0.dist-info/WHEEL": "", "a.py": ""}, names) == []
+    )
+
+
 def test_both_missing_paths_are_named():
     assert "nothing matches `old.jar`, `new.jar`" in pkg("diff", "old.jar", "new.jar", status=1).stderr
 

@@ -125,7 +125,9 @@ def metadata(data):
 
 
 def binary_seeds(kind):
-    return [content() for name, content in samples.SMALL_BINARIES.items() if name.startswith(kind)]
+    """Each also cut short, since a change to a long file seldom hits its headers."""
+    files = [content() for name, content in samples.SMALL_BINARIES.items() if name.startswith(kind)]
+    return [*files, *(file[:1024] for file in files)]
 
 
 def fat_binary_seeds():
