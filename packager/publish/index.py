@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from html.parser import HTMLParser
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from packager.core.errors import PkgError
@@ -34,7 +35,7 @@ class Index:
         private = account.password and not account.is_pypi
         credentials = basic_credentials(account.user, account.password or "") if private else {}
         self._web = Web(account.upload_url, credentials, patience)
-        self._trust = {"verify": account.authorities} if account.authorities else {}
+        self._trust: dict[str, Any] = {"verify": account.authorities} if account.authorities else {}
         self._timeout = patience.timeout
         self._links: dict[str, str] = {}
 

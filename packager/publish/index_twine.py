@@ -71,7 +71,8 @@ def _run_twine(timeout: float) -> None:
 
     def guarded(adapter: HTTPAdapter, request: PreparedRequest, **options: Any) -> Response:
         with reaching(str(request.url)):
-            response = send(adapter, request, **options | {"timeout": options.get("timeout") or timeout})
+            options["timeout"] = options.get("timeout") or timeout
+            response = send(adapter, request, **options)
             response.content  # noqa: B018 - read now, so that an answer that breaks off is our failure too
             # The refusals of trusted publishing are left to twine, which explains them well.
             upload = "multipart" in str(request.headers.get("Content-Type"))
