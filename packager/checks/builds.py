@@ -35,7 +35,12 @@ def _by_build_files(subjects: Sequence[Subject]) -> Iterator[Finding]:
     sightings: dict[str, list[_Sighting]] = defaultdict(list)
     for subject in subjects:
         for entry in subject.descriptions:
-            if _BUILD_FILE.fullmatch(entry.path) and (text := subject.text_of(entry).strip().lower()[:100]):
+            is_from_an_input = entry.blob.extent is not None
+            if (
+                is_from_an_input
+                and _BUILD_FILE.fullmatch(entry.path)
+                and (text := subject.text_of(entry).strip().lower()[:100])
+            ):
                 sightings[file_name(entry.path)].append(_Sighting(text, entry.path, subject.name))
     for name, seen in sightings.items():
         first = seen[0]

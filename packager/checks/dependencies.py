@@ -12,6 +12,7 @@ from packager.core.file_names import file_name, folder_of
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
 
+_PLUG_IN = re.compile(r"(?:^|/)(?:plug-?ins|qml)/|plugin[^/]*$", re.IGNORECASE)
 _DECLARED = {
     r"^[^/]+\.dist-info/METADATA$": r"(?im)^Requires-Dist: *([\w.-]+)",
     r"^[^/]+\.nuspec$": r'<dependency\s+id="([^"]+)"',
@@ -20,21 +21,30 @@ _DECLARED = {
 
 
 def unmet_dependencies(subject: Subject) -> Iterator[Finding]:
-    runtimes: dict[tuple[Platform, str], list[Import]] = defaultdict(list)
     unmet: dict[Module, list[Import]] = defaultdict(list)
     for each in _not_external(subject):
-        if each.is_lacking and (runtime := find_runtime(each.need.name)):
-            if not runtime.debug:
-                runtimes[each.importer.binary.platform, runtime.name].append(each)
-        elif each.outcome == "outside":
+        if each.outcome == "outside" and not find_runtime(each.need.name):
             unmet[each.importer].append(each)
-    for (platform, name), imports in runtimes.items():
-        message = f"users of {platform} must have {name}: it imports {listed(each.need.name for each in imports)}"
-        yield Finding.note("unmet-dependency", imports[0].importer.path, message)
     declared = _declared_packages(subject) if unmet else []
     for importer, imports in unmet.items():
         supplier = _likely_supplier(importer, imports, declared)
-        yield from (_unmet(each, supplier) for each in imports)
+        yield from (_unmet(subject, each, supplier) for each in imports)
+
+
+def runtimes_to_bring(subject: Subject) -> Iterator[Finding]:
+    """One note for each well-known runtime on each platform, however many binaries need it."""
+    needed: dict[tuple[Platform, str], list[Import]] = defaultdict(list)
+    for each in _not_external(subject):
+        if not each.is_lacking or not (runtime := find_runtime(each.need.name)) or runtime.debug:
+            continue
+        if runtime.scarce:
+            message = f"imports {each.need.name}, so it loads only for users who have installed {runtime.name}"
+            yield Finding("unmet-dependency", "warning", each.importer.path, message, external=each.need.name)
+        else:
+            needed[each.importer.binary.platform, runtime.name].append(each)
+    for (platform, name), imports in needed.items():
+        message = f"users of {platform} must have {name}, for {listed(each.need.name for each in imports)}"
+        yield Finding.note("unmet-dependency", imports[0].importer.path, message)
 
 
 def unreachable_dependencies(subject: Subject) -> Iterator[Finding]:
@@ -61,7 +71,8 @@ def mismatched_providers(subject: Subject) -> Iterator[Finding]:
         if each.outcome == "other-version" and not find_runtime(need.name):
             known_as = f"calls itself {binary.soname}" if binary.soname else "has no SONAME"
             message = f"imports {need.name}, but {provider.path} {known_as}, so it will not load; {cure}"
-            yield Finding("version-mismatch", _severity(each), path, message, external=need.name)
+            severity: Severity = "error" if need.binding == "plain" else "warning"
+            yield Finding("version-mismatch", severity, path, message, external=need.name)
         elif lacked := _lacked_versions(each, provider):
             has = f"has {listed(binary.defined_versions[::-1])}" if binary.defined_versions else "has no versions"
             outcome = "will not load" if binary.defined_versions else "may not load"
@@ -90,21 +101,29 @@ def _lacked_versions(each: Import, provider: Module) -> list[str]:
     return [version for version in each.need.versions if version not in provider.binary.defined_versions]
 
 
-def _severity(each: Import) -> Severity:
-    return "error" if each.need.binding == "plain" else "warning"
+def _unmet(subject: Subject, each: Import, supplier: str | None) -> Finding:
+    importer, need = each.importer, each.need
+    lacking = f"imports {need.name}, which is neither in the package nor part of {importer.binary.platform}"
+    if doubt := _doubt(subject, each, supplier):
+        return Finding("unmet-dependency", "warning", importer.path, f"{lacking}; {doubt}", external=need.name)
+    message = f"{lacking}, so it will not load for users who lack that; add it with --bundle-from"
+    return Finding("unmet-dependency", "error", importer.path, message, external=need.name)
 
 
-def _unmet(each: Import, supplier: str | None) -> Finding:
-    platform, need = each.importer.binary.platform, each.need
-    lacking = f"imports {need.name}, which is neither in the package nor part of {platform}"
+def _doubt(subject: Subject, each: Import, supplier: str | None) -> str | None:
+    """Why the package may work all the same."""
     if supplier:
-        message = f"{lacking}; it loads only if the package's dependency {supplier} brings that"
-    elif need.binding == "plain":
-        message = f"{lacking}, so it will not load for users who lack that; add it with --bundle-from"
-    else:
-        message = f"{lacking}; as a {need.binding} import it fails only when it is used; add it with --bundle-from"
-    severity = "warning" if supplier else _severity(each)
-    return Finding("unmet-dependency", severity, each.importer.path, message, external=need.name)
+        return f"it loads only if the package's dependency {supplier} brings that"
+    if each.need.binding != "plain":
+        return f"as a {each.need.binding} import it fails only when it is used; add it with --bundle-from"
+    if _PLUG_IN.search(each.importer.path):
+        return "this plug-in loads only for users who have that; add it with --bundle-from"
+    # JavaCPP gives `libopenblas.so.0` the further name `libopenblas_nolapack.so.0` as it unpacks.
+    if subject.jar and subject.jar.preloads and not subject.jar.extracts:
+        stem = file_name(each.need.name).rpartition("_")[0]
+        if stem and any(file_name(entry.path).startswith(f"{stem}.") for entry in subject.code):
+            return f"it loads only if the JAR's loader gives {stem} that name"
+    return None
 
 
 def _declared_packages(subject: Subject) -> list[str]:
@@ -122,9 +141,13 @@ def _declared_packages(subject: Subject) -> list[str]:
 def _likely_supplier(importer: Module, imports: list[Import], declared: list[str]) -> str | None:
     """A dependency that an import or a search folder is named after, as `torch` is in `libtorch_cpu.so`."""
     clues = [*(file_name(each.need.name).removeprefix("lib") for each in imports), *importer.search_folders]
-    words = {word for clue in clues for word in re.findall(r"[a-z0-9]{3,}", clue.lower())}
-    words -= {"dll", "dylib", "lib", "libs", *re.findall(r"[a-z0-9]+", importer.folder.lower())}
-    return next((name for name in declared if words & set(re.findall(r"[a-z0-9]+", name.lower()))), None)
+    own_words = {"dll", "dylib", "lib", "libs", *_words(importer.folder)}
+    words = {word for clue in clues for word in _words(clue)} - own_words
+    return next((name for name in declared if any(word.startswith(tuple(_words(name))) for word in words)), None)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]{3,}", text.lower())
 
 
 def _way_to(each: Import, provider: Module) -> str:

@@ -15,6 +15,8 @@ from packager.checks.subject import Subject
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
 
+_NVIDIAS = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
+
 
 def missing_architectures(subject: Subject) -> Iterator[Finding]:
     return unserved_gpus(subject, subject.expect.gpu_targets(), "--cuda-archs")
@@ -30,18 +32,25 @@ def wrong_cuda_versions(subject: Subject) -> Iterator[Finding]:
 
 
 def no_gpu_code(subjects: Sequence[Subject], expect: Expectations) -> Iterator[Finding]:
-    """A CPU build in place of the GPU one. Some of the packages, such as the one for macOS, may rightly be so."""
-    if not (native := [subject for subject in subjects if subject.modules] or list(subjects)):
+    """A CPU build in place of the GPU one. Beside others that is only a warning: not every platform needs a GPU."""
+    targets = expect.gpu_targets()
+    if not subjects or not (targets or expect.cuda_version() or expect.cudnn_version()):
         return
-    package = native[0].name
-    if expect.gpu_targets() and not any(gpu_modules(subject) for subject in native):
-        message = (
-            f"--cuda-archs names {listed(expect.gpu_targets())}, but no binary has GPU code; is this the CPU build?"
-        )
-        yield Finding("cuda-arch-missing", "error", package, message, package)
-    elif (expect.cuda_version() or expect.cudnn_version()) and not any(map(uses_cuda, native)):
-        message = "CUDA was declared, but no binary has GPU code or imports CUDA; is this the CPU build?"
-        yield Finding("cuda-version", "warning", package, message, package)
+    packages = {module.binary.platform: subject.name for subject in subjects for module in subject.modules}
+    with_code = {module.binary.platform for subject in subjects for module, _ in gpu_modules(subject)}
+    served = with_code if targets else {platform for subject in subjects for platform in cuda_platforms(subject)}
+    lacking = {str(each): name for each, name in packages.items() if each not in served and each.os in ("linux", "win")}
+    if not served and not lacking:
+        lacking = {"any platform": subjects[0].name}
+    for platform, package in lacking.items():
+        if targets:
+            message = (
+                f"has no GPU code for {platform}, though --cuda-archs names {listed(targets)}; is it the CPU build?"
+            )
+            yield Finding("cuda-arch-missing", "warning" if served else "error", package, message, package)
+        else:  # It may still open CUDA by name.
+            message = f"has neither GPU code nor an import of CUDA for {platform}; is it the CPU build?"
+            yield Finding("cuda-version", "warning", package, message, package)
 
 
 def gpu_modules(subject: Subject) -> list[tuple[Module, Cuda]]:
@@ -49,10 +58,11 @@ def gpu_modules(subject: Subject) -> list[tuple[Module, Cuda]]:
     return [(each, each.binary.cuda) for each in subject.modules if each.binary.cuda and not find_runtime(each.path)]
 
 
-def uses_cuda(subject: Subject) -> bool:
-    runtimes = (find_runtime(each.need.name) for each in subject.imports)
-    is_imported = any(runtime and re.search("CUDA|cuDNN|NVIDIA|TensorRT", runtime.name) for runtime in runtimes)
-    return is_imported or any(module.binary.cuda for module in subject.modules)
+def cuda_platforms(subject: Subject) -> set[Platform]:
+    """Those with GPU code or with an import of NVIDIA's libraries."""
+    runtimes = ((each.importer, find_runtime(each.need.name)) for each in subject.imports)
+    importers = [importer for importer, runtime in runtimes if runtime and _NVIDIAS.search(runtime.name)]
+    return {module.binary.platform for module in (*importers, *(each for each in subject.modules if each.binary.cuda))}
 
 
 def unserved_gpus(subject: Subject, targets: Sequence[GpuTarget], source: str) -> Iterator[Finding]:

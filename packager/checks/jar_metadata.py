@@ -1,9 +1,11 @@
 """`bad-metadata` for Java: the manifest, and the version in a POM and in a file's name."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from packager.archives.blob import Blob
 from packager.archives.jar_manifest import MANIFEST_PATH, JarManifest
 from packager.archives.pom import read_coordinates
 from packager.checks.subject import Subject
@@ -20,13 +22,21 @@ def bad_manifest(subject: Subject) -> Iterator[Finding]:
         return
     content = entry.blob.content
     try:
-        JarManifest.parse(entry.blob)
+        read_as_java_does(content)
     except PkgError as error:
-        yield _error(MANIFEST_PATH, f"Java cannot read it: {': '.join([error.message, *error.details])}")
+        yield _error(MANIFEST_PATH, f"Java refuses the JAR: {': '.join([error.message, *error.details])}; mend that")
+    if content.startswith(codecs.BOM_UTF8) or b"\0" in content[:4]:
+        yield _error(MANIFEST_PATH, "Java cannot read it; save it as UTF-8 without a byte order mark")
     if any(len(line) > _LONGEST_LINE for line in content.splitlines()):
         yield _error(MANIFEST_PATH, f"Java refuses a line of over {_LONGEST_LINE} bytes; fold it at 72")
     if content.strip() and not content.endswith((b"\n", b"\r")):
         yield Finding.warning("bad-metadata", MANIFEST_PATH, "Java ignores its last line; end that with a line break")
+
+
+def read_as_java_does(content: bytes) -> JarManifest:
+    """Java forgives bytes that are not UTF-8, such as those of an author's name."""
+    unfolded = re.sub(rb"(?:\r\n|\n|\r) ", b"", content)
+    return JarManifest.parse(Blob.of(unfolded.decode(errors="replace").encode(), "it"))
 
 
 def misnamed_files(subject: Subject) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from packager.archives.blob import Blob
 from packager.archives.jar_manifest import MANIFEST_PATH, JarManifest, is_signature_file
+from packager.checks.jar_metadata import read_as_java_does
 from packager.checks.phrases import listed
 from packager.checks.subject import Subject
 from packager.core.errors import PkgError
@@ -23,8 +24,8 @@ def broken_signature(subject: Subject) -> Iterator[Finding]:
         return
     blob = subject.files[MANIFEST_PATH].blob
     try:
-        manifest = JarManifest.parse(blob)
-        if not all(_covers(JarManifest.parse(signature.blob), blob) for signature in signatures):
+        manifest = read_as_java_does(blob.content)
+        if not all(_covers(read_as_java_does(signature.blob.content), blob) for signature in signatures):
             yield Finding.error("bad-archive", MANIFEST_PATH, _BROKEN)
     except PkgError as error:
         yield Finding.error("bad-archive", signatures[0].path, f"cannot be verified: {error.message}; sign it again")
@@ -37,7 +38,7 @@ def _covers(signature: JarManifest, manifest: Blob) -> bool:
     if _agrees(signature.main, "-Digest-Manifest", manifest.content):
         return True
     main, *sections = _END_OF_SECTION.split(manifest.content)
-    by_name = {name: text for text in sections for name in JarManifest.parse(Blob.of(b"\n" + text)).sections}
+    by_name = {name: text for text in sections for name in read_as_java_does(b"\n" + text).sections}
     return _agrees(signature.main, "-Digest-Manifest-Main-Attributes", main) is not False and all(
         _agrees(digests, "-Digest", by_name.get(name, b"")) is not False for name, digests in signature.sections.items()
     )

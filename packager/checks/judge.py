@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from packager.archives.plan import Plan
+from packager.archives.tree import Tree
 from packager.checks import (
     builds,
     dependencies,
@@ -50,6 +51,7 @@ _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     libraries.missing_libraries,
     libraries.missing_companions,
     dependencies.unmet_dependencies,
+    dependencies.runtimes_to_bring,
     dependencies.unreachable_dependencies,
     dependencies.mismatched_providers,
     dependencies.debug_runtimes,
@@ -69,8 +71,13 @@ _SEVERITIES = ("error", "warning", "note")
 _MOST_PATHS_TO_PASTE = 3
 
 
-def judge_plans(plans: Sequence[Plan], expect: Expectations, variant: str | None = None) -> list[Finding]:
-    """The findings on one command's plans, the planner's own among them, less those that are allowed."""
+def judge_plans(
+    plans: Sequence[Plan], expect: Expectations, variant: str | None = None, inputs: Sequence[Tree] = ()
+) -> list[Finding]:
+    """The findings on one command's plans, the planner's own among them, less those that are allowed.
+
+    The `inputs` are read for records of their build that the plans leave behind, as wheels and NuGet packages do.
+    """
     subjects = [
         Subject(plan.tree, expect, plan.layout, variant, is_loaded=plan.published and plan.kind != "symbols")
         for plan in plans
@@ -78,6 +85,8 @@ def judge_plans(plans: Sequence[Plan], expect: Expectations, variant: str | None
     findings = [*_shared_findings(subjects, expect), *builds.mixed_builds(subjects)]
     for plan, subject in zip(plans, subjects, strict=True):
         findings += _on(plan.name, [*plan.findings, *structure.conflicts(plan.tree), *_own_findings(subject)])
+    for tree in inputs if variant or expect.cuda or expect.cudnn else ():
+        findings += _on(tree.name, _on_records_left_behind(tree, subjects, expect, variant))
     return _settled(findings, expect)
 
 
@@ -129,6 +138,16 @@ def _shared_findings(subjects: Sequence[Subject], expect: Expectations) -> Itera
     loaded = [subject for subject in subjects if subject.is_loaded]
     yield from presence.missing_platforms(loaded, expect)
     yield from gpu.no_gpu_code(loaded, expect)
+
+
+def _on_records_left_behind(
+    tree: Tree, planned: Sequence[Subject], expect: Expectations, variant: str | None
+) -> Iterator[Finding]:
+    packed = {entry.blob.sha256 for subject in planned for entry in subject.descriptions}
+    left = tuple(entry for entry in Subject(tree).descriptions if entry.blob.sha256 not in packed)
+    records = Subject(replace(tree, entries=left), expect, variant=variant)
+    yield from gpu.wrong_cuda_versions(records)
+    yield from variants.against_records(records)
 
 
 def _on(package: str, findings: Iterable[Finding]) -> list[Finding]:

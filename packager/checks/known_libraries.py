@@ -19,6 +19,8 @@ class Runtime:
     host: bool = False
     """It belongs to the running program or to the machine, so a bundled copy would do harm."""
     debug: bool = False
+    scarce: bool = False
+    """Packages leave it out on purpose, though few machines have it."""
 
 
 def has_rules(platform: Platform) -> bool:

@@ -15,7 +15,6 @@ from packager.core.layout import JarLayout, Slot
 from packager.core.platforms import Platform
 
 _IMPOSTORS = {
-    rb"\Z": "is empty; build or download it again",
     rb"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`, or check out with `lfs: true`",
     rb"(?i)!<symlink>|XSym\n|IntxLNK|[\w./+-]+\.(?:so[.\w]*|dylib|jnilib|dll)\s*\Z": (
         "is a symbolic link that was saved as text; pack the file that it leads to, or carry the link in a tarball"
@@ -35,7 +34,8 @@ def false_libraries(subject: Subject) -> Iterator[Finding]:
         blob, path = entry.blob, entry.path
         if blob.binaries or _LINKER_SCRIPT.match(blob.content) or _MANUAL_PAGE.search(path):
             continue
-        impostor = next((said for start, said in _IMPOSTORS.items() if re.match(start, blob.content)), None)
+        known = (said for start, said in _IMPOSTORS.items() if re.match(start, blob.content))
+        impostor = next(known, None) if blob.size else "is empty; build or download it again"
         if blob.damage:
             is_loaded = library_name(path) or entry.executable or path.lower().endswith((".exe", ".node"))
             message = f"is damaged, so nobody can load it: {blob.damage}; build or download it again"
@@ -106,6 +106,7 @@ def _has_name_that_loader_asks_for(jar: JarLayout, entry: Entry, slot: Slot) -> 
     if not (named := library_name(entry.path)) or "{file}" not in jar.path:
         return True
     suffixes = {suffix for platform in slot.platforms for suffix in (jar.suffix(platform), library_suffix(platform))}
+    suffixes |= {"jnilib"} if "dylib" in suffixes else set()  # Older loaders ask for that.
     has_prefix = bool(named.prefix) or named.suffix == "dll"
     return named.suffix in suffixes and has_prefix and (jar.versioned_names or not named.version)
 

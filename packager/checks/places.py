@@ -1,5 +1,6 @@
 """Which platform a file's place in a package, or the package's name, says that it is for."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -12,17 +13,16 @@ from packager.core.platforms import Platform, named_in, spelled
 
 _RUNTIME_FOLDER = re.compile(r"runtimes/([^/]+)/native(?:/|$)", re.IGNORECASE)
 _SYSTEM_VERSION = re.compile(r"^(win|osx|ubuntu|alpine)(?:\.[\d.]+|7|81?|10)(?=-)")
-# Words that people use more loosely than `Platform` does, and what else they turn out to mean.
-_LOOSE_WORDS = {
-    "x86": r"x86(?!-?64)|i[3-6]86|ia32|(?<!\d)32(?!\d)",
-    "x64": r"x86-?64|amd64|x64|(?<!arm)(?<!arm-)(?<!aarch)(?<!aarch-)(?<!\d)64(?!\d)",
-    "arm": r"arm(?!-?64)",
+# Words for a platform as people use them, which is more loosely than `Platform` does.
+_ARCHITECTURE_WORDS = {
+    "x86": r"x86(?!-?64)|i[3-6]86|ia32|(?<!\d)(?<!\d-)32(?!\d)",
+    "x64": r"x86-?64|amd64|x64",
+    "arm": r"(?<![a-z])arm(?!-?64)",
     "arm64": r"arm-?64|aarch-?64|armv8",
     "ppc64le": r"ppc-?64",
     "ppc64": r"ppc-?64(?!-?(?:le|el))",
-    "linux-musl": r"musl|alpine",
-    "android": r"android|bionic",
 }
+_LIBC_WORDS = {"linux-musl": r"musl|alpine", "android": r"android|bionic"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,18 +38,18 @@ class Place:
 
 
 def place_of(subject: Subject, path: str) -> Place | None:
-    """What the innermost folder that names a platform says of this file."""
+    """What the loader takes this file for, or else the innermost folder that names a platform."""
+    if (place := loaders_place(subject, path)) or runtime_identifier(subject, path):
+        return place
+    return _place_by_words(folder_of(path))
+
+
+def loaders_place(subject: Subject, path: str) -> Place | None:
     if (slot := subject.slot(path)) and slot.platforms:
         return Place(slot.token, slot.platforms, is_certain=True)
-    if identifier := runtime_identifier(subject, path):
-        platforms = spelled(_SYSTEM_VERSION.sub(r"\1", identifier.lower()))
-        return Place(identifier, platforms, is_certain=True) if platforms else None
-    names = folder_of(path).split("/")
-    for start in reversed(range(len(names))):
-        for name in dict.fromkeys([names[start], "/".join(names[start : start + 2])]):
-            if platforms := _named(name):
-                return Place(name, platforms, is_certain=False)
-    return None
+    identifier = runtime_identifier(subject, path) or ""
+    platforms = spelled(_SYSTEM_VERSION.sub(r"\1", identifier.lower())) if identifier else ()
+    return Place(identifier, platforms, is_certain=True) if platforms else None
 
 
 def runtime_identifier(subject: Subject, path: str) -> str | None:
@@ -60,21 +60,26 @@ def runtime_identifier(subject: Subject, path: str) -> str | None:
 
 def claimed_platforms(subject: Subject) -> tuple[Platform, ...]:
     """What the package as a whole says that it is for, in a wheel's tags or in any other name."""
-    if subject.tree.kind == "wheel":
-        return tuple(sorted({each for tag in tags_in(subject.tree.name) for each in promise_of(tag).platforms}))
-    return _named(subject.tree.stem)
+    if subject.tree.kind != "wheel":
+        return _named(subject.tree.stem)
+    tags = tags_in(subject.tree.name)
+    if subject.systems == {"linux-musl"}:
+        # A plain `linux_x86_64` says nothing of the C library.
+        tags = [re.sub("^linux_", "musllinux_1_2_", tag) for tag in tags]
+    return tuple(sorted({platform for tag in tags for platform in promise_of(tag).platforms}))
 
 
 def tells_own_platform(path: str, binary: Binary, unlike: Platform) -> bool:
     """Whether a path has a word for what sets this binary apart, as `attach_x86.dll` has in an x64 wheel."""
     own = binary.platform
-    plain = re.sub(r"[_./\s]", "-", path.lower())
-    if own in named_in(file_name(path)):
-        return True
-    if own.os != unlike.os:
-        differs_by_libc = unlike.os == "linux" and own.os in _LOOSE_WORDS
-        return re.search(_LOOSE_WORDS[own.os], plain) is not None if differs_by_libc else _has_own_suffix(path, own)
-    return re.search(_LOOSE_WORDS.get(own.arch, re.escape(own.arch)), plain) is not None
+    words = _ARCHITECTURE_WORDS.get(own.arch, re.escape(own.arch))
+    if unlike.os == "linux" and own.os in _LIBC_WORDS:
+        words = _LIBC_WORDS[own.os]
+    elif own.os != unlike.os:
+        path = file_name(path)  # The folders are those of the other system.
+    elif (own.arch, unlike.arch) == ("x64", "x86"):
+        words += "|64"
+    return own in named_in(file_name(path)) or re.search(words, re.sub(r"[_./\s]", "-", path.lower())) is not None
 
 
 def platforms_served(subject: Subject, entry: Entry) -> tuple[Platform, ...]:
@@ -84,21 +89,28 @@ def platforms_served(subject: Subject, entry: Entry) -> tuple[Platform, ...]:
     if not (binaries := entry.blob.native):
         return meant
     suited = tuple(each for each in meant if any(binary.runs_on(each) for binary in binaries))
-    slot = subject.slot(entry.path)
-    if (place and place.is_certain) or (meant and subject.tree.kind == "wheel") or slot:
-        return suited if not slot or slot.platforms else ()
+    if place and place.is_certain:
+        return suited
+    if subject.slot(entry.path) and subject.jar and subject.jar.extracts:
+        return ()  # In a folder that the loader never reads.
+    if subject.tree.kind == "wheel" and (claimed := claimed_platforms(subject)):
+        return tuple(each for each in claimed if any(binary.runs_on(each) for binary in binaries))
     return suited if suited and binaries[0].any_system else entry.blob.platforms
 
 
+@functools.lru_cache(maxsize=1024)
+def _place_by_words(folder: str) -> Place | None:
+    names = folder.split("/")
+    for start in reversed(range(len(names))):
+        for name in dict.fromkeys([names[start], "/".join(names[start : start + 2])]):
+            if platforms := _named(name):
+                return Place(name, platforms, is_certain=False)
+    return None
+
+
 def _named(name: str) -> tuple[Platform, ...]:
-    platforms = named_in(name)
+    platforms = named_in(re.sub(r"-\d+(?:\.\d+)+", "", name))  # The 64 of `x-linux-64.0.1` is a version.
     # By itself `win32` is as often the name of Windows as of its 32-bit kind.
     if platforms == (Platform("win", "x86"),) and not re.search(r"x86|i[3-6]86|win(?:dows)?[-_/]32", name.lower()):
         return ()
     return platforms
-
-
-def _has_own_suffix(path: str, platform: Platform) -> bool:
-    """`attach_x86.dll` in a Linux wheel is one of a set, since it names an architecture."""
-    name = re.sub(r"[_.\s]", "-", file_name(path).lower())
-    return re.search(_LOOSE_WORDS.get(platform.arch, re.escape(platform.arch)), name) is not None

@@ -7,16 +7,19 @@ from dataclasses import replace
 
 from packager.archives.tree import Entry, Tree
 from packager.checks.known_libraries import has_rules
+from packager.checks.loader import Module
 from packager.checks.phrases import listed
 from packager.checks.places import claimed_platforms, place_of, runtime_identifier, tells_own_platform
 from packager.checks.presence import stated_without_library
 from packager.checks.subject import Subject
 from packager.checks.wheel_tags import is_extension_module, tags_in
-from packager.core.finding import Finding, Severity
+from packager.core.finding import Finding
 from packager.core.layout import JarLayout, Slot
 from packager.core.platforms import Platform, named_in, spelled
 from packager.core.text import count
 
+# Elsewhere one name may cover several ABIs, as `mips64` and `ppc` do.
+_WELL_KNOWN = ("x64", "x86", "arm64", "arm", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64")
 _DOTNET_SPELLING = re.compile(
     r"(?:win\d*|osx|linux(?:-musl)?|ubuntu|alpine|android|ios|freebsd|solaris|illumos)[.\d]*"
     r"-(?:x64|x86|arm64|arm|armel|armv6|ppc64le|s390x|riscv64|loongarch64|mips64)"
@@ -32,11 +35,12 @@ def wrong_platforms(subject: Subject) -> Iterator[Finding]:
         elif not any(map(place.suits, binaries)):
             within = entry.path[entry.path.rindex(place.name) :] if place.name in entry.path else entry.path
             if place.is_certain or not any(tells_own_platform(within, b, place.platforms[0]) for b in binaries):
-                yield _misplaced(entry, place.platforms, f"`{place.name}` is for", _severity(entry))
+                yield _misplaced(entry, place.platforms, f"`{place.name}` is for")
     if claimed := claimed_platforms(subject):
         said = "the wheel's tag says" if subject.tree.kind == "wheel" else "the package's name says"
-        # A folder of the input that names the platform is not said a second time.
-        yield from _against_claim(subject, unplaced if _has_any(subject, claimed) else _checked(subject), claimed, said)
+        # Those in a folder that is named like the package have been judged by that folder.
+        others = [entry for entry in _checked(subject) if not _is_placed_for(subject, entry, claimed)]
+        yield from _against_claim(subject, others, claimed, said)
     elif subject.tree.kind == "wheel" and tags_in(subject.tree.name) == ["any"]:
         yield from _native_code_in_pure_wheel(unplaced)
 
@@ -51,11 +55,13 @@ def stated_platform_findings(tree: Tree) -> list[Finding]:
 
 
 def unknown_platforms(subject: Subject) -> Iterator[Finding]:
-    for entry in subject.code:
-        if entry.blob.native and not any(has_rules(platform) for platform in entry.blob.platforms):
+    slots = [(entry, subject.slot(entry.path)) for entry in subject.code]
+    loaded = {slot.library for _, slot in slots if slot and slot.platforms}
+    for entry, slot in slots:
+        if entry.blob.binaries and not any(map(has_rules, entry.blob.platforms)):
             continue
-        if subject.jar and (slot := subject.slot(entry.path)) and not slot.platforms:
-            yield _unread_by_loader(subject, subject.jar, slot, entry)
+        if subject.jar and slot and not slot.platforms:
+            yield from _unread_by_loader(subject, subject.jar, slot, entry, loaded)
         identifier = (runtime_identifier(subject, entry.path) or "").lower()
         if (meant := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
             message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; "
@@ -74,40 +80,41 @@ def _checked(subject: Subject) -> list[Entry]:
     return [entry for entry in subject.code if entry.blob.native]
 
 
-def _has_any(subject: Subject, platforms: Sequence[Platform]) -> bool:
-    return any(module.binary.runs_on(platform) for module in subject.modules for platform in platforms)
+def _is_placed_for(subject: Subject, entry: Entry, platforms: tuple[Platform, ...]) -> bool:
+    place = place_of(subject, entry.path)
+    return place is not None and place.platforms == platforms and len(platforms) == 1
 
 
 def _against_claim(
     subject: Subject, entries: Sequence[Entry], claimed: Sequence[Platform], said: str
 ) -> Iterator[Finding]:
     """Files for other platforms may come along where they are named so, and the claimed one has its own."""
-    lacking = [platform for platform in claimed if not _has_any(subject, [platform])]
+    extensions = [module for module in subject.modules if is_extension_module(module.path)]
+    has_own_code, has_own_extension = (_serve(modules, claimed) for modules in (subject.modules, extensions))
     for entry in entries:
         binaries = entry.blob.native
-        unserved = [each for each in claimed if not any(binary.runs_on(each) for binary in binaries)]
-        if not unserved:
+        if not (unserved := [each for each in claimed if not any(binary.runs_on(each) for binary in binaries)]):
             continue
-        if not lacking:
-            place = place_of(subject, entry.path)
-            path = entry.path.removeprefix(f"{subject.tree.stem}/")
-            if (place and any(map(place.suits, binaries))) or tells_own_platform(path, binaries[0], unserved[0]):
-                continue
-        yield _misplaced(entry, claimed, said, "error" if lacking else _severity(entry))
+        place = place_of(subject, entry.path)
+        is_named_so = any(map(place.suits, binaries)) if place else False
+        is_named_so |= tells_own_platform(entry.path, binaries[0], unserved[0])
+        if not (is_named_so and (has_own_extension if is_extension_module(entry.path) else has_own_code)):
+            yield _misplaced(entry, claimed, said, is_all_there_is=not has_own_code)
 
 
-def _severity(entry: Entry) -> Severity:
-    """A program is a process of its own, which the system may well run; a library has to fit its host."""
-    is_certain = entry.blob.native[0].role == "library" and any(map(has_rules, entry.blob.platforms))
-    return "error" if is_certain else "warning"
+def _serve(modules: Sequence[Module], platforms: Sequence[Platform]) -> bool:
+    return all(any(module.binary.runs_on(platform) for module in modules) for platform in platforms)
 
 
-def _misplaced(entry: Entry, expected: Sequence[Platform], said: str, severity: Severity) -> Finding:
+def _misplaced(entry: Entry, expected: Sequence[Platform], said: str, *, is_all_there_is: bool = False) -> Finding:
     message = (
-        f"is built for {listed(entry.blob.platforms)}, but {said} {listed(expected)}, where it cannot be loaded; "
+        f"is built for {listed(entry.blob.platforms)}, but {said} {listed(expected)}, whose users cannot load it; "
         "take it from that platform's build"
     )
-    return Finding("wrong-platform", severity, entry.path, message)
+    # A library has to fit its host, but a helper program is a process of its own, which the system may well run.
+    is_needed = is_all_there_is or entry.blob.native[0].role == "library"
+    is_certain = is_needed and any(has_rules(each) and each.arch in _WELL_KNOWN for each in expected)
+    return Finding("wrong-platform", "error" if is_certain else "warning", entry.path, message)
 
 
 def _native_code_in_pure_wheel(entries: Sequence[Entry]) -> Iterator[Finding]:
@@ -126,13 +133,17 @@ def _native_code_in_pure_wheel(entries: Sequence[Entry]) -> Iterator[Finding]:
         yield Finding.error("wrong-platform", library.path, message)
 
 
-def _unread_by_loader(subject: Subject, jar: JarLayout, slot: Slot, entry: Entry) -> Finding:
+def _unread_by_loader(
+    subject: Subject, jar: JarLayout, slot: Slot, entry: Entry, loaded: set[str | None]
+) -> Iterator[Finding]:
+    """Where the layout was only recognised, the file may be for another loader, or for a later version of this one."""
     platforms = entry.blob.platforms or named_in(slot.token)
     tokens = [token for token in map(jar.token, platforms) if token]
     start, end = slot.span
     is_also_in_place = any(entry.path[:start] + token + entry.path[end:] in subject.files for token in tokens)
     cure = f"it belongs in `{listed(tokens)}`" if tokens else "the layout has no place for its platform"
     message = f"the loader never reads `{slot.token}`, so users of {listed(platforms) or 'it'} do not get it; {cure}"
-    # A layout that was only recognised may be older or newer than the JAR's loader.
-    is_certain = subject.named_layout or jar.extracts or (tokens and not is_also_in_place)
-    return Finding("unknown-platform", "error" if is_certain else "warning", entry.path, message)
+    if subject.named_layout or jar.extracts or (slot.library in loaded and tokens and not is_also_in_place):
+        yield Finding.error("unknown-platform", entry.path, message)
+    elif slot.library in loaded or named_in(slot.token):
+        yield Finding.warning("unknown-platform", entry.path, message)

@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from packager.archives.tree import kind_of
 from packager.checks.expectations import Expectations
 from packager.checks.phrases import listed
-from packager.checks.places import claimed_platforms, place_of, platforms_served
+from packager.checks.places import Place, claimed_platforms, loaders_place, place_of, platforms_served
 from packager.checks.subject import Subject
-from packager.core.file_names import file_name, folder_of
+from packager.core.file_names import folder_of, is_symbols
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, spelled
 
 _STATIC_LIBRARY = re.compile(r"\.(?:a|lib)$", re.IGNORECASE)
 _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
-_NUGET_PLACEHOLDER = "_._"
 
 
 def missing_platforms(subjects: Sequence[Subject], expect: Expectations) -> Iterator[Finding]:
@@ -26,7 +25,7 @@ def missing_platforms(subjects: Sequence[Subject], expect: Expectations) -> Iter
     groups: dict[str, list[Subject]] = defaultdict(list)
     of_kind: dict[str, set[Platform]] = defaultdict(set)
     for subject, platforms in served:
-        kind: str = subject.tree.kind if subject.tree.kind in ("jar", "wheel", "nupkg") else "archive"
+        kind = _audience(subject)
         of_kind[kind] |= platforms
         if len({each.os for each in platforms}) > 1 and not claimed_platforms(subject):
             yield from _lacking([subject], platforms, required)
@@ -39,19 +38,18 @@ def missing_platforms(subjects: Sequence[Subject], expect: Expectations) -> Iter
 
 
 def empty_platform_folders(subject: Subject) -> Iterator[Finding]:
-    if subject.tree.kind not in ("jar", "nupkg"):
-        return
-    filled = {(place.name if (place := place_of(subject, entry.path)) else None) for entry in subject.code}
-    folders = {folder_of(path) for path in subject.files}.union(subject.tree.folders)
-    in_use = {folder_of(path) for path in subject.files if _is_other_payload(path)}
-    beside_libraries = {folder_of(folder_of(entry.path)) for entry in subject.code}
-    for folder in sorted(folders - in_use):
-        place = place_of(subject, f"{folder}/libx.so")
-        if not place or place.name in filled or not (place.is_certain or _is_among(folder, beside_libraries)):
-            continue
-        filled.add(place.name)
-        message = f"holds no library, so users of {listed(place.platforms)} get none; did that platform's build fail?"
-        yield Finding("missing-platform", "error" if place.is_certain else "warning", folder, message)
+    filled = {place.name for entry in subject.code if (place := place_of(subject, entry.path))}
+    places = {folder: place_of(subject, f"{folder}/libx.so") for folder in subject.tree.folders}
+    if subject.jar or subject.tree.kind == "nupkg":
+        folders = {folder_of(path) for path in subject.files}
+        places |= {folder: loaders_place(subject, f"{folder}/libx.so") for folder in folders}
+        served_otherwise = {folder_of(path) for path in subject.files if _stands_in_for_a_library(subject, path)}
+        filled |= {place.name for folder in served_otherwise if (place := places[folder])}
+    for folder, place in sorted(places.items()):
+        if place and place.name not in filled and (place.is_certain or _is_only_a_platform(folder, place)):
+            filled.add(place.name)
+            message = f"holds no library, so users of {listed(place.platforms)} get none; did that build fail?"
+            yield Finding("missing-platform", "error" if place.is_certain else "warning", folder, message)
 
 
 def stated_without_library(subject: Subject) -> Iterator[Finding]:
@@ -84,10 +82,17 @@ def _lacking(subjects: Sequence[Subject], served: set[Platform], required: Seque
             yield Finding("missing-platform", "error", str(platform), message, package)
 
 
-def _is_other_payload(path: str) -> bool:
-    """What stands in a platform's folder in place of a shared library."""
-    return path.endswith((".class", ".a", ".aar", ".zip", _NUGET_PLACEHOLDER))
+def _audience(subject: Subject) -> str:
+    """Whom a package serves: a wheel for macOS is no help to the users of a JAR."""
+    if any(subject.is_laid_out_for_java(entry.path) for entry in subject.code):
+        return "jar"
+    return subject.tree.kind if subject.tree.kind in ("jar", "wheel", "nupkg") else "archive"
 
 
-def _is_among(folder: str, parents: set[str]) -> bool:
-    return folder_of(folder) in parents and bool(spelled(file_name(folder)))
+def _stands_in_for_a_library(subject: Subject, path: str) -> bool:
+    """NuGet copies whatever a runtime's folder holds. In a JAR, AIX's libraries are named like static ones."""
+    return not is_symbols(path) if subject.tree.kind == "nupkg" else path.endswith((".a", ".class"))
+
+
+def _is_only_a_platform(folder: str, place: Place) -> bool:
+    return folder.endswith(place.name) and bool(spelled(place.name))

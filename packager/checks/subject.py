@@ -60,6 +60,10 @@ class Subject:
         return self._modules(self.code)
 
     @cached_property
+    def systems(self) -> set[str]:
+        return {module.binary.platform.os for module in self.modules}
+
+    @cached_property
     def aliases(self) -> list[Entry]:
         """The further paths that links give to code."""
         links = link_targets(self.files.values())
@@ -100,12 +104,14 @@ class Subject:
         slot = self.slot(path)
         return not (self.jar and self.jar.extracts) or matches((slot and slot.library) or "", self.jar.extracts)
 
+    def is_laid_out_for_java(self, path: str) -> bool:
+        """True in a JAR of a known layout, and in a drop for one, which may have a folder of its own on top."""
+        jar = self.layout.jar if self.layout else None
+        return jar is not None and any(map(jar.locate, [path, path.partition("/")[2]]))
+
     def _is_preloaded(self, module: Module) -> bool:
         jar = self.layout.jar if self.layout else None
-        if not jar or not jar.preloads:
-            return False
-        # A drop holds its libraries as the JAR will, perhaps below a folder of its own.
-        return any(map(jar.locate, [module.path, module.path.partition("/")[2]]))
+        return jar is not None and jar.preloads and self.is_laid_out_for_java(module.path)
 
     def _modules(self, entries: Iterable[Entry]) -> list[Module]:
         return [Module(entry, binary, self._installed(entry.path)) for entry in entries for binary in entry.blob.native]

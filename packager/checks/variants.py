@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from packager.checks.expectations import Version
-from packager.checks.gpu import gpu_modules, other_versions, unserved_gpus, uses_cuda
+from packager.checks.gpu import cuda_platforms, gpu_modules, other_versions, unserved_gpus
 from packager.checks.gpu_targets import GpuTarget, machine_code_serves
 from packager.checks.paddle_record import build_records
 from packager.checks.phrases import listed
@@ -50,19 +50,32 @@ class VariantName:
 
 def false_variant(subject: Subject) -> Iterator[Finding]:
     """Without `--variant` the package's own name is read, since it makes the same promise to its users."""
+    yield from against_records(subject)
     if not subject.modules:
         return
-    source = f"the variant {subject.variant}" if subject.variant else "the package's name"
-    name = VariantName.read(subject.variant or subject.tree.stem)
+    name, source = _claim(subject)
+    yield from unserved_gpus(subject, [GpuTarget(arch, "real") for arch in name.gpus], source)
+    yield from _built_for_other_gpus(subject, name, source)
+    if subject.variant and name.gpus and not gpu_modules(subject):
+        message = f"has no GPU code, though {source} names {listed(name.gpus)}; is it the CPU build?"
+        yield Finding.warning("cuda-arch-missing", subject.tree.name, message)
+    elif subject.variant and name.cuda and not cuda_platforms(subject):
+        message = f"has neither GPU code nor an import of CUDA, though {source} names it; is it the CPU build?"
+        yield Finding.warning("cuda-version", subject.tree.name, message)
+
+
+def against_records(subject: Subject) -> Iterator[Finding]:
+    """Compare the name with what import tables and `version.txt` record of the build."""
+    name, source = _claim(subject)
     for product, version in (("CUDA", name.cuda), ("cuDNN", name.cudnn)):
         if version:
             yield from other_versions(subject, product, version, source)
-    yield from unserved_gpus(subject, [GpuTarget(arch, "real") for arch in name.gpus], source)
-    yield from _built_for_other_gpus(subject, name, source)
     yield from _against_switches(subject, name, source)
-    if subject.variant and (name.gpus or name.cuda) and not uses_cuda(subject):
-        message = f"{source} names a GPU build, but no binary has GPU code or imports CUDA; is this the CPU build?"
-        yield Finding.warning("cuda-arch-missing" if name.gpus else "cuda-version", subject.tree.name, message)
+
+
+def _claim(subject: Subject) -> tuple[VariantName, str]:
+    source = f"the variant {subject.variant}" if subject.variant else "the package's name"
+    return VariantName.read(subject.variant or subject.tree.stem), source
 
 
 def _version(found: list[tuple[str, str]]) -> Version | None:

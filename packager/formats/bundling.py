@@ -1,5 +1,6 @@
 """`--bundle-from`: copy in what a tree's binaries import and it lacks."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +13,8 @@ from packager.checks.loader import Import, joined, lookup_name, places_for
 from packager.checks.subject import Subject
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_symbols
+
+log = logging.getLogger(__name__)
 
 
 def bundle(tree: Tree, donors: Sequence[Tree], expect: Expectations) -> Tree:
@@ -29,6 +32,8 @@ def bundle(tree: Tree, donors: Sequence[Tree], expect: Expectations) -> Tree:
         if not copies:
             break
         placed.update(copies)
+        for copy in copies.values():
+            log.info("bundling %s as %s", copy.blob.origin, copy.path)
         tree = replace(tree, entries=(*tree.entries, *copies.values()))
     if stock.disagreements:
         raise PkgError(

@@ -56,7 +56,9 @@ def check(
         for tree in trees
     ]
     findings = judge_finished(subjects, expect)
-    return Verdict(not failing(findings, expect), tuple(findings), tuple(map(_described, subjects)))
+    has_inner = any(tree.file for tree in trees)
+    described = tuple(_described(each) for each in subjects if each.tree.file or each.code or not has_inner)
+    return Verdict(not failing(findings, expect), tuple(findings), described)
 
 
 def _packages(trees: list[Tree]) -> Iterator[Tree]:

@@ -45,9 +45,10 @@ def gpu_source(*, sass=(), ptx=()):
         for arch in archs
     )
     container = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+    content = ", ".join(map(str, container))
     return (
         '#ifdef _WIN32\n#define SECTION ".nv_fatb"\n#else\n#define SECTION ".nv_fatbin"\n#endif\n'
-        f"EXPORT __attribute__((section(SECTION))) const unsigned char gpu_code[] = {{{', '.join(map(str, container))}}};\n"
+        f"EXPORT __attribute__((section(SECTION))) const unsigned char gpu_code[] = {{{content}}};\n"
     )
 
 
