@@ -1,12 +1,14 @@
 """`pkg verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from packager.cli import console
+from packager.cli.destination_options import connection_options
 from packager.cli.options import PATH, command
+from packager.core.errors import UsageError
 from packager.core.text import count
 
 if TYPE_CHECKING:
@@ -29,14 +31,37 @@ if TYPE_CHECKING:
     help="Check an outside program's detached signatures: minisign, cosign, or your own profile's file.",
 )
 @click.option("--ignore-missing", is_flag=True, help="Pass over listed files that you did not download.")
-def verify(folder: Path | None, key: Path | None, profiles: tuple[str, ...], ignore_missing: bool) -> None:
+@click.option(
+    "--to",
+    metavar="DESTINATION",
+    help="Download and verify a release of github[:OWNER/NAME], dir:PATH or azure:CONTAINER[/PREFIX].",
+)
+@click.option("--tag", metavar="TAG", help="That release's tag.")
+@connection_options
+def verify(
+    folder: Path | None,
+    key: Path | None,
+    profiles: tuple[str, ...],
+    ignore_missing: bool,
+    to: str | None,
+    tag: str | None,
+    **connection: Any,
+) -> None:
     """Check that every file in SHA256SUMS is there and unchanged.
 
     With a key, each of them and SHA256SUMS itself must also have a good signature by that key.
     """
-    from packager.steps.verify import verify_folder
+    from packager.steps.release_request import Reach
+    from packager.steps.verify import verify_folder, verify_release
 
-    _report(verify_folder(folder or Path("dist"), key, profiles, ignore_missing=ignore_missing))
+    if to is None and tag is None:
+        _report(verify_folder(folder or Path("dist"), key, profiles, ignore_missing=ignore_missing))
+    elif tag is None:
+        raise UsageError("--to needs --tag", hint="`pkg release --json` gives the tag")
+    elif folder or ignore_missing:
+        raise UsageError("--from and --ignore-missing are for a folder, and --tag is for a release", hint="choose one")
+    else:
+        _report(verify_release("github" if to is None else to, tag, key, profiles, Reach(**connection).access()))
 
 
 def _report(verified: "Verified") -> None:

@@ -1,9 +1,11 @@
 """Secrets are read through here, so that everything printed can be cleared of them."""
 
 import os
+import re
 
 _known: set[str] = set()
 _SHORTEST = 4  # Blanking anything shorter would garble ordinary words.
+_PRIVATE_KEY = re.compile(r"-BEGIN [A-Z ]*PRIVATE KEY.*?(?:-END [A-Z ]*|\Z)", re.DOTALL)
 
 
 def secret(*variables: str) -> str | None:
@@ -23,4 +25,5 @@ def conceal(value: str) -> str:
 def redact(text: str) -> str:
     for value in sorted(_known, key=len, reverse=True):
         text = text.replace(value, "***")
-    return text
+    # A key that was pasted where a name belongs has never been read as a secret.
+    return _PRIVATE_KEY.sub("***", text)

@@ -1,5 +1,6 @@
 """Detached OpenPGP signatures, made and checked without gpg."""
 
+import codecs
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -212,7 +213,7 @@ def _parts(key: pysequoia.Tsk) -> Iterator[pysequoia.Tsk]:
 
 def _read_signature(path: Path) -> pysequoia.Sig:
     with path.open("rb") as file:
-        return pysequoia.Sig.from_bytes(file.read(_LARGEST_SIGNATURE))
+        return pysequoia.Sig.from_bytes(file.read(_LARGEST_SIGNATURE).removeprefix(codecs.BOM_UTF8))
 
 
 def _issuer(signature: pysequoia.Sig) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -99,12 +99,11 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
     return (json.dumps(statement, indent=2) + "\n").encode()
 
 
-def origins(folder: Path, names: Iterable[str]) -> list[Origin]:
-    """Read those of these files that are statements of ours."""
-    return [_origin(folder / name) for name in names if _NAME.fullmatch(name)]
+def is_provenance(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
 
 
-def _origin(path: Path) -> Origin:
+def read_origin(path: Path) -> Origin:
     try:
         statement = json.loads(read_text(path))
         build, run = statement["predicate"]["buildDefinition"], statement["predicate"]["runDetails"]

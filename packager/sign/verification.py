@@ -25,8 +25,11 @@ class Verifier(Protocol):
         """Why this is not a good signature of that file by the expected key; None if it is."""
 
 
-def listed_digests(folder: Path) -> dict[str, str]:
+def listed_digests(folder: Path, label: str) -> dict[str, str]:
     """What the folder's `SHA256SUMS` lists. No name in it leads out of the folder."""
+    if not (folder / CHECKSUMS).is_file():
+        hint = "it belongs beside the files, as every packaging command and `pkg release` leave it; see also --from"
+        raise PkgError(f"{label} has no {CHECKSUMS}", hint=hint)
     digests = parse_checksum_list(read_text(folder / CHECKSUMS), CHECKSUMS)
     if not digests:
         raise PkgError(f"{CHECKSUMS} lists no file, so there is nothing to verify")
@@ -49,9 +52,9 @@ def record_problems(folder: Path, manifest: Manifest, listed: Mapping[str, str])
             yield f"{signature.name} was made before {signature.subject} changed"
 
 
-def signature_problems(folder: Path, names: Sequence[str], verifiers: Sequence[Verifier]) -> Iterator[str]:
-    """Each of these files must have a good signature of each verifier that takes it."""
-    work = [(folder / name, verifier) for name in names for verifier in verifiers if verifier.takes(name)]
+def signature_problems(folder: Path, files: Sequence[Path], verifiers: Sequence[Verifier]) -> Iterator[str]:
+    """Each of these files must have, in `folder`, a good signature of each verifier that takes it."""
+    work = [(path, verifier) for path in files for verifier in verifiers if verifier.takes(path.name)]
     with progress.task("verifying", sum(path.stat().st_size for path, _ in work)) as advance:
         for path, verifier in work:
             signature = folder / (path.name + verifier.suffix)

@@ -1,17 +1,25 @@
 """Verify an output folder, a folder of downloads, or a release as it is served."""
 
-from collections.abc import Sequence
+import logging
+import tempfile
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from packager.core.errors import PkgError
 from packager.core.manifest import CHECKSUMS, MANIFEST, read_manifest
 from packager.core.text import count
+from packager.publish.asset import signed_name
+from packager.publish.connect import Access
+from packager.publish.served import download_release
 from packager.sign.digests import digest_problems
 from packager.sign.openpgp import PublicKeys, load_public_keys
-from packager.sign.provenance import Origin, origins
+from packager.sign.provenance import Origin, is_provenance, read_origin
 from packager.sign.signers import load_verifiers
+from packager.sign.subjects import signed_files
 from packager.sign.verification import Verifier, listed_digests, record_problems, signature_problems
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +37,32 @@ def verify_folder(
     folder: Path, key_file: Path | None = None, profiles: Sequence[str] = (), *, ignore_missing: bool = False
 ) -> Verified:
     """Check every digest and, with a key (`key_file`, else `PKG_SIGNING_KEY`) or `profiles`, every signature."""
-    return _verify(folder, str(folder), _verifiers(key_file, profiles), ignore_missing)
+    verifiers = _verifiers(key_file, profiles)
+    listed = listed_digests(folder, str(folder))
+    digests = {name: sha256 for name, sha256 in listed.items() if not ignore_missing or (folder / name).exists()}
+    if not digests:
+        raise PkgError(f"{folder} has none of the files that {CHECKSUMS} lists", details=listed)
+    is_output = _is_output_folder(folder, listed)
+    problems = list(record_problems(folder, read_manifest(folder), listed)) if is_output else []
+    return _verify(folder, str(folder), listed, digests, verifiers, problems)
+
+
+def verify_release(
+    destination: str,
+    tag: str,
+    key_file: Path | None = None,
+    profiles: Sequence[str] = (),
+    access: Access | None = None,
+) -> Verified:
+    """The same for a release as its users get it, where a file that `SHA256SUMS` does not list is a failure too."""
+    verifiers, label = _verifiers(key_file, profiles), f"{tag} on {destination}"
+    with tempfile.TemporaryDirectory(prefix="pkg-") as downloads:
+        served = [file.name for file in download_release(destination, tag, Path(downloads), access)]
+        listed = listed_digests(Path(downloads), label)
+        covered = {CHECKSUMS, *listed, *(name.removesuffix(".001") for name in listed)}
+        unlisted = [name for name in served if name not in {CHECKSUMS, *listed} and signed_name(name) not in covered]
+        problems = [f"{name} is served, but {CHECKSUMS} does not list it" for name in unlisted]
+        return _verify(Path(downloads), label, listed, listed, verifiers, problems)
 
 
 def _verifiers(key_file: Path | None, profiles: Sequence[str]) -> list[Verifier]:
@@ -37,32 +70,47 @@ def _verifiers(key_file: Path | None, profiles: Sequence[str]) -> list[Verifier]
     return [*([keys] if keys else []), *load_verifiers(profiles)]
 
 
-def _verify(folder: Path, label: str, verifiers: Sequence[Verifier], ignore_missing: bool) -> Verified:
-    if not (folder / CHECKSUMS).is_file():
-        hint = "download it with the other files, or name the right folder with --from"
-        raise PkgError(f"{label} has no {CHECKSUMS}", hint=hint)
-    listed = listed_digests(folder)
-    digests = {name: sha256 for name, sha256 in listed.items() if not ignore_missing or (folder / name).exists()}
-    if not digests:
-        raise PkgError(f"{label} has none of the files that {CHECKSUMS} lists", details=listed)
+def _verify(
+    folder: Path,
+    label: str,
+    listed: dict[str, str],
+    digests: dict[str, str],
+    verifiers: Sequence[Verifier],
+    earlier_problems: Sequence[str],
+) -> Verified:
+    """`digests` are those of the `listed` files that must be there."""
     spoilt = digest_problems(folder, digests, CHECKSUMS)
     intact = [name for name in digests if name not in spoilt]
-    problems, signed = list(spoilt.values()), [*intact, CHECKSUMS]
-    # One that is listed is somebody's published file, not the record of an output folder.
-    if (folder / MANIFEST).is_file() and MANIFEST not in listed:
-        problems += record_problems(folder, read_manifest(folder), listed)
-        signed.append(MANIFEST)
-    problems += signature_problems(folder, signed, verifiers)
-    stated = origins(folder, intact)
-    problems += [problem for origin in stated for problem in origin.disagreements(listed)]
+    origins = [read_origin(folder / name) for name in intact if is_provenance(name)]
+    problems = [*spoilt.values(), *earlier_problems]
+    with tempfile.TemporaryDirectory(prefix="pkg-") as scratch:
+        signed = [folder / CHECKSUMS, *([folder / MANIFEST] if _is_output_folder(folder, listed) else [])]
+        if verifiers and _files_were_signed(folder, listed, verifiers):
+            described = {name for origin in origins for name in origin.digests}
+            signed[:0] = signed_files(folder, listed, intact, described, Path(scratch))
+        problems += signature_problems(folder, signed, verifiers)
+    problems += [problem for origin in origins for problem in origin.disagreements(listed)]
     if problems := list(dict.fromkeys(problems)):
         hint = "do not use these files: download them again or, if they are yours, package and sign them again"
         raise PkgError(f"{label} does not verify: {count(len(problems), 'problem')}", details=problems, hint=hint)
 
+    if verifiers and len(signed) == 1:
+        log.info("only %s is signed; its digests answer for the files", CHECKSUMS)
     keys = next((each for each in verifiers if isinstance(each, PublicKeys)), None)
     return Verified(
         digests=digests,
-        signatures=sorted(name + each.suffix for name in signed for each in verifiers if each.takes(name)),
-        keys=keys.issuers(folder / (name + keys.suffix) for name in signed) if keys else {},
-        origins=stated,
+        signatures=sorted(path.name + each.suffix for path in signed for each in verifiers if each.takes(path.name)),
+        keys=keys.issuers(folder / (path.name + keys.suffix) for path in signed) if keys else {},
+        origins=origins,
     )
+
+
+def _is_output_folder(folder: Path, listed: Collection[str]) -> bool:
+    """A `release.json` that is listed is somebody's published file."""
+    return (folder / MANIFEST).is_file() and MANIFEST not in listed
+
+
+def _files_were_signed(folder: Path, listed: Collection[str], verifiers: Sequence[Verifier]) -> bool:
+    """`pkg release FILE...` signs the list alone. After `pkg sign` it names a provenance, which nobody can undo."""
+    signatures = (folder / (name + verifier.suffix) for name in listed for verifier in verifiers)
+    return _is_output_folder(folder, listed) or any(map(is_provenance, listed)) or any(map(Path.exists, signatures))
