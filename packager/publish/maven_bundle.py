@@ -70,9 +70,18 @@ class MavenBundle:
             raise PkgError(f"{self.label} cannot take this release", details=problems)
 
     def begin(self, release: Release) -> None:
-        """A zip is written in one go, so this is the place; `upload` has nothing left to do."""
-        if self.stored(release.tag, self._selected):
-            return
+        """A bundle needs no preparing."""
+
+    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
+        if asset == self._selected[0]:  # A zip is written in one go.
+            self._write()
+        advance(asset.size)
+        return self._stored(asset)
+
+    def finish(self, release: Release, contents: Contents) -> str:
+        return self._path.as_uri()
+
+    def _write(self) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with staged(self._path) as partial, zipfile.ZipFile(partial, "w") as bundle:
             bundle.comment = _MARK
@@ -83,13 +92,6 @@ class MavenBundle:
                 digests = checksums(file.asset)
                 for name in REQUIRED_CHECKSUMS if file.asset.kind != "signature" else ():
                     bundle.writestr(_member(f"{file.path()}.{name}"), digests[name])
-
-    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
-        advance(asset.size)
-        return self._stored(asset)
-
-    def finish(self, release: Release, contents: Contents) -> str:
-        return self._path.as_uri()
 
     def _stored(self, asset: Asset) -> Stored:
         return Stored(name=asset.name, url=self._path.as_uri(), size=asset.size, sha256=asset.sha256)

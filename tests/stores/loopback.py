@@ -101,7 +101,9 @@ def forwarding(origin):
     def forward(request):
         connection = http.client.HTTPConnection("127.0.0.1", urlsplit(origin).port, timeout=120)
         try:
-            connection.request(request.method, request.target, request.body, request.headers)
+            # Told this, Gitea gives the proxy's address as its own.
+            headers = request.headers | {"X-Forwarded-Proto": "http"}
+            connection.request(request.method, request.target, request.body, headers)
             response = connection.getresponse()
             return Answer(response.status, response.read(), dict(response.headers))
         finally:

@@ -134,6 +134,7 @@ MISTAKES = {
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_nothing_is_written_with(azure, monkeypatch, mistake):
     variables, said = MISTAKES[mistake]
+    azure.container.set_container_access_policy({})  # Azurite lets a wrong credential read a public container.
     use(monkeypatch, variables(azure.account, azure.name))
     with pytest.raises(PkgError) as refused:
         publish_here([file("a.zip")], azure.to)

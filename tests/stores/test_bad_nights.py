@@ -151,7 +151,8 @@ def echo(request, usual):
     """Refuse, and repeat every credential in each form that a server has it."""
     scheme, _, value = request.headers.get("Authorization", "").partition(" ")
     login = base64.b64decode(value).decode() if scheme == "Basic" else ""
-    said = f"{login} {request.headers.get('X-NuGet-ApiKey')} {value} {parse_qs(request.target).get('sig')} {request.target}"
+    signature = parse_qs(request.target).get("sig")
+    said = f"{login} {request.headers.get('X-NuGet-ApiKey')} {value} {signature} {request.target}"
     return Answer(403, said.encode(), {"Content-Type": "text/plain"})
 
 

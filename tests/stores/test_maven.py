@@ -1,5 +1,6 @@
 import hashlib
 import re
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from tests.stores.samples import file, maven_files, maven_resolve, pom, publish,
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import read_zip, write_tree, write_zip
+from tests.support.tools import run, tool
 
 HOME = Path("repository/org/example/demo")
 ORDERED = ["1.9", "1.17.0", "1.17.1-alpha0.202612250800", "1.17.1-alpha1", "1.17.1-beta", "1.17.1-rc1",
@@ -146,4 +148,8 @@ def test_a_wrong_password_is_not_tried_again(gitea, gitea_proxy, unique, monkeyp
 
 
 def test_versions_are_ranked_as_maven_does():
-    assert sorted(reversed(ORDERED), key=version_rank) == ORDERED
+    [comparer] = Path(tool("mvn")).resolve().parents[1].glob("lib/maven-artifact*.jar")
+    said = run("java", "-cp", comparer, "org.apache.maven.artifact.versioning.ComparableVersion", *ORDERED).stdout
+    for lower, higher in pairwise(ORDERED):
+        assert f"{lower} < {higher}" in said
+        assert version_rank(lower) < version_rank(higher)
