@@ -96,16 +96,15 @@ def server(answer, tls=None):
 
 
 def forwarding(origin):
-    """Hand each request to another server on loopback."""
+    """Hand each request to another server on loopback, whose links then lead back to the proxy."""
 
     def forward(request):
         connection = http.client.HTTPConnection("127.0.0.1", urlsplit(origin).port, timeout=120)
         try:
-            # Told this, Gitea gives the proxy's address as its own.
-            headers = request.headers | {"X-Forwarded-Proto": "http"}
-            connection.request(request.method, request.target, request.body, headers)
+            connection.request(request.method, request.target, request.body, request.headers)
             response = connection.getresponse()
-            return Answer(response.status, response.read(), dict(response.headers))
+            body = response.read().replace(origin.encode(), f"http://{request.headers['Host']}".encode())
+            return Answer(response.status, body, dict(response.headers))
         finally:
             connection.close()
 

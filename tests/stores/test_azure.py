@@ -87,6 +87,12 @@ def test_a_blob_that_another_program_stored_is_compared_by_its_bytes(azure):
     assert not publish_here([file("a.zip", "content")], azure.to).assets[0].new
 
 
+def test_a_blob_whose_name_is_markup_stays_text_on_the_page(azure):
+    azure.put(f"{tag()}/<img src=x>.zip", b"content")
+    publish_here([file("a.zip")], azure.to)
+    assert b'%3Cimg%20src%3Dx%3E.zip">&lt;img src=x&gt;.zip</a>' in azure.files()["index.html"]
+
+
 def test_an_interrupted_prune_is_finished_by_the_next_and_no_page_leads_nowhere(azure):
     for day in (1, 2):
         publish_here([file("a.zip")], azure.to, day=day)

@@ -18,7 +18,6 @@ _SETTINGS = """
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
-PUBLIC_URL_DETECTION = auto
 OFFLINE_MODE = true
 DISABLE_SSH = true
 [database]
