@@ -116,7 +116,7 @@ def _order(
         file=file,
     )
     plans = _plans(output, materials)
-    findings += judge_plans(plans, output.expect, output.variant)
+    findings += judge_plans(plans, output.expect, output.variant, trees)
     return Order(
         output=output,
         scanned=(*scanned, *donors),
