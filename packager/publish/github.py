@@ -29,6 +29,8 @@ class GitHub:
         self.label = f"github:{self._api.name}"
         self._found: dict[str, RemoteRelease | None] = {}
         self._drafts: dict[str, dict[int, RemoteRelease]] = {}
+        self._listed: dict[str, dict[int, RemoteRelease]] = {}
+        """What `records` gave. Without its tag a release turns into a draft, so it is deleted by id."""
         self._assets: ReleaseAssets | None = None
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
@@ -43,7 +45,10 @@ class GitHub:
         return self._api.download(self._open().whole[file.name])
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
-        problems = [*unfit_assets(assets), *self._obstacles(release, assets)]
+        problems = [
+            *unfit_assets(assets, self._assets.whole if self._assets else ()),
+            *self._obstacles(release, assets),
+        ]
         if problems:
             raise PkgError(f"{self.label} cannot take this release", details=problems)
         self._require_tag_in_place(release)
@@ -84,25 +89,22 @@ class GitHub:
 
     def records(self) -> Iterator[Record]:
         for remote in self._api.pages("releases", RemoteRelease, _ALL_PAGES):
-            if remote.draft:
-                self._drafts.setdefault(remote.tag_name, {})[remote.id] = remote
+            self._listed.setdefault(remote.tag_name, {})[remote.id] = remote
             yield _record(remote)
 
     def remove(self, tag: str, file: Stored) -> None:
         self._open().remove(file.name)
 
     def delete(self, record: Record) -> None:
-        public = self._public(record.tag)
-        doomed = [draft for draft in self._drafts.get(record.tag, {}).values() if read_mark(draft.body)]
-        if public and record.published:
-            doomed.append(public)
-            # An immutable release holds on to its tag.
-            if public.immutable:
-                self._api.delete(f"releases/{public.id}")
+        listed = self._listed.get(record.tag, {}).values()
+        doomed = [each for each in listed if read_mark(each.body) and each.draft == (record.published is None)]
+        # An immutable release holds on to its tag.
+        for remote in (each for each in doomed if each.immutable):
+            self._api.delete(f"releases/{remote.id}")
         # A leftover draft has no claim on the tag of a public release.
-        if record.published or not public:
+        if record.published or not self._public(record.tag):
             delete_tag(self._api, record.tag)
-        for remote in doomed:
+        for remote in (each for each in doomed if not each.immutable):
             self._api.delete(f"releases/{remote.id}")
 
     def _public(self, tag: str) -> RemoteRelease | None:
@@ -143,10 +145,10 @@ class GitHub:
             yield "there is no commit to put the tag on: name it with --commit"
         if release.commit and not has_commit(self._api, release.commit):
             yield f"it has no commit {release.commit}: push it, or name another with --commit"
-        if remote and remote.immutable and missing:
-            yield f"{release.tag} is public and immutable, so it takes no more files: publish all files in one job"
-        elif release.rolling and self._is_immutable(remote):
+        if release.rolling and self._is_immutable(remote):
             yield "releases are immutable here, so a tag cannot roll: leave out --rolling"
+        elif remote and remote.immutable and missing:
+            yield f"{release.tag} is public and immutable, so it takes no more files: publish all files in one job"
 
     def _is_immutable(self, remote: RemoteRelease | None) -> bool:
         if remote and not remote.draft:
@@ -197,6 +199,8 @@ def _rewording(remote: RemoteRelease, release: Release, contents: Contents) -> d
         return {}
     if old and old.files == new.files:
         reworded = remote.draft and old.wording != new.wording
+        # Another job may have listed our files before we could say what they are for.
+        reworded |= not new.platforms.keys() <= old.platforms.keys()
         if not reworded and not (release.rolling and old.stamp != new.stamp):
             return {}
     return {"name": release.title, "body": new.above(contents.notes)}

@@ -15,8 +15,11 @@ _KEPT_NAME = re.compile(r"(?!\.)[A-Za-z0-9._+-]+(?<!\.)")
 _PASSING_NAME = re.compile(r"pkg-(?:new|old)-[0-9a-f]+-(?P<name>.+)")
 
 
-def unfit_assets(assets: Iterable[Asset]) -> Iterator[str]:
+def unfit_assets(assets: Iterable[Asset], present: Iterable[str]) -> Iterator[str]:
+    spellings = {name.lower(): name for name in present}
     for asset in assets:
+        if (other := spellings.get(asset.name.lower(), asset.name)) != asset.name:
+            yield f"{asset.name} differs from {other}, which is there, only in letter case"
         if not _KEPT_NAME.fullmatch(asset.name) or _PASSING_NAME.fullmatch(asset.name):
             yield f"{asset.name} would be renamed: use letters, digits and ._+- with no dot at either end"
         if asset.size == 0:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, checksum_list
+from packager.core.manifest import CHECKSUMS, checksum_list, parse_checksum_list
+from packager.core.text import decode
 from packager.publish.asset import SIGNATURE_SUFFIXES, Asset, signed_name
 from packager.publish.delivery import Delivery
 from packager.publish.destination import Contents, Host, Record, Release, Stored
@@ -43,6 +44,8 @@ class HostDelivery(Delivery):
             self._rolls_over = record.stamp != self._release.stamp
             self._require_rollable(record)
         super()._check()
+        if not (self._terms.clobber or self._rolls_over):
+            self._require_nothing_unlisted()
 
     def _store(self) -> None:
         self._host.begin(self._release)
@@ -150,6 +153,19 @@ class HostDelivery(Delivery):
         self._host.remove(self._release.tag, file)
         self.files.pop(file.name, None)
         self._downloaded.pop((file.name, file.size), None)
+
+    def _require_nothing_unlisted(self) -> None:
+        """Somebody else's `SHA256SUMS` may speak of files that ours would not."""
+        theirs = self.files.get(CHECKSUMS)
+        if not theirs or not any(asset.name == CHECKSUMS for asset in self._lacking(self._descriptions())):
+            return
+        if (record := self._host.record(self._release.tag)) and record.stamp:
+            return
+        origin = f"{CHECKSUMS} on {self._host.label}"
+        listed = parse_checksum_list(decode(b"".join(self._host.read(theirs)), origin), origin)
+        if lost := listed.keys() - {file.name for file in self._listed()}:
+            message = f"{origin} was not made by pkg, and lists files that the release lacks"
+            raise PkgError(message, details=sorted(lost), hint="replace it with --clobber")
 
     def _require_rollable(self, record: Record) -> None:
         place = f"{record.tag} on {self._host.label}"

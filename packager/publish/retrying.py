@@ -40,7 +40,7 @@ class Patience:
         from tenacity import Retrying, retry_if_exception_type
 
         def failures(state: "RetryCallState") -> int:
-            return state.attempt_number - forgiven()
+            return max(1, state.attempt_number - forgiven())
 
         def wait(state: "RetryCallState") -> float:
             # The jitter parts two jobs that keep getting in each other's way.

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import requests
+from requests.adapters import HTTPAdapter
 
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal, redact
@@ -17,6 +18,7 @@ from packager.publish.retrying import Patience, TransientError
 
 _REDIRECTS = 5
 _PIECE = 2**20
+_SENT_AT_ONCE = 2**18  # With the usual 16 KiB, Python and not the network bounds a fast upload.
 _TRANSIENT = {408, 425, 429, *range(500, 600)} - {501, 505}
 
 
@@ -64,6 +66,10 @@ class _Session(requests.Session):
         super().__init__()
         # Otherwise an entry in ~/.netrc would replace our credentials.
         self.auth = lambda request: request
+        adapter = HTTPAdapter()
+        adapter.init_poolmanager(1, 1, blocksize=_SENT_AT_ONCE)
+        self.mount("http://", adapter)
+        self.mount("https://", adapter)
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """`requests` would carry every header but Authorization to the next host."""
@@ -114,7 +120,8 @@ def basic_credentials(user: str, password: str) -> dict[str, str]:
 
 def origin(url: str) -> str:
     """Scheme, host and port: what must be equal for two addresses to be one server."""
-    parts = urlsplit(url)
+    # requests ends the host at a backslash, and urlsplit does not.
+    parts = urlsplit(url.replace("\\", "/"))
     usual_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(usual_port)}"
 
