@@ -50,14 +50,15 @@ def retagged(claimed: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, 
 
 
 def _platform(claimed: Tags, files: Sequence[Entry], was_true: bool) -> str:
-    found = platforms_of(files)
-    # Python code can be for one system without a binary to show it, or choose among several systems' binaries.
-    if not found or (claimed.platform == "any" and len({platform.os for platform in found}) > 1):
+    served = [set(platforms) for entry in files if (platforms := platforms_of([entry]))]
+    # Python code can be for one system without a binary to show it, or choose among several platforms' binaries.
+    if not served or (claimed.platform == "any" and not set.intersection(*served)):
         return claimed.platform
     if was_true and not claimed.platform.startswith(_DERIVED_FROM_BINARIES):
         return claimed.platform
     tag = earned_tag(files, claimed.platforms if was_true else ())
-    return claimed.platform if was_true and tag in claimed.platform.split(".") else tag
+    says_as_much = promise_of(tag) in map(promise_of, claimed.platform.split("."))
+    return claimed.platform if was_true and says_as_much else tag
 
 
 def _interpreter(claimed: Tags, files: Sequence[Entry]) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """`pkg test`: try each package of an output folder on this machine."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
 from packager.core.manifest import Artifact, file_sha256, read_manifest
 from packager.core.platforms import Platform
+from packager.core.text import count
 from packager.trials.archive import try_archive
 from packager.trials.command import try_command
 from packager.trials.jar import try_jar
@@ -26,6 +28,13 @@ _TRIALS: dict[str, Callable[[Trial], str]] = {
     "wheel": try_wheel,
     "archive": try_archive,
     "nupkg": try_nupkg,
+}
+_HINTS = {
+    "NoClassDefFoundError": "name the JARs that it needs with --class-path",
+    "cannot open shared object|Library not loaded|its dependencies|dependent libraries": (
+        "if a library needs what this machine lacks, such as CUDA, leave it out with --skip GLOB"
+    ),
+    "stopped at the time limit": "--timeout SECONDS gives it longer",
 }
 
 
@@ -56,9 +65,8 @@ def verdict(outcomes: Sequence[Outcome]) -> PkgError | None:
     """Why these outcomes are no success, if they are none."""
     if failed := [each for each in outcomes if each.result == "failed"]:
         details = [line for each in failed for line in (f"{each.name}: {each.message}", *_indented(each.output))]
-        hint = "if a library needs what this machine lacks, such as CUDA, leave it out with --skip GLOB"
-        lacks = any(words in line for line in details for words in ("cannot open shared", "dependen", "not loaded"))
-        return PkgError(f"{len(failed)} of {len(outcomes)} failed", details=details, hint=hint if lacks else None)
+        hints = (hint for symptom, hint in _HINTS.items() if re.search(symptom, "\n".join(details)))
+        return PkgError(f"{count(len(failed), 'package')} failed", details=details, hint=next(hints, None))
     if not any(each.result == "passed" for each in outcomes):
         hint = "run pkg test on a platform that the packages are for, with their runtime installed"
         details = [f"{each.name}: {each.message}" for each in outcomes]

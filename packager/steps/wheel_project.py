@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from email.headerregistry import Address
 from pathlib import Path
 
+from packaging.licenses import canonicalize_license_expression
 from packaging.metadata import Metadata
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -97,8 +98,8 @@ def _headers(project: Project) -> Iterator[_Header]:
     yield from _people("Maintainer", project.maintainers)
     if isinstance(project.license, Document):
         yield "License", project.license.text
-    else:
-        yield "License-Expression", project.license
+    elif project.license:
+        yield "License-Expression", canonicalize_license_expression(project.license)
     yield from (("Classifier", classifier) for classifier in project.classifiers)
     for label, address in project.urls.items():
         if "," in label or len(label) > 32 or not re.fullmatch(r"https?://\S+", address.strip()):

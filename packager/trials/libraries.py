@@ -1,6 +1,7 @@
 """Which of a package's libraries this machine should load, and in what order."""
 
 import platform
+import re
 import sys
 import sysconfig
 from collections import defaultdict
@@ -9,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from packager.archives.tree import Entry, Tree
 from packager.checks.subject import Subject
 from packager.checks.wheel_tags import is_extension_module
-from packager.core.file_names import folder_of, library_name, matches
+from packager.core.file_names import folder_of, library_name, library_suffix, matches
 from packager.core.platforms import Platform, named_in
 
 
@@ -43,8 +44,8 @@ def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[
 
 
 def _is_for(entry: Entry, subject: Subject, here: Platform) -> bool:
-    binaries = entry.blob.native
-    if not library_name(entry.path) or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
+    binaries, library = entry.blob.native, library_name(entry.path)
+    if not library or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
         return False
     if is_extension_module(entry.path) and subject.tree.kind != "wheel":
         return False
@@ -53,6 +54,9 @@ def _is_for(entry: Entry, subject: Subject, here: Platform) -> bool:
     # These loaders go by the path alone, so whatever lies there has to load.
     if slot or (named and subject.tree.kind in ("jar", "nupkg")):
         return here in named
+    if not binaries:
+        is_linker_script = re.search(rb"(?:INPUT|GROUP)\s*\(", entry.blob.content)
+        return library.suffix == library_suffix(here) and here in (named or [here]) and not is_linker_script
     return any(each.runs_on(here) and (not each.any_system or here in (named or [here])) for each in binaries)
 
 

@@ -24,7 +24,7 @@ def try_wheel(trial: Trial) -> str:
     work = {
         "modules": modules,
         "own": [module.partition(".")[0] for module in modules],
-        "has_dependencies": not trial.options.with_dependencies and _says(tree, "METADATA", "Requires-Dist:"),
+        "requirements": [] if trial.options.with_dependencies else _requirements(tree),
         "libraries": libraries,
         "loaders": {f"{package}/lib": f"{package.replace('/', '.')}._native" for package in packages},
     }
@@ -68,9 +68,15 @@ def _top_modules(paths: list[str]) -> list[str]:
 
 
 def _made_by_pkg(tree: Tree) -> bool:
-    return _says(tree, "WHEEL", "Generator: native-packager")
+    return "\nGenerator: native-packager" in _headers(tree, "WHEEL")
 
 
-def _says(tree: Tree, file: str, header: str) -> bool:
+def _requirements(tree: Tree) -> list[str]:
+    """Spelled as modules of the same names would be."""
+    names = re.findall(r"^Requires-Dist:\s*([\w.-]+)", _headers(tree, "METADATA"), re.MULTILINE | re.IGNORECASE)
+    return [name.lower().replace("-", "_") for name in names]
+
+
+def _headers(tree: Tree, file: str) -> str:
     own = (entry for entry in tree.entries if re.fullmatch(rf"[^/]+\.dist-info/{file}", entry.path))
-    return any(f"\n{header}" in entry.blob.text for entry in own)
+    return "".join(entry.blob.text.partition("\n\n")[0] for entry in own)

@@ -81,6 +81,7 @@ def test_a_false_manylinux_tag_is_corrected_and_the_output_says_so():
         ("py3-none-win_amd64", "e.cp312-win_amd64.pyd", "win-x64", "cp312-cp312-win_amd64", True),
         ("cp312-cp312-linux_x86_64", "libe.so", "linux-x64", "cp312-cp312-manylinux_2_5_x86_64", False),
         ("cp39-abi3-musllinux_1_1_x86_64", "e.abi3.so", "linux-x64", "cp39-abi3-musllinux_1_1_x86_64", False),
+        ("py3-none-manylinux1_x86_64", "libe.so", "linux-x64", "py3-none-manylinux1_x86_64", False),
         ("py3-none-win_amd64", None, None, "py3-none-win_amd64", False),
         ("py3-none-any", None, None, "py3-none-any", False),
     ],
@@ -92,6 +93,12 @@ def test_a_wheel_gets_the_tag_that_its_binaries_earn(claimed, file, platform, tr
     assert wheel.name == f"engine-1.2.3-{true}.whl"
     assert bool(warnings(result)) == warns
     assert ("Root-Is-Purelib: true" in dist_info(wheel, "WHEEL")) == true.endswith("any")
+
+
+def test_a_wheel_that_chooses_among_several_platforms_binaries_stays_any():
+    files = {f"engine/{platform}/e.dll": library("e", platform) for platform in ("win-x64", "win-arm64")}
+
+    assert made(make("wheel", finished_wheel("py3-none-any", files)))[0].name == "engine-1.2.3-py3-none-any.whl"
 
 
 def test_the_data_folder_follows_the_version_and_old_record_signatures_go():

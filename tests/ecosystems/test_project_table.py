@@ -12,7 +12,7 @@ dynamic = ["version"]
 description = "Fast <&> \\"small\\"\\nRequires-Dist: smuggled"
 readme = "README.md"
 requires-python = ">=3.9"
-license = "MIT"
+license = "mit"
 license-files = ["legal/*.txt"]
 authors = [{ name = "Müller, Ltd.", email = "build@example.invalid" }]
 urls = { Home = "https://example.invalid/?a=1&b=2" }
@@ -40,6 +40,7 @@ def test_the_table_becomes_metadata_in_which_text_stays_text():
     ]
     assert metadata.author_email == '"Müller, Ltd." <build@example.invalid>'
     assert metadata.description == README
+    assert "License-Expression: MIT\n" in dist_info(wheel, "METADATA")
     assert metadata.license_files == ["legal/MIT.txt"]
     assert dist_info(wheel, "licenses/legal/MIT.txt") == "Permission"
     run("twine", "check", "--strict", wheel)

@@ -74,6 +74,14 @@ def test_a_library_that_does_not_load_fails_with_the_loaders_words(command, dotn
     assert "libabsent.so: cannot open shared object file" in result.stderr
 
 
+def test_a_placeholder_that_was_let_through_fails_and_a_linker_script_does_not():
+    files = {"lib/libempty.so": "", "lib/libscript.so": "INPUT(libengine.so)"}
+    make("archive", drop(more=files), "--allow", "not-a-library")
+
+    assert "libempty.so: file too short" in pkg("test", status=1).stderr
+    assert tried("--skip", "empty")["ran"] == [HERE]
+
+
 def test_a_library_that_this_machine_cannot_load_can_be_skipped():
     write_tree(f"drops/{HERE}", {"lib/libplain.so": library("plain", HERE)})
     make("archive", *needing_an_absent_library())
@@ -104,6 +112,14 @@ def test_a_wheel_whose_dependency_is_not_installed_still_has_its_libraries_loade
 
     message = "installed, loaded 1 library; engine is not imported without numpy (--with-dependencies)"
     assert results(tried()) == {"wheel": ("passed", message)}
+
+
+def test_the_wheel_of_onnx_runtime_passes_though_its_extension_hides_that_numpy_is_missing():
+    make("wheel", real.onnxruntime_wheel(HERE))
+
+    result, message = results(tried())["wheel"]
+    assert result == "passed"
+    assert "loaded 3 libraries; onnxruntime is not imported without numpy" in message
 
 
 def test_a_wheel_that_imports_what_it_does_not_require_fails():
