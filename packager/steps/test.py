@@ -110,7 +110,7 @@ def _try(package: Package, everything: tuple[Package, ...], options: TrialOption
         return replace(not_run, message=f"it is for {', '.join(platforms)}")
     log.info("trying %s", artifact.name)
     part = next((each for each in parts if str(here) in each.artifact.platforms), package)
-    ran = replace(not_run, ran=(str(here),) if platforms else (), inspected=elsewhere)
+    ran = replace(not_run, ran=(str(here),), inspected=elsewhere)
     try:
         return replace(ran, result="passed", message=_run(package, part, everything, here, options))
     except NotRunError as reason:

@@ -11,6 +11,7 @@ import msgspec
 from packager.archives.inputs import expand, resolve_inputs, split_platform
 from packager.core.errors import PkgError
 from packager.core.file_names import matches
+from packager.core.locking import LOCK
 from packager.formats.wheel import WheelOutput
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def _copy(source: Path, into: Path, scratch: Path) -> Path:
         return [
             path.name
             for path in paths
-            if path == scratch or matches(path.relative_to(source).as_posix(), _STALE) or _is_environment(path)
+            if path == scratch or matches(path.relative_to(source).as_posix(), _STALE) or _is_no_source(path)
         ]
 
     try:
@@ -77,5 +78,6 @@ def _copy(source: Path, into: Path, scratch: Path) -> Path:
         raise PkgError(f"cannot copy {source} to build it", details=[why for _, _, why in error.args[0]]) from error
 
 
-def _is_environment(path: Path) -> bool:
-    return path.is_dir() and (path / "pyvenv.cfg").is_file()
+def _is_no_source(path: Path) -> bool:
+    """A virtual environment, or the output folder, whose lock Windows lets nobody read."""
+    return path.name == LOCK or (path.is_dir() and any((path / mark).is_file() for mark in ("pyvenv.cfg", LOCK)))

@@ -141,6 +141,13 @@ def test_an_isolated_build_gets_its_settings_and_leaves_the_source_as_it_was():
     assert not (source / "litter").exists()
 
 
+def test_the_output_folder_and_environments_inside_the_source_are_not_handed_to_the_backend():
+    listing = "import glob; raise SystemExit('sees %s' % sorted(glob.glob('[a-z]*')))"
+    write_tree(".", {"pyproject.toml": OWN_BACKEND, "backend.py": listing, "env/pyvenv.cfg": ""})
+
+    assert "sees ['backend.py', 'pyproject.toml']" in make("wheel", ".", "--no-build-isolation", status=1).stderr
+
+
 def test_a_build_that_fails_shows_its_last_words():
     source = write_tree("project", {"pyproject.toml": OWN_BACKEND, "backend.py": "raise SystemExit('no compiler')"})
 
