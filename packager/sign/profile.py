@@ -41,7 +41,7 @@ class Profile(Table, frozen=True, kw_only=True):
     sign: Command
     verify: Command
     verify_prints: str = ""
-    """Text that `verify` must print, for a program that is content with anybody's signature."""
+    """How a line from `verify` must begin, for a program that is content with anybody's signature. `*` is any text."""
     stdin: str | None = None
     """The variable whose value `sign` reads from standard input."""
     timeout: Annotated[int, msgspec.Meta(gt=0, le=86_400)] = 900

@@ -116,8 +116,11 @@ class Signer:
         status, said = self._run(self.profile.verify, paths)
         if status:
             return _tail(said)
-        expected = fill(self.profile.verify_prints, self.values)
-        return None if _squeezed(expected) in _squeezed(said) else [*_tail(said), f"expected: {redact(expected)}"]
+        parts = [fill(part, self.values) for part in self.profile.verify_prints.split("*")]
+        expected = re.compile(".*".join(re.escape(_squeezed(part)) for part in parts))
+        if any(expected.match(_squeezed(line)) for line in said.split("\n")):
+            return None
+        return [*_tail(said), f"expected a line that begins with: {redact('*'.join(parts))}"]
 
     def _run(self, command: Command, paths: Mapping[str, Path], typed: str = "") -> tuple[int, str]:
         # A full path cannot be taken for an option.

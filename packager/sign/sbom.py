@@ -66,7 +66,8 @@ def _encode(document: dict[str, Any]) -> bytes:
 
 def _package_component(plan: Plan, version: str | None, sha256: str | None) -> Component:
     known_as, purl = plan.coordinates, None
-    if known_as and (ecosystem := _ECOSYSTEMS.get(plan.kind)):
+    ecosystem = _ECOSYSTEMS.get(plan.kind)
+    if known_as and ecosystem and (known_as.group or ecosystem != "maven"):
         qualifiers = {"classifier": known_as.classifier} if known_as.classifier else None
         purl = PackageURL(ecosystem, known_as.group, known_as.name, known_as.version, qualifiers)
     return Component(
