@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "pkg release 'build/*.zip' --rolling nightly --to dir:site",
 )
 @click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--from", "folders", multiple=True, metavar="DIR", help="An output folder.  [default: dist]")
+@click.option("--from", "folders", multiple=True, metavar="DIR", help="An output folder, or a glob.  [default: dist]")
 @click.option(
     "--to",
     multiple=True,

@@ -92,7 +92,8 @@ def web_address(url: str, context: str) -> str:
 def _parse(text: str) -> tuple[str, str]:
     kind, colon, place = (part.strip() for part in text.partition(":"))
     if (kind := kind.lower()) not in _FORMS:
-        raise UsageError(f"there is no destination `{kind}`", hint=nearest(kind, _FORMS))
+        hint = f"{nearest(kind, _FORMS)} (a folder is written dir:PATH)"
+        raise UsageError(f"there is no destination `{kind}`", hint=hint)
     # `github:$UNSET` must not quietly become the default repository.
     if not place and (colon or "[:" not in _FORMS[kind]):
         raise UsageError(f"`--to {text}` does not say where", hint=f"write it as {_FORMS[kind]}")

@@ -42,14 +42,11 @@ class GitHub:
         return {name: self._stored(each) for name, each in self._assets.whole.items()} if self._assets else {}
 
     def read(self, file: Stored) -> Iterator[bytes]:
-        return self._api.download(self._open().whole[file.name])
+        return self._open().read(file.name)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
-        problems = [
-            *unfit_assets(assets, self._assets.whole if self._assets else ()),
-            *self._obstacles(release, assets),
-        ]
-        if problems:
+        present = self._assets.whole if self._assets else ()
+        if problems := [*unfit_assets(assets, present), *self._obstacles(release, assets)]:
             raise PkgError(f"{self.label} cannot take this release", details=problems)
         self._require_tag_in_place(release)
 

@@ -23,7 +23,7 @@ def unfit_assets(assets: Iterable[Asset], present: Iterable[str]) -> Iterator[st
         if not _KEPT_NAME.fullmatch(asset.name) or _PASSING_NAME.fullmatch(asset.name):
             yield f"{asset.name} would be renamed: use letters, digits and ._+- with no dot at either end"
         if asset.size == 0:
-            yield f"{asset.name} is empty"
+            yield f"{asset.name} is empty, and GitHub takes no empty file"
 
 
 def sha256_of(asset: RemoteAsset) -> str | None:
@@ -49,6 +49,15 @@ class ReleaseAssets:
             if replace and (old := self.whole.get(asset.name)):
                 return self._replace(old, asset, advance)
             return self._send(asset, asset.name, advance)
+
+    def read(self, name: str) -> Iterator[bytes]:
+        asset = self._all[name]
+        try:
+            yield from self._api.download(asset)
+        except PkgError as error:
+            if not self._api.get(f"releases/assets/{asset.id}", RemoteAsset):
+                raise TransientError(f"another job has replaced {name}") from error
+            raise
 
     def remove(self, name: str) -> None:
         if asset := self._all.get(name):

@@ -51,6 +51,8 @@ def prune(request: PruneRequest) -> list[Pruned]:
     # GitHub first, since its notes can point to the others' files.
     for host in sorted(records, key=lambda host: kind_of(host) != "github"):
         ours = [record for record in records[host] if _is_ours(record) and record.tag not in full]
+        if not ours:
+            log.info("%s has no prerelease that pkg made", host.label)
         for record in expired(ours, request.keep or 1, age, datetime.now(UTC)):
             if not request.dry_run:
                 log.info("removing %s from %s", record.tag, host.label)

@@ -73,9 +73,9 @@ def _plan(
     request: ReleaseRequest, asked: StampRequest, destinations: Sequence[Destination]
 ) -> tuple[Release, list[Delivery]]:
     patience = request.access().patience
-    key = load_signing_key(Path(request.key) if request.key else None)
+    key = load_signing_key(None if request.key is None else Path(request.key))
     text = None if request.notes_file is None else read_text(Path(request.notes_file)).strip("\n")
-    gathered = gather(request.files, [Path(each) for each in request.folders or ([] if request.files else ["dist"])])
+    gathered = gather(request.files, request.folders or (() if request.files else ("dist",)))
     manifests = list(gathered.manifests.values())
     named = name_release(request, asked, manifests)
     linked = any(kind_of(each) == "azure" for each in destinations)

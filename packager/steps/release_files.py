@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packager.archives.inputs import expand
 from packager.core.errors import PkgError
 from packager.core.manifest import CHECKSUMS, MANIFEST, Manifest, checksum_list, file_sha256, read_manifest
 from packager.publish.asset import Asset
@@ -21,8 +22,11 @@ class Gathered:
     """Each `SHA256SUMS` that was signed beforehand, with a signature of it."""
 
 
-def gather(files: Sequence[str], folders: Sequence[Path]) -> Gathered:
-    manifests = {folder: read_manifest(folder) for folder in sorted(set(folders))}
+def gather(files: Sequence[str], folders: Sequence[str]) -> Gathered:
+    """Both are paths or globs."""
+    # A plain name that is missing gets the better message from `read_manifest`.
+    paths = {path for text in folders for path in ([Path(text)] if text.isalnum() else expand(text))}
+    manifests = {folder: read_manifest(folder) for folder in sorted(paths)}
     _require_one_build(manifests)
     groups = [loose_assets(files), *(_recorded_assets(folder, manifest) for folder, manifest in manifests.items())]
     assets: list[Asset] = []

@@ -38,6 +38,8 @@ def loose_assets(patterns: Sequence[str]) -> list[Asset]:
         raise PkgError("only files can be published", details=[f"{path} is not a file" for path in others], hint=hint)
     for path in paths:
         require_file_name(path.name, "the release would have")
+        if not path.name.isprintable():
+            raise PkgError(f"the name {path.name!a} is not printable Unicode text", hint="rename the file")
     assets = _hashed(paths)
     if any(asset.name == CHECKSUMS for asset in assets):
         log.info("%s is written anew, to list exactly what is published", CHECKSUMS)

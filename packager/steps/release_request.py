@@ -39,7 +39,7 @@ class ReleaseRequest(Reach, frozen=True, kw_only=True):
     files: tuple[str, ...] = ()
     """Paths and globs."""
     folders: tuple[str, ...] = msgspec.field(default=(), name="from")
-    """Output folders; `dist` if there are neither these nor `files`."""
+    """Output folders, or globs of them; `dist` if there are neither these nor `files`."""
     prerelease: bool = False
     draft: bool = False
     rolling: str | None = None

@@ -2,26 +2,18 @@
 
 import re
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from packager.core.errors import PkgError
-from packager.publish.github import GitHub
 from tests.publishing.builds import FILES, TAG, in_folder, only_release, packaged, publish, said, sha256, whole
 from tests.support.azurite import azurite
 from tests.support.files import write_tree
 from tests.support.tools import run
 
-LARGE = {"cuda.zip": bytes(range(250)) * 10}
-PARTS = {f"cuda.zip.00{n + 1}": LARGE["cuda.zip"][n * 834 : (n + 1) * 834] for n in range(3)}
-
-
-@pytest.fixture
-def small_limit(monkeypatch):
-    """All but one of these tests go by a limit of 1,000 bytes."""
-    monkeypatch.setattr(GitHub, "limits", replace(GitHub.limits, file_size=1000))
+LARGE = {"cuda.zip": bytes(range(250)) * 20}
+PARTS = {f"cuda.zip.00{n + 1}": LARGE["cuda.zip"][n * 1667 : (n + 1) * 1667] for n in range(3)}
 
 
 @pytest.fixture

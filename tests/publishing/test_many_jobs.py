@@ -31,6 +31,13 @@ def test_joined_folders_are_one_release_that_is_whole_when_it_becomes_public(git
     assert github.repository.publications == [(TAG, whole(FILES))]
 
 
+def test_a_glob_names_the_folders_of_all_jobs(github):
+    for number, name in enumerate(FILES):
+        packaged({name: FILES[name]}, f"artifacts/job-{number}")
+    publish(r"artifacts\job-*")
+    only_release(github)
+
+
 def test_folders_that_differ_only_in_their_time_take_the_earliest(github, folders):
     packaged({WINDOWS: FILES[WINDOWS]}, "windows", replace(STAMP, time=LATER.time))
     assert publish(*folders[::-1]).tag == TAG
@@ -110,6 +117,19 @@ def test_a_whole_job_between_any_two_requests_of_another_leaves_one_release_with
         strike(github, let_the_other_job_run, number=number)
         publish(folders[0])
         assert all(name in only_release(github).body for name in FILES)
+
+
+def test_a_file_that_another_job_replaces_while_it_is_read_is_looked_at_again(github, folders):
+    def let_the_other_job_run(request, act):
+        publish(folders[1])
+        return act()
+
+    github.repository.gives_digests = False
+    publish(folders[0])
+    struck = strike(github, let_the_other_job_run, "get_release_asset", number=2)
+    publish(folders[0])
+    assert struck
+    only_release(github)
 
 
 def test_four_jobs_at_once_share_one_release_on_github_and_in_a_folder(github):

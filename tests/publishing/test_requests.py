@@ -1,5 +1,6 @@
 """Which release a request is for, and requests that make no sense."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -187,6 +188,13 @@ def test_inputs_that_are_not_there_are_named(github, build, options, cause):
     with pytest.raises(PkgError) as error:
         publish(**options)
     assert cause in said(error)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems cannot store such a name")
+def test_a_name_that_is_no_text_is_refused(github):
+    write_tree("build", {"mot\udcf6r.zip": b"x"})
+    with pytest.raises(PkgError, match="not printable Unicode"):
+        publish(files=LOOSE)
 
 
 def test_a_request_can_be_a_table_of_a_toml_file():

@@ -100,6 +100,15 @@ def test_joined_folders_are_signed_again_with_the_key_or_refused(github, signed,
     pkg("verify", "--to", "github", "--tag", TAG)
 
 
+def test_split_files_are_signed_again_with_the_key_or_refused(github, signed, assert_signed, key, small_limit):
+    signed({"cuda.zip": bytes(5000)})
+    with pytest.raises(PkgError, match="would not be the one that was signed"):
+        publish(split=True)
+    publish(split=True, key=str(key.secret))
+    assert {"cuda.zip.001", "cuda.zip.003", "cuda.zip.asc"} < assert_signed().digests.keys()
+    pkg("verify", "--to", "github", "--tag", TAG, "--key", key.public)
+
+
 def test_another_key_than_the_one_that_signed_the_files_is_refused(github, signed, keyring):
     folders = [signed({name: FILES[name]}, name + ".d") for name in FILES]
     with pytest.raises(PkgError, match="was not made with the key"):
