@@ -9,7 +9,7 @@ from azure.core.exceptions import ResourceNotFoundError
 from azure.storage.blob import BlobBlock, BlobClient
 
 from packager.core.progress import Advance
-from packager.publish.asset import Asset
+from packager.publish.asset import Asset, Body
 from packager.publish.azure_account import BLOCK_SIZE
 
 LARGEST_FILE = 50_000 * BLOCK_SIZE
@@ -24,8 +24,15 @@ def stage_blocks(blob: BlobClient, asset: Asset, advance: Advance) -> tuple[list
     with suppress(ResourceNotFoundError):
         staged = {block.id for block in blob.get_block_list("uncommitted")[1]}
     digest = hashlib.sha256()
-    blocks = []
+    blocks: list[BlobBlock] = []
     failures: list[BaseException] = []
+
+    def next_block(body: Body) -> tuple[str, bytes]:
+        content = body.read(BLOCK_SIZE)
+        digest.update(content)
+        # Named by the digest of the file so far, a block that is there already is sure to be the right one.
+        blocks.append(BlobBlock(digest.hexdigest()[:48]))
+        return blocks[-1].id, content
 
     def send(name: str, content: bytes) -> None:
         if name not in staged:
@@ -39,12 +46,13 @@ def stage_blocks(blob: BlobClient, asset: Asset, advance: Advance) -> tuple[list
 
     with asset.open() as body, ThreadPoolExecutor(_AT_ONCE) as pool:
         while body.tell() < asset.size and not failures:
-            content = body.read(BLOCK_SIZE)
-            digest.update(content)
-            # Named by the digest of the file so far, a block that is there already is sure to be the right one.
-            blocks.append(BlobBlock(digest.hexdigest()[:48]))
             _room.acquire()
-            pool.submit(send, blocks[-1].id, content).add_done_callback(sent)
+            try:
+                future = pool.submit(send, *next_block(body))
+            except BaseException:
+                _room.release()
+                raise
+            future.add_done_callback(sent)
     if failures:
         raise failures[0]
     return blocks, digest.hexdigest()
