@@ -1,0 +1,45 @@
+"""`pkg init` writes a config that works."""
+
+import re
+from pathlib import Path
+
+from tests.jars.fixtures import MERGED, write_drops
+from tests.support.cli import pkg
+from tests.support.compiled import library
+from tests.support.files import write_tree
+
+
+def test_java_drops_get_a_jar_that_needs_all_of_todays_platforms():
+    write_drops()
+    pkg("init", "drops/*")
+    assert pkg("build").stdout == f"{Path(MERGED)}\n"
+    for path in Path("drops/mac").rglob("*.dylib"):
+        path.unlink()
+    write_tree("drops/mac", {"README": ""})
+    assert "osx-arm64" in pkg("build", status=1).stderr
+
+
+def test_install_trees_get_archives_and_the_suggested_outputs_work_too(repository):
+    needs_ssl = library("engine", "linux-x64", imports=[library("crypto3", "linux-x64")])
+    write_tree('build "new"/linux', {"lib/libengine.so": needs_ssl})
+    write_tree('build "new"/windows', {"engine.dll": library("engine", "win-x64")})
+    pkg("init", 'build "new"\\*')
+    assert [each["kind"] for each in pkg("build", "--json").json["artifacts"]] == ["archive"] * 2
+    text = Path("pkg.toml").read_text()
+    assert 'external = ["libcrypto3.so"]' in text
+    Path("pkg.toml").write_text(re.sub(r"# (?=\[\[output|kind|name|layout)", "", text))
+    assert {each["kind"] for each in pkg("build", "--json").json["artifacts"]} == {"archive", "jar", "wheel", "nupkg"}
+
+
+def test_a_config_is_replaced_only_on_request():
+    write_drops()
+    Path("pkg.toml").write_text("# mine")
+    assert "--force" in pkg("init", status=1).stderr
+    assert Path("pkg.toml").read_text() == "# mine"
+    pkg("init", "--force")
+    pkg("build")
+
+
+def test_folders_without_binaries_are_refused():
+    write_tree("docs", {"a.md": ""})
+    assert "no native binary" in pkg("init", "docs", status=1).stderr
