@@ -35,7 +35,8 @@ def wrong_platforms(subject: Subject) -> Iterator[Finding]:
         elif not any(map(place.suits, binaries)):
             within = entry.path[entry.path.rindex(place.name) :] if place.name in entry.path else entry.path
             if place.is_certain or not any(tells_own_platform(within, b, place.platforms[0]) for b in binaries):
-                yield _misplaced(entry, place.platforms, f"`{place.name}` is for")
+                where = "its folder" if place.name == str(place.platforms[0]) else f"`{place.name}`"
+                yield _misplaced(entry, place.platforms, f"{where} is for")
     if claimed := claimed_platforms(subject):
         said = "the wheel's tag says" if subject.tree.kind == "wheel" else "the package's name says"
         # Those in a folder that is named like the package have been judged by that folder.

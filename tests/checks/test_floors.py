@@ -1,0 +1,80 @@
+"""floor-too-high, and the tag that a wheel's binaries earn."""
+
+import pytest
+
+from packager.archives.scan import Scanner
+from packager.checks.wheel_tags import earned_tag, tag_is_true
+from tests.binaries.samples import universal
+from tests.checks.packages import core, folder, for_musl, jar, needing, said, user, versioned, wheel
+
+
+def for_macos(version, arch="arm64"):
+    return core(f"osx-{arch}", target=f"{'aarch64' if arch == 'arm64' else 'x86_64'}-macos.{version}")
+
+
+def test_a_glibc_above_the_declared_one_is_an_error():
+    package = jar({"linux-x64/libcore.so": needing("2.29")})
+    said(package, glibc="2.17").only("error floor-too-high", "GLIBC_2.29", "glibc 2.17, which --glibc promises")
+    assert said(package, glibc="2.29") == said(package) == []
+
+
+def test_versions_are_compared_as_numbers():
+    assert said(folder({"libcore.so": needing("2.2.5")}), glibc="2.17") == []
+
+
+def test_glibcxx_raises_the_floor_above_what_glibc_alone_would():
+    files = {"core/libcore.so": needing("2.14", "3.4.21")}
+    said(wheel(files, "manylinux2014_x86_64")).only("error floor-too-high", "GLIBCXX_3.4.21", "manylinux_2_24")
+    assert said(wheel(files, "manylinux_2_24_x86_64")) == []
+
+
+def test_the_lowest_of_a_wheels_tags_counts():
+    package = wheel({"core/libcore.so": needing("2.29")}, "manylinux_2_17_x86_64.manylinux_2_31_x86_64")
+    said(package).only("error floor-too-high", "the tag manylinux_2_17_x86_64")
+
+
+def test_a_cxx_runtime_inside_the_wheel_raises_no_floor():
+    runtime = versioned("stdcxx", "GLIBCXX_3.4.21", soname="libstdc++.so.6")
+    files = {"core/libuser.so": user("linux-x64", runtime, rpath="$ORIGIN"), "core/libstdc++.so.6": runtime}
+    assert said(wheel(files, "manylinux2014_x86_64")) == []
+
+
+@pytest.mark.parametrize(
+    ("built_for", "tag", "declared", "kinds"),
+    [
+        pytest.param("14.0", "macosx_13_0_arm64", None, {"error floor-too-high"}, id="a-later-major"),
+        pytest.param("13.4", "macosx_13_0_arm64", None, {"warning floor-too-high"}, id="a-minor-no-tag-can-say"),
+        pytest.param("13.4", "macosx_13_0_arm64", "13", {"error floor-too-high"}, id="a-minor-that-was-declared"),
+        pytest.param("13.4", "macosx_14_0_arm64", "13.4", set(), id="exactly-the-declared-one"),
+        pytest.param("11.0", "macosx_11_0_arm64", "10.15", set(), id="arm64-began-with-11"),
+    ],
+)
+def test_the_oldest_macos(built_for, tag, declared, kinds):
+    assert said(wheel({"core/libcore.dylib": for_macos(built_for)}, tag), macos=declared).kinds == kinds
+
+
+def test_before_macos_11_a_tag_says_the_minor_too():
+    package = wheel({"core/libcore.dylib": for_macos("10.15", "x64")}, "macosx_10_13_x86_64")
+    said(package).only("error floor-too-high", "MACOSX_DEPLOYMENT_TARGET=10.13")
+
+
+EARNED = {
+    "manylinux_2_24_x86_64": (lambda: needing("2.14", "3.4.21"), "manylinux2014_x86_64"),
+    "manylinux_2_31_x86_64": (lambda: needing("2.29"), "manylinux_2_28_x86_64"),
+    "manylinux_2_17_aarch64": (lambda: core("linux-arm64"), "manylinux_2_17_x86_64"),
+    "musllinux_1_2_x86_64": (for_musl, "manylinux_2_17_x86_64"),
+    "macosx_14_0_arm64": (lambda: for_macos("13.4"), "macosx_13_0_arm64"),
+    "macosx_10_15_universal2": (lambda: universal(for_macos("10.15", "x64"), for_macos("11.0")), "any"),
+    "win_arm64": (lambda: core("win-arm64"), "win_amd64"),
+}
+
+
+@pytest.mark.parametrize("tag", EARNED)
+def test_the_earned_tag_is_true_and_a_wider_one_is_not(tag):
+    make, false_tag = EARNED[tag]
+    with Scanner() as scanner:
+        (tree,) = scanner.scan([str(folder({"libcore.so": make()}))])
+    assert earned_tag(tree.entries) == tag
+    assert tag_is_true(tag, tree.entries)
+    assert not tag_is_true(false_tag, tree.entries)
+    assert said(wheel({"libcore.so": make()}, tag)) == []
