@@ -18,8 +18,12 @@ lint: .venv/test.done
 	$(BIN)/mypy --platform=darwin --cache-dir=.mypy_cache/darwin
 	$(BIN)/lint-imports
 
-bench: .venv/test.done
+bench: .venv/test.done .cache/tools/goreleaser
+	.ci/install-tools
 	$(BIN)/python -m benchmarks
+
+.cache/tools/goreleaser:
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge goreleaser=2.11.2
 
 .venv/pkg.done: pyproject.toml .ci/constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""`pkg` beside its peers, on real libraries."""

@@ -1,0 +1,53 @@
+"""Time whole processes, in turns, and take medians."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from tests.support.tools import CACHE
+
+_PATH = os.pathsep.join([str(Path(sys.executable).parent), str(CACHE / "tools/goreleaser/bin"), os.environ["PATH"]])
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    mebibytes: float
+    """The peak of the largest process."""
+    size: float
+    """Of the packages in `out`."""
+
+
+def compare(scripts: Mapping[str, str], runs: int) -> dict[str, Cost]:
+    """Each shell script's median cost, after one round that warms the caches."""
+    rounds = [{name: measure(script) for name, script in scripts.items()} for _ in range(1 + runs)][1:]
+    return {
+        name: Cost(*map(median, zip(*(vars(each[name]).values() for each in rounds), strict=True))) for name in scripts
+    }
+
+
+def measure(script: str, environment: Mapping[str, str] | None = None) -> Cost:
+    """Run in a new folder that has an empty `out`."""
+    folder = Path(tempfile.mkdtemp(prefix="benchmark-"))
+    (folder / "out").mkdir()
+    # A process inherits the peak memory of the one that starts it, so a small one must stand between.
+    command = ["time", "--format=%U %S %M", "--output=.usage", "sh", "-ec", script]
+    variables = {**os.environ, "PATH": _PATH, **(environment or {})}
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, encoding="utf-8", check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{script}\n{done.stdout}{done.stderr}")
+    user, system, kibibytes = map(float, (folder / ".usage").read_text(encoding="ascii").split())
+    packages = [path for path in (folder / "out").iterdir() if path.suffix not in ("", ".json", ".yaml")]
+    cost = Cost(seconds, user + system, kibibytes / 1024, sum(path.stat().st_size for path in packages))
+    shutil.rmtree(folder)
+    return cost

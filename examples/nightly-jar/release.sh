@@ -1,0 +1,6 @@
+#!/bin/sh
+# drops/ holds each platform's artifact, still zipped. Merge them, run the JUnit tests on the result, and publish it.
+set -e
+pkg merge-jars drops --require linux-x64,osx-x64,win-x64 --version-file VERSION_NUMBER --nightly --sbom
+pkg test --junit junit-platform-console-standalone.jar
+pkg release --prerelease
