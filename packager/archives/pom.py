@@ -26,7 +26,7 @@ def read_coordinates(blob: Blob) -> Coordinates:
         defined = elements.get(f"properties/{text[2:-1]}") if text.startswith("${") else None
         return defined.text if defined else text
 
-    if not (value("groupId") and "artifactId" in elements and value("version")):
+    if not (value("groupId") and "artifactId" in elements and value("artifactId") and value("version")):
         raise PkgError(f"{blob.origin} lacks a groupId, an artifactId or a version")
     return Coordinates(value("artifactId"), value("version"), value("groupId"))
 
@@ -45,6 +45,10 @@ def with_coordinates(blob: Blob, name: str, version: str) -> bytes:
         edits.append((after, after, f"<version>{version}</version>"))
     for start, end, text in sorted(edits, reverse=True):
         content = content[:start] + text.encode() + content[end:]
+    # The edits miss in an element such as `<version/>`, or one with `>` in an attribute.
+    written = {path: element.text for path, element in _elements(Blob.of(content, f"{blob.origin}, renamed,")).items()}
+    if (written.get("artifactId"), written.get("version")) != (name, version):
+        raise PkgError(f"{blob.origin} cannot be renamed", hint="write its artifactId and version as plain text")
     return content
 
 

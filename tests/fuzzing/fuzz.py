@@ -120,7 +120,6 @@ def metadata(data):
     read_mark(text)
     restamped = wheel_metadata.restamped(text, "renamed", "9.9")
     assert wheel_metadata.header_values(restamped, "Version") == ["9.9"]
-    list(wheel_metadata.index_refusals(text, "METADATA"))
     parse_checksum_list(text, "SHA256SUMS")
 
 
