@@ -144,7 +144,7 @@ def test_a_wrong_password_is_not_tried_again(gitea, gitea_proxy, unique, monkeyp
     monkeypatch.setenv("MAVEN_PASSWORD", "wrong-password")
     with pytest.raises(PkgError, match="401"):
         publish_here(maven_files(unique), f"maven:{gitea.url('maven')}")
-    assert len(gitea_proxy.writes) <= 1
+    assert len(gitea_proxy.requests) == 1
 
 
 def test_versions_are_ranked_as_maven_does():
