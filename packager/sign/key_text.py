@@ -7,7 +7,7 @@ from packager.core.text import decode
 
 # The first byte of a secret or public key packet, in the old and the new packet format.
 _KEY_PACKET = re.compile(rb"[\x94-\x9b\xc5\xc6]")
-_BLOCK = re.compile(r"BEGIN PGP (?:PRIVATE|SECRET|PUBLIC) KEY BLOCK-+(.*?)-+END PGP", re.DOTALL)
+_BLOCK = re.compile(r"BEGIN\sPGP\s(?:PRIVATE|SECRET|PUBLIC)\sKEY\sBLOCK-+(.*?)-+END\sPGP", re.DOTALL)
 # Line ends may be lost, so the body is told from `Comment:` lines by how a key packet starts in base64.
 _BODY = re.compile(r"(?<!\S)[lmx][A-Za-z0-9+/]{59}.*", re.DOTALL)
 _CHECKSUM = re.compile(r"=[A-Za-z0-9+/]{4}$")

@@ -137,7 +137,9 @@ def _parse(data: bytes, origin: str) -> list[pysequoia.Tsk]:
     os.environ.update(SEQUOIA_DONT_MMAP="1", RUST_LIB_BACKTRACE="0")
     # The parser's own words may quote the key, so they are not passed on.
     with suppress(ValueError, RuntimeError):
-        if keys := pysequoia.Tsk.split_bytes(key_packets(data, origin)):
+        keys = pysequoia.Tsk.split_bytes(key_packets(data, origin))
+        # A damaged subkey shows only when its fingerprint is asked for.
+        if keys and all(_fingerprints(key.extract_certificate()) for key in keys):
             return keys
     hint = "give all of what `gpg --armor` exports, from the BEGIN line to the END line"
     if origin == KEY_VARIABLE:
@@ -159,7 +161,7 @@ def _the_secret_key(keys: list[pysequoia.Tsk], origin: str) -> pysequoia.Tsk:
 def _secret_packets(key: pysequoia.Tsk) -> list[pysequoia.packet.Packet]:
     """Without the stubs that gpg exports for keys that are offline or on a card."""
     packets = PacketPile.from_bytes(bytes(key))
-    secrets = (packet for packet in packets if packet.tag in (Tag.SecretKey, Tag.SecretSubkey))
+    secrets = (packet for packet in packets if packet.fingerprint and packet.tag in (Tag.SecretKey, Tag.SecretSubkey))
     return [packet for packet in secrets if b"GNU\x01" not in packet.body[-4:] and b"GNU\x02" not in packet.body[-24:]]
 
 
@@ -167,7 +169,9 @@ def _require_in_force(certificate: pysequoia.Cert, subject: str) -> None:
     try:
         expiration = certificate.expiration
     except RuntimeError as error:
-        hint = "if it is certified with SHA-1, setting its expiry with a current gpg renews that; else check the clock"
+        hint = (
+            "`gpg --quick-set-expire` renews what SHA-1 certified; replace a key that is too short; or check the clock"
+        )
         raise PkgError(f"{subject} is not valid", details=[_reason(error)], hint=hint) from None
     if _is_revoked(certificate):
         raise PkgError(f"{subject} is revoked", hint="sign with the key that replaced it")
@@ -222,7 +226,11 @@ def _issuer(signature: pysequoia.Sig) -> str:
 
 def _holds(certificate: pysequoia.Cert, issuer: str) -> bool:
     """Whether this is the fingerprint or the ID of the key, or of one of its subkeys."""
-    return any(issuer in (key.fingerprint or "") for key in PacketPile.from_bytes(bytes(certificate)))
+    return any(issuer in fingerprint for fingerprint in _fingerprints(certificate))
+
+
+def _fingerprints(certificate: pysequoia.Cert) -> list[str]:
+    return [packet.fingerprint for packet in PacketPile.from_bytes(bytes(certificate)) if packet.fingerprint]
 
 
 def _reason(error: RuntimeError) -> str:

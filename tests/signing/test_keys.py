@@ -2,6 +2,7 @@
 
 import base64
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,7 @@ MANGLED = {
     "a-json-string": json.dumps,
     "newlines-turned-to-spaces": lambda text: text.replace("\n", " "),
     "newlines-lost": lambda text: text.replace("\n", ""),
+    "no-break-spaces-from-a-web-page": lambda text: text.replace(" ", "\xa0"),
     "base64": lambda text: base64.encodebytes(text.encode()).decode(),
 }
 
@@ -138,6 +140,24 @@ def test_an_expired_signing_subkey_is_named(keyring, refusal):
 
 def test_a_revoked_key_is_named(keyring, refusal):
     assert refusal(keyring.revoke(keyring.generate()).secret).endswith("is revoked")
+
+
+def test_a_key_certified_with_sha1_is_named_and_the_hint_cures_it(keyring, refusal, signer_of):
+    key = keyring.generate("rsa2048", options=(*LONG_AGO, "--cert-digest-algo", "SHA1"))
+    assert refusal(key.secret).endswith("is not valid")
+    keyring.gpg("--quick-set-expire", key.fingerprint, "1y")
+    assert signer_of(keyring.export(key.fingerprint).secret) == key.fingerprint
+
+
+def test_a_key_damaged_at_any_byte_signs_well_or_is_refused(keyring):
+    key = keyring.generate(subkeys=[("ed25519", "sign", "never")])
+    whole = keyring.export(key.fingerprint, how=("--export-secret-keys",)).secret.read_bytes()
+    public = load_public_keys(key.public)
+    for place in range(len(whole)):
+        Path("damaged").write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        with suppress(PkgError):
+            Path("signature").write_bytes(load_signing_key(Path("damaged")).sign(key.public))
+            assert public.objection(key.public, Path("signature")) is None
 
 
 def test_two_secret_keys_are_not_chosen_between(key, other_key, refusal):
