@@ -48,6 +48,7 @@ _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     platforms.unknown_platforms,
     platforms.unchecked_platforms,
     presence.empty_platform_folders,
+    presence.named_without_library,
     libraries.missing_libraries,
     libraries.missing_companions,
     dependencies.unmet_dependencies,

@@ -61,7 +61,7 @@ def runtime_identifier(subject: Subject, path: str) -> str | None:
 def claimed_platforms(subject: Subject) -> tuple[Platform, ...]:
     """What the package as a whole says that it is for, in a wheel's tags or in any other name."""
     if subject.tree.kind != "wheel":
-        return _named(subject.tree.stem)
+        return platforms_named(subject.tree.stem)
     tags = tags_in(subject.tree.name)
     if subject.systems == {"linux-musl"}:
         # A plain `linux_x86_64` says nothing of the C library.
@@ -103,12 +103,12 @@ def _place_by_words(folder: str) -> Place | None:
     names = folder.split("/")
     for start in reversed(range(len(names))):
         for name in dict.fromkeys([names[start], "/".join(names[start : start + 2])]):
-            if platforms := _named(name):
+            if platforms := platforms_named(name):
                 return Place(name, platforms, is_certain=False)
     return None
 
 
-def _named(name: str) -> tuple[Platform, ...]:
+def platforms_named(name: str) -> tuple[Platform, ...]:
     platforms = named_in(re.sub(r"-\d+(?:\.\d+)+", "", name))  # The 64 of `x-linux-64.0.1` is a version.
     # By itself `win32` is as often the name of Windows as of its 32-bit kind.
     if platforms == (Platform("win", "x86"),) and not re.search(r"x86|i[3-6]86|win(?:dows)?[-_/]32", name.lower()):

@@ -9,10 +9,11 @@ from packager.archives.tree import Entry, Tree
 from packager.checks.known_libraries import has_rules
 from packager.checks.loader import Module
 from packager.checks.phrases import listed
-from packager.checks.places import claimed_platforms, place_of, runtime_identifier, tells_own_platform
+from packager.checks.places import claimed_platforms, place_of, platforms_named, runtime_identifier, tells_own_platform
 from packager.checks.presence import stated_without_library
 from packager.checks.subject import Subject
 from packager.checks.wheel_tags import is_extension_module, tags_in
+from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.layout import JarLayout, Slot
 from packager.core.platforms import Platform, named_in, spelled
@@ -32,6 +33,7 @@ def wrong_platforms(subject: Subject) -> Iterator[Finding]:
         binaries = entry.blob.native
         if not (place := place_of(subject, entry.path)):
             unplaced.append(entry)
+            yield from _against_own_name(subject, entry)
         elif not any(map(place.suits, binaries)):
             within = entry.path[entry.path.rindex(place.name) :] if place.name in entry.path else entry.path
             if place.is_certain or not any(tells_own_platform(within, b, place.platforms[0]) for b in binaries):
@@ -79,6 +81,15 @@ def unchecked_platforms(subject: Subject) -> Iterator[Finding]:
 
 def _checked(subject: Subject) -> list[Entry]:
     return [entry for entry in subject.code if entry.blob.native]
+
+
+def _against_own_name(subject: Subject, entry: Entry) -> Iterator[Finding]:
+    """`libx-linux-x86_64.so`. Such names seldom tell the C library, and Python's say `gnu` on musl too."""
+    named = platforms_named(file_name(entry.path)) if subject.tree.kind != "file" else ()
+    found = entry.blob.platforms
+    fits = any(own.arch.removesuffix("le") == each.arch.removesuffix("le") for own in found for each in named)
+    if named and not fits and not is_extension_module(entry.path):
+        yield _misplaced(entry, named, "its name says")
 
 
 def _is_placed_for(subject: Subject, entry: Entry, platforms: tuple[Platform, ...]) -> bool:

@@ -53,14 +53,24 @@ def empty_platform_folders(subject: Subject) -> Iterator[Finding]:
 
 
 def stated_without_library(subject: Subject) -> Iterator[Finding]:
-    """The JARs in a drop share its stated platform, and any one of them may do without a library."""
-    tree = subject.tree
-    if subject.code or tree.kind in ("jar", "wheel", "nupkg"):
-        return
-    if not any(_STATIC_LIBRARY.search(path) or kind_of(path) != "file" for path in subject.files):
+    if _has_no_library(subject):
         severity: Severity = "warning" if any(map(_HEADER.search, subject.files)) else "error"
-        message = f"was stated to be for {listed(tree.stated)}, but holds no library; did that platform's build fail?"
-        yield Finding("missing-platform", severity, tree.name, message)
+        message = f"was stated to be for {listed(subject.tree.stated)}, but holds no library; did that build fail?"
+        yield Finding("missing-platform", severity, subject.tree.name, message)
+
+
+def named_without_library(subject: Subject) -> Iterator[Finding]:
+    claimed = () if subject.tree.stated or subject.tree.kind == "file" else claimed_platforms(subject)
+    if claimed and _has_no_library(subject) and not any(_HEADER.search(p) or is_symbols(p) for p in subject.files):
+        message = f"is named for {listed(claimed)}, but holds no library; did that build fail?"
+        yield Finding.warning("missing-platform", subject.tree.name, message)
+
+
+def _has_no_library(subject: Subject) -> bool:
+    """The JARs in a drop share its platform, and any one of them may do without a library."""
+    if subject.code or subject.tree.kind in ("jar", "wheel", "nupkg"):
+        return False
+    return not any(_STATIC_LIBRARY.search(path) or kind_of(path) != "file" for path in subject.files)
 
 
 def _served(subject: Subject) -> set[Platform]:

@@ -1,19 +1,20 @@
 """Judge finished packages, folders and libraries."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from packager.archives.scan import Scanner
-from packager.archives.tree import Tree, TreeKind
+from packager.archives.tree import Tree
 from packager.checks.expectations import Expectations
 from packager.checks.judge import failing, judge_finished
 from packager.checks.subject import Subject
+from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.layout import load_layout
 
-_EVERY_ARCHIVE: tuple[TreeKind, ...] = ("jar", "wheel", "nupkg", "zip", "tar")
 _TEST_JAR = "testing.jar"
 
 
@@ -47,30 +48,45 @@ def check(
     expect.validate()
     named_layout = load_layout(layout) if layout else None
     with Scanner() as scanner:
-        trees = list(_packages(scanner.scan([os.fspath(path) for path in paths], opens=_EVERY_ARCHIVE)))
-    names = Counter(tree.name for tree in trees)
+        scanned = scanner.scan([os.fspath(path) for path in paths], opens=("jar", "wheel", "nupkg", "zip", "tar"))
+    if not any(tree.entries for tree in scanned):
+        details = [f"{tree.origin} is empty" for tree in scanned]
+        raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")
+    packages = list(_packages(_with_loose_libraries_joined(scanned)))
+    names = Counter(tree.name for tree, _ in packages)
     subjects = [
-        Subject(
-            tree, expect, named_layout, variant, tree.name != _TEST_JAR, tree.origin if names[tree.name] > 1 else ""
-        )
-        for tree in trees
+        Subject(tree, expect, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
+        for tree, is_loaded in packages
     ]
     findings = judge_finished(subjects, expect)
-    has_inner = any(tree.file for tree in trees)
-    described = tuple(_described(each) for each in subjects if each.tree.file or each.code or not has_inner)
+    described = tuple(_described(subject) for subject in subjects if subject.is_loaded or subject.tree.file)
     return Verdict(not failing(findings, expect), tuple(findings), described)
 
 
-def _packages(trees: list[Tree]) -> Iterator[Tree]:
-    """A folder's packages are judged by themselves, and so do not add to the folder's size."""
+def _with_loose_libraries_joined(trees: list[Tree]) -> list[Tree]:
+    """`lib/*.dll` is one package, in which each library may meet another's imports."""
+    groups: dict[object, list[Tree]] = defaultdict(list)
+    for tree in trees:
+        is_loose = tree.kind == "file" and tree.binary_platforms
+        groups[(Path(tree.origin).parent, tree.stated) if is_loose else id(tree)].append(tree)
+    return [_joined(group) if group[1:] else group[0] for group in groups.values()]
+
+
+def _joined(files: list[Tree]) -> Tree:
+    folder = Path(files[0].origin).parent
+    entries = tuple(entry for tree in files for entry in tree.entries)
+    return replace(files[0], name=folder.resolve().name, kind="folder", origin=str(folder), entries=entries)
+
+
+def _packages(trees: list[Tree]) -> Iterator[tuple[Tree, bool]]:
+    """Each with whether users load it. A folder's packages are judged by themselves, apart from the rest of it."""
     opened = {tree.origin for tree in trees if tree.file}
     for tree in trees:
         loose = tuple(entry for entry in tree.entries if entry.blob.origin not in opened)
         if tree.kind == "folder" and len(loose) < len(tree.entries):
-            has_binaries = any(entry.blob.native for entry in loose)
-            yield replace(tree, entries=loose, stated=tree.stated if has_binaries else ())
+            yield replace(tree, entries=loose), any(entry.blob.native for entry in loose)
         else:
-            yield tree
+            yield tree, tree.name != _TEST_JAR
 
 
 def _described(subject: Subject) -> CheckedPackage:

@@ -70,6 +70,16 @@ def test_every_package_in_a_folder_or_an_artifact_is_checked_by_itself():
     assert [(each.package, each.rule) for each in said(artifact)] == [("artifact.zip!/a/x.jar", "not-a-library")]
 
 
+def test_loose_libraries_of_one_folder_meet_each_others_imports():
+    folder({"user.dll": user("win-x64", core("win-x64")), "core.dll": core("win-x64")})
+    assert said("out/*.dll") == []
+    said("out/user.dll").only("error unmet-dependency", "core.dll")
+
+
+def test_an_empty_folder_does_not_pass():
+    assert "there is nothing to check" in pkg("check", folder({}), status=1).stderr
+
+
 def test_a_file_that_is_no_archive_is_a_finding_and_a_missing_one_an_error():
     Path("cut.jar").write_bytes(jar({"libcore.so": core()}).read_bytes()[:200])
     assert pkg("check", "cut.jar", "--json", status=1).rules() == {"bad-archive"}

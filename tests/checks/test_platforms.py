@@ -54,6 +54,7 @@ WRONG = {
         lambda: write_zip("core-1.0-win64.zip", {"bin/core.dll": core("win-arm64")}),
         ("the package's name says win-x64",),
     ),
+    "a-library's-own-name": (lambda: jar({"libcore-linux-aarch_64.so": core()}), ("its name says linux-arm64",)),
     "a-stated-platform": (lambda: f"osx-arm64={folder({'libcore.so': core()})}", ("stated to be for osx-arm64",)),
 }
 RIGHT = {
@@ -71,6 +72,7 @@ RIGHT = {
     "win32-as-the-name-of-windows": lambda: jar({"org/win32/core.dll": core("win-x64")}),
     "a-version-that-looks-like-a-word-size": lambda: write_zip("core-linux-32.0.1.zip", {"libcore.so": core()}),
     "a-true-runtime-identifier": lambda: nupkg({"runtimes/linux-x64/native/libcore.so": needing("2.17")}),
+    "a-name-that-is-silent-on-musl": lambda: jar({"libcore-linux-x86_64.so": for_musl()}),
     "a-true-statement": lambda: f"Linux-x86_64={folder({'libcore.so': core()})}",
 }
 
@@ -154,6 +156,11 @@ def test_a_platforms_folder_without_a_library_is_an_error(left):
 
 def test_nugets_placeholder_is_no_lost_library():
     assert said(nupkg({"runtimes/win-x64/native/_._": ""})) == []
+
+
+def test_a_drop_that_is_named_for_a_platform_is_expected_to_hold_a_library():
+    said(folder({"build.log": "failed"}, "drop-linux-x64")).only("warning missing-platform", "named for linux-x64")
+    assert said(jar(onnxruntime("win-x64"), "drop-win-x64/base.jar").parent) == []
 
 
 def test_a_stated_platform_needs_a_library_of_either_kind():
