@@ -41,19 +41,25 @@ def prune(request: PruneRequest) -> list[Pruned]:
     if request.keep is not None and request.keep < 1:
         raise UsageError("--keep must be 1 or more: the newest prerelease always stays")
     age = timedelta() if request.older_than is None else _age(request.older_than)
-    access = request.access()
+    access, now = request.access(), datetime.now(UTC)
     hosts = {host.label: host for host in (connect_host(text, access) for text in request.to)}
     records = {host: access.patience.retry(partial(_records, host)) for host in hosts.values()}
     # Promoted on GitHub, a release is still a prerelease to its copies.
     full = {record.tag for each in records.values() for record in each if not record.prerelease}
 
     pruned = []
-    # GitHub first, since its notes can point to the others' files.
+    on_github: set[str] = set()
+    # GitHub first: its notes can point to the others' files, so what stays there keeps its copies.
     for host in sorted(records, key=lambda host: kind_of(host) != "github"):
         ours = [record for record in records[host] if _is_ours(record) and record.tag not in full]
         if not ours:
             log.info("%s has no prerelease that pkg made", host.label)
-        for record in expired(ours, request.keep or 1, age, datetime.now(UTC)):
+        doomed = _expired(ours, request.keep or 1, age, now)
+        if kind_of(host) == "github":
+            on_github |= {record.tag for record in ours if record not in doomed}
+        else:
+            doomed = [record for record in doomed if record.tag not in on_github]
+        for record in doomed:
             if not request.dry_run:
                 log.info("removing %s from %s", record.tag, host.label)
                 access.patience.retry(partial(host.delete, record))
@@ -61,7 +67,7 @@ def prune(request: PruneRequest) -> list[Pruned]:
     return pruned
 
 
-def expired(records: Sequence[Record], keep: int, age: timedelta, now: datetime) -> list[Record]:
+def _expired(records: Sequence[Record], keep: int, age: timedelta, now: datetime) -> list[Record]:
     """Those that are older than `age` and than `keep` public ones, the oldest first."""
     found = []
     newer = 0

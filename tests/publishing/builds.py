@@ -1,9 +1,13 @@
 """Small builds to publish, and what a whole release of one looks like."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
+from packager.core.errors import PkgError
 from packager.core.manifest import Artifact, Manifest
 from packager.core.output_folder import open_output_folder
 from packager.core.stamp import Stamp
@@ -38,6 +42,20 @@ def publish(*folders, stamp=None, **options):
     """`pkg release --prerelease` in this process, without the waits between attempts."""
     request = ReleaseRequest(**{"folders": folders, "prerelease": True, "retry_delay": 0} | options)
     return release(request, StampRequest(**stamp or {}))
+
+
+def at_once(folders, **options):
+    with ThreadPoolExecutor(len(folders)) as pool:
+        return list(pool.map(lambda folder: publish(folder, retries=20, retry_delay=0.01, **options), folders))
+
+
+def refused(github, *folders, **options):
+    """What is said of a release that fails before its first write."""
+    github.requests.clear()
+    with pytest.raises(PkgError) as error:
+        publish(*folders, **options)
+    assert github.writes == []
+    return said(error)
 
 
 def checksums(files):

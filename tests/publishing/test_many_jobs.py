@@ -1,13 +1,24 @@
 """Many jobs, one release."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from packager.core.errors import PkgError
-from tests.publishing.builds import FILES, LATER, STAMP, TAG, in_folder, only_release, packaged, publish, said, whole
+from tests.publishing.builds import (
+    FILES,
+    LATER,
+    STAMP,
+    TAG,
+    at_once,
+    in_folder,
+    only_release,
+    packaged,
+    publish,
+    said,
+    whole,
+)
 from tests.publishing.faults import strike
 
 LINUX, WINDOWS = FILES
@@ -19,11 +30,6 @@ def folders():
         packaged({LINUX: FILES[LINUX]}, "linux", platforms=("linux-x64",)),
         packaged({WINDOWS: FILES[WINDOWS]}, "windows", platforms=("win-x64",)),
     ]
-
-
-def at_once(folders, **options):
-    with ThreadPoolExecutor(len(folders)) as pool:
-        return list(pool.map(lambda folder: publish(folder, retries=20, retry_delay=0.01, **options), folders))
 
 
 def test_joined_folders_are_one_release_that_is_whole_when_it_becomes_public(github, folders):

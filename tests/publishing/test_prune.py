@@ -89,6 +89,13 @@ def test_only_prereleases_that_pkg_made_are_touched(github):
     assert Path("site", promoted).is_dir()
 
 
+def test_a_prerelease_that_stays_on_github_keeps_its_copies(github):
+    tag = nightly(github, 3, to=BOTH)
+    nightly(github, 2, to=("dir:site",))
+    assert pruned(keep=1, to=BOTH) == []
+    assert pruned(keep=1, to=("dir:site",)) == [tag]
+
+
 def test_a_draft_goes_once_it_is_overtaken_and_no_job_can_be_at_work_on_it(github):
     abandoned = nightly(github, 9, draft=True)
     at_work = nightly(github, 0.5, draft=True)

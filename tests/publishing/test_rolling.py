@@ -41,6 +41,13 @@ def test_the_tag_moves_after_the_uploads_and_only_the_new_build_stays(github):
     assert github.writes == []
 
 
+def test_a_later_job_of_the_same_build_adds_its_files(github):
+    publish(packaged(), rolling="nightly")
+    for name in NEXT:
+        publish(packaged({name: NEXT[name]}, f"{name}.d", LATER), rolling="nightly")
+    only_release(github, NEXT)
+
+
 def test_a_tag_that_stays_where_it_was_is_an_error(github):
     def ignore_moves(request, act):
         answer = act()

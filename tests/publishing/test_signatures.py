@@ -9,7 +9,7 @@ from packager.core.errors import PkgError
 from packager.core.manifest import Artifact, Signature, parse_checksum_list
 from packager.core.output_folder import open_output_folder
 from packager.steps.sign import sign_folder
-from tests.publishing.builds import FILES, LATER, TAG, packaged, publish, said, sha256
+from tests.publishing.builds import FILES, LATER, TAG, at_once, packaged, publish, said, sha256
 from tests.publishing.faults import answer_lost, dropped, strike
 from tests.signing.keyring import new_keyring
 from tests.support.cli import pkg
@@ -133,6 +133,11 @@ def test_a_second_job_needs_the_key_to_add_to_a_signed_release(github, signed, a
     assert "late.zip" not in assert_signed().digests
     publish("late", key=str(key.secret))
     assert "late.zip" in assert_signed().digests
+
+
+def test_jobs_at_once_leave_a_list_and_a_signature_that_agree(github, signed, assert_signed, key):
+    at_once([signed({name: FILES[name]}, name + ".d") for name in FILES], key=str(key.secret))
+    assert FILES.keys() < assert_signed().digests.keys()
 
 
 def test_a_rerun_mends_a_list_that_was_replaced_without_its_signature(github, signed, assert_signed, key):
