@@ -6,6 +6,7 @@ Further arguments go to libFuzzer. The corpus, and any input that crashes or tak
 """
 
 import gc
+import importlib
 import io
 import sys
 import tarfile
@@ -20,17 +21,20 @@ import atheris
 from tests.support.tools import CACHE
 
 with atheris.instrument_imports(include=["packager", "pefile"]):
-    from packager.archives import pom, tar_reader, zip_reader  # noqa: F401 - instrumented now, not on first use.
+    from packager.archives import pom
     from packager.archives.blob import Blob
     from packager.archives.content import CorruptError
     from packager.archives.digest import digest
     from packager.archives.jar_manifest import JarManifest
+    from packager.archives.tree import Entry, Tree, kind_of
     from packager.archives.unpacking import Unpacker
     from packager.binaries import cuda
     from packager.binaries.facts import DamagedBinaryError
     from packager.binaries.read import read_binaries
     from packager.binaries.region import Region
     from packager.checks.expectations import Expectations
+    from packager.checks.judge import judge_finished
+    from packager.checks.subject import Subject
     from packager.checks.wheel_tags import promise_of
     from packager.core import file_names, platforms, stamp, templates
     from packager.core.errors import PkgError
@@ -39,6 +43,12 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     from packager.formats import wheel_metadata
     from packager.publish.github_mark import read_mark
     from packager.sign.key_text import key_packets
+
+    # `pkg` imports these on first use, which is too late to instrument them.
+    for reader in ("elf", "macho", "pe", "xcoff"):
+        importlib.import_module(f"packager.binaries.{reader}")
+    for reader in ("tar_reader", "zip_reader"):
+        importlib.import_module(f"packager.archives.{reader}")
 
 from tests.binaries import samples
 from tests.support.files import zip_bytes
@@ -123,6 +133,14 @@ def metadata(data):
     parse_checksum_list(text, "SHA256SUMS")
 
 
+def rules(data):
+    """What the rules read of a package. The first byte picks the file that gets the rest."""
+    package, path = DESCRIPTIONS[sum(data[:1]) % len(DESCRIPTIONS)]
+    entries = tuple(Entry.made(*each) for each in (PACKAGES[package] | {path: data[1:]}).items())
+    tree, expect = Tree(name=package, kind=kind_of(package), entries=entries), Expectations(cuda=12, cudnn=9)
+    judge_finished([Subject(tree, expect, variant="cu126_cudnn95_sm86")], expect)
+
+
 def binary_seeds(kind):
     """Each also cut short, since a change to a long file seldom hits its headers."""
     files = [content() for name, content in samples.SMALL_BINARIES.items() if name.startswith(kind)]
@@ -163,6 +181,24 @@ TEXTS = [
     f'<!-- pkg {{"stamp":"{TOKEN}","platforms":{{"a":["win-x64"]}}}} -->',
     f"-----BEGIN PGP PRIVATE KEY BLOCK-----\n\nl{'A' * 63}\n=AAAA\n-----END PGP PRIVATE KEY BLOCK-----",
 ]
+PACKAGES = {
+    "a-1-py3-none-any.whl": {
+        "a-1.dist-info/METADATA": "Name: a\nVersion: 1\n",
+        "a-1.dist-info/WHEEL": "Wheel-Version: 1.0\nTag: py2.py3-none-any\n",
+        "a-1.dist-info/RECORD": '"a-1.dist-info/WHEEL",sha256=AAAA,41\na-1.dist-info/RECORD,,\n',
+    },
+    "a-1.jar": {
+        "META-INF/MANIFEST.MF": f"{MANIFEST}SHA-256-Digest: AAAA\r\n\r\n",
+        "META-INF/A.SF": "SHA-256-Digest-Manifest: AAAA\r\n\r\nName: x\r\nB: c\r\n",
+        "META-INF/maven/g/a/pom.xml": POM % "",
+    },
+    "a.1.0.0.nupkg": {
+        "a.nuspec": "<package><metadata><id>a</id><version>1.0.0-rc.1</version><authors>b</authors>"
+        "<description>c</description></metadata></package>"
+    },
+    "a.zip": {"version.txt": "WITH_GPU: ON\nCUDA version: 12.6\nCUDNN version: v9.5\n", "VERSION_NUMBER": "1.0\n"},
+}
+DESCRIPTIONS = [(package, path) for package, files in PACKAGES.items() for path in files]
 TARGETS = {
     **{kind: (binary, lambda kind=kind: binary_seeds(kind)) for kind in ("elf", "macho", "pe", "xcoff")},
     "cuda": (fat_binary, fat_binary_seeds),
@@ -173,6 +209,7 @@ TARGETS = {
     "stamp": (stamps, lambda: [TOKEN, "v1.18.0-rc1", "release-2.0.0.Final+build5"]),
     "options": (options, lambda: [chr(index) + text for index, text in enumerate([*TYPED, "exec-stack:*.so"])]),
     "metadata": (metadata, lambda: TEXTS),
+    "rules": (rules, lambda: [chr(index) + PACKAGES[name][path] for index, (name, path) in enumerate(DESCRIPTIONS)]),
 }
 
 
