@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     " or nuget:URL.  [default: github]",
 )
 @click.option("--prerelease", is_flag=True, help="Publish under the stamp's own tag, not the version tag.")
+@click.option("--tag", metavar="TAG", help="Publish under a tag of your own, which `pkg prune` leaves alone.")
 @click.option("--rolling", metavar="TAG", help="Keep one prerelease under this tag, which each build takes over.")
 @click.option("--draft", is_flag=True, help="Store the files, but make nothing public.")
 @click.option("--dry-run", is_flag=True, help="Check every destination and list the files, but write nothing.")

@@ -74,7 +74,7 @@ def _plan(
 ) -> tuple[Release, list[Delivery]]:
     patience = request.access().patience
     key = load_signing_key(None if request.key is None else Path(request.key))
-    text = None if request.notes_file is None else read_text(Path(request.notes_file)).strip("\n")
+    text = None if request.notes_file is None else _own_notes(Path(request.notes_file))
     gathered = gather(request.files, request.folders or (() if request.files else ("dist",)))
     manifests = list(gathered.manifests.values())
     named = name_release(request, asked, manifests)
@@ -102,6 +102,13 @@ def _plan(
         else:
             deliveries.append(Delivery(destination, named, assets, patience))
     return named, deliveries
+
+
+def _own_notes(path: Path) -> str:
+    text = read_text(path).strip("\n")
+    if not text.strip():
+        log.warning("%s is empty, so the release has no notes", path)
+    return text
 
 
 def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:

@@ -31,11 +31,11 @@ def name_release(request: ReleaseRequest, asked: StampRequest, manifests: Sequen
         hint = "leave out PKG_STAMP and the stamp options, or give them to the packaging command too"
         raise PkgError(f"the files were packaged as {stored.describe}, not {stamp.describe}", hint=hint)
     prerelease = request.prerelease or request.rolling is not None
-    tag = request.rolling or (stamp.tag if prerelease else _version_tag(stamp, asked.source or Path()))
+    tag = request.tag or request.rolling or (stamp.tag if prerelease else _version_tag(stamp, asked.source or Path()))
     require_tag(tag)
     return Release(
         tag=tag,
-        title=request.title or (stamp.title if prerelease else tag),
+        title=request.title or (stamp.title if prerelease and not request.tag else tag),
         stamp=stamp,
         commit=_commit(request.commit, manifests),
         prerelease=prerelease,
@@ -64,7 +64,7 @@ def continued(release: Release, host: Host, records: Sequence[Record], assets: S
 
 
 def _is_same_build(release: Release, record: Record, stamp: Stamp) -> bool:
-    tag = stamp.tag if release.prerelease else release.tag
+    tag = stamp.tag if release.tag == release.stamp.tag else release.tag
     same_name = replace(stamp, time=release.stamp.time) == release.stamp
     return same_name and (record.tag, record.commit, record.prerelease) == (tag, release.commit, release.prerelease)
 

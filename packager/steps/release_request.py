@@ -42,6 +42,8 @@ class ReleaseRequest(Reach, frozen=True, kw_only=True):
     """Output folders, or globs of them; `dist` if there are neither these nor `files`."""
     prerelease: bool = False
     draft: bool = False
+    tag: str | None = None
+    """A tag of your own, in place of the stamp's or the version's."""
     rolling: str | None = None
     """The tag of one prerelease that each build takes over."""
     title: str | None = None
@@ -61,5 +63,5 @@ class ReleaseRequest(Reach, frozen=True, kw_only=True):
         require_tag(self.rolling)
         if tag_rank(self.rolling) or is_own_tag(self.rolling):
             raise UsageError(f"the tag {self.rolling} names one build, so it must not move", hint="try `nightly`")
-        if self.draft:
-            raise UsageError("--rolling and --draft exclude each other")
+        if self.draft or self.tag:
+            raise UsageError(f"--rolling and {'--draft' if self.draft else '--tag'} exclude each other")

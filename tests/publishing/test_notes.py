@@ -99,6 +99,13 @@ def test_a_notes_file_and_a_title_replace_the_generated_ones(github, saved):
     assert (release.name, notes_of(release)) == ('Größe <&> "1"', "# Größe\n\n- one")
 
 
+def test_an_empty_notes_file_is_warned_of(github, caplog):
+    Path("notes.md").touch()
+    publish(packaged(), notes_file="notes.md")
+    assert "notes.md is empty" in caplog.text
+    assert notes_of(only_release(github)) == ""
+
+
 def test_a_notes_file_in_a_code_page_is_refused_with_the_cause(github):
     Path("notes.md").write_bytes("Größe".encode("cp1252"))
     with pytest.raises(PkgError, match=r"notes\.md is not Unicode"):
