@@ -70,6 +70,7 @@ class ReleaseKeywords(StampKeywords, total=False):
     folders: Sequence[StrPath]
     to: Sequence[str]
     prerelease: bool
+    tag: str
     rolling: str
     draft: bool
     dry_run: bool

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -62,6 +63,8 @@ class Source(msgspec.Struct, frozen=True, order=True):
     name: str
     sha256: str
     folder: bool = False
+    artifacts: tuple[str, ...] = ()
+    """The names of the files that it went into."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,6 +90,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         """With these artifacts, each in place of any of its name."""
         by_name = {artifact.name: artifact for artifact in (*self.artifacts, *artifacts)}
         return msgspec.structs.replace(self, artifacts=tuple(by_name[name] for name in sorted(by_name)))
+
+    def made_from(self, sources: Sequence[Source]) -> "Manifest":
+        """With these inputs, and without those whose files have all been made anew."""
+        remade = {name for source in sources for name in source.artifacts}
+        uses: dict[Source, set[str]] = defaultdict(set)
+        for source, outdated in [*((each, remade) for each in self.inputs), *((each, set()) for each in sources)]:
+            uses[msgspec.structs.replace(source, artifacts=())] |= set(source.artifacts) - outdated
+        inputs = (
+            msgspec.structs.replace(each, artifacts=tuple(sorted(names))) for each, names in uses.items() if names
+        )
+        return msgspec.structs.replace(self, inputs=tuple(sorted(inputs)))
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -26,7 +26,8 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         # As a float, the version 2.30 would become 2.3.
         return tomllib.loads(text, parse_float=Decimal)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "write Windows paths with / or in 'single quotes'" if "\\" in text else None
+        about_escapes = re.search(r"Unescaped|hex value|Escaped character", str(error))
+        hint = "write Windows paths with / or in 'single quotes'" if about_escapes else None
         raise PkgError(f"{origin} is not valid TOML", details=[str(error)], hint=hint) from error
 
 

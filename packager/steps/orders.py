@@ -50,7 +50,8 @@ class Order:
 
     @property
     def sources(self) -> list[Source]:
-        return [_source(tree) for tree in self.scanned]
+        names = tuple(plan.name for plan in self.plans)
+        return [Source(tree.name, _digest(tree), tree.kind == "folder", names) for tree in self.scanned]
 
     @property
     def files_read(self) -> set[str]:
@@ -185,8 +186,7 @@ def _swapped(entries: Sequence[Entry], signed: Mapping[str, Blob]) -> tuple[Entr
     )
 
 
-def _source(tree: Tree) -> Source:
+def _digest(tree: Tree) -> str:
     if tree.kind != "folder":
-        return Source(tree.name, (tree.file or tree.entries[0].blob).sha256)
-    listed = checksum_list((entry.path, entry.blob.sha256) for entry in tree.entries)
-    return Source(tree.name, hashlib.sha256(listed).hexdigest(), folder=True)
+        return (tree.file or tree.entries[0].blob).sha256
+    return hashlib.sha256(checksum_list((entry.path, entry.blob.sha256) for entry in tree.entries)).hexdigest()

@@ -89,10 +89,9 @@ def package(outputs: Sequence[Output], run: Run) -> Packaged:
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
         written, late_findings = write_orders(orders, writer, folder, scanner.scratch, stamp.taken)
         manifest = msgspec.structs.replace(
-            earlier.adding(written),
+            earlier.adding(written).made_from([source for order in orders for source in order.sources]),
             stamp=stamp.taken or earlier.stamp,
             commit=commit,
-            inputs=tuple(sorted({*earlier.inputs, *(source for order in orders for source in order.sources)})),
             tools=earlier.tools | _codec_versions(names),
         )
         folder.commit(manifest, {artifact.name: staged for artifact, staged in written.items()})

@@ -77,7 +77,7 @@ def test_deflated_entries_are_copied_unless_a_level_is_asked_for():
 NAMES = {
     "variant": (["--variant", "fast"], "engine-fast-1.2.3-261225-0800-linux-x64.zip", "engine/"),
     "name": (["--name", "other"], "other-1.2.3-261225-0800-linux-x64.zip", "other/"),
-    "fixed-file": (["--file", "engine-win64.zip"], "engine-win64.zip", "engine/"),
+    "fixed-file": (["--file", "engine-linux64.zip"], "engine-linux64.zip", "engine/"),
     "templates": (
         ["--file", "{os}_{arch}[_{variant}]", "--root", "{name}-{version}"],
         "linux_x64.zip",
@@ -166,6 +166,13 @@ def test_commands_add_to_one_folder_under_one_stamp(repository):
     recorded = json.loads(Path("dist/release.json").read_text())
     assert ([each["name"] for each in recorded["artifacts"]], recorded["commit"]) == (second + first, repository.head)
     assert run("sha256sum", "--check", "SHA256SUMS", cwd="dist").stdout.count("OK") == 2
+
+
+def test_the_record_forgets_an_input_whose_files_were_all_made_anew():
+    for folder, content, variant in (("a/x", "one", "a"), ("b/x", "two", "b"), ("a/x", "three", "a")):
+        pkg("archive", write_tree(folder, {"f": content}), "--file", variant)
+    digests = {run("sh", "-c", "sha256sum f | sha256sum", cwd=folder).stdout[:64] for folder in ("a/x", "b/x")}
+    assert {each["sha256"] for each in json.loads(Path("dist/release.json").read_text())["inputs"]} == digests
 
 
 @pytest.mark.parametrize("change", ["commit", "version"])

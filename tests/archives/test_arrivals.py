@@ -31,7 +31,7 @@ def finder():
     for litter in (f"__MACOSX/{TREE}/lib/._libengine.so", f"{TREE}/.DS_Store"):
         Path(litter).write_bytes(b"\0\5\26\7")
     # Written to a pipe, its entries get data descriptors, as Finder's do.
-    run("sh", "-c", f"zip -qry - {TREE} __MACOSX | cat > Archive.zip")
+    run("sh", "-c", f"zip -qr - {TREE} __MACOSX | cat > Archive.zip")
     return "Archive.zip"
 
 

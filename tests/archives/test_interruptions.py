@@ -27,7 +27,11 @@ def earlier(_own_folder_and_environment):
 
 
 def start(*arguments):
-    return subprocess.Popen([*PKG, "archive", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits deafness to it.
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*PKG, "archive", *arguments], text=True, preexec_fn=hear_ctrl_c, **pipes)
 
 
 def caught_writing(*options):

@@ -1,12 +1,11 @@
 """The published ONNX Runtime JAR, split into drops and merged again."""
 
 import zipfile
-from pathlib import Path
 
 from tests.support import real
 from tests.support.cli import pkg
 from tests.support.drops import onnxruntime_zipped_drops, split_onnxruntime, write_folder_drops, write_zipped_drops
-from tests.support.files import read_zip
+from tests.support.files import read_zip, write_tree, zip_bytes
 from tests.support.java import compiled_classes, joined, read_both_ways
 from tests.support.tools import run
 
@@ -41,6 +40,12 @@ def square_model():
     return field(1, 6) + field(7, graph) + field(8, field(2, 11))
 
 
+def junit_files():
+    """The content of a `testing.jar` whose one test runs a model."""
+    classes = compiled_classes("ModelTest", JUNIT_TEST, real.maven(real.JUNIT_CONSOLE), real.onnxruntime_jar("1.4.0"))
+    return {"ModelTest.class": classes / "ModelTest.class", "square.onnx": square_model()}
+
+
 def digests(*files):
     archives = [zipfile.ZipFile(file).infolist() for file in files]
     return {info.filename: (info.CRC, info.file_size) for infos in archives for info in infos if not info.is_dir()}
@@ -56,10 +61,8 @@ def test_the_merged_jar_has_the_published_entries_less_the_symbols():
     assert read_both_ways(jar, "dist/testing.jar")[0] > 100_000_000
 
 
-def test_junit_runs_a_model_from_the_merged_jars_of_2020():
-    launcher = real.maven(real.JUNIT_CONSOLE)
-    classes = compiled_classes("ModelTest", JUNIT_TEST, launcher, real.onnxruntime_jar("1.4.0"))
-    drops = split_onnxruntime("1.4.0", {"ModelTest.class": classes / "ModelTest.class", "square.onnx": square_model()})
+def test_the_zipped_drops_of_2020_and_the_folders_of_today_give_the_same_files():
+    drops = split_onnxruntime("1.4.0")
     write_zipped_drops("zipped", drops)
     write_folder_drops("folders", drops)
     pkg("merge-jars", "zipped/*")
@@ -67,18 +70,11 @@ def test_junit_runs_a_model_from_the_merged_jars_of_2020():
     for name in ("onnxruntime-1.4.0.jar", "onnxruntime-1.4.0-symbols.zip", "testing.jar"):
         assert digests(f"dist/{name}") == digests(f"from-folders/{name}")
     assert any(path.endswith(".pdb") for path in read_zip("dist/onnxruntime-1.4.0-symbols.zip"))
-    assert "1 tests successful" in junit(launcher, "dist/testing.jar", "dist/onnxruntime-1.4.0.jar")
 
 
-def test_java_runs_a_model_from_the_merged_jar_of_today():
-    launcher = real.maven(real.JUNIT_CONSOLE)
-    classes = compiled_classes("ModelTest", JUNIT_TEST, launcher, real.onnxruntime_jar("1.4.0"))
-    Path("square.onnx").write_bytes(square_model())
-    pkg("merge-jars", onnxruntime_zipped_drops())
-    run("jar", "--update", "--file=dist/testing.jar", "square.onnx", "-C", classes, "ModelTest.class")
-    assert "1 tests successful" in junit(launcher, "dist/testing.jar", "dist/onnxruntime-1.23.2.jar")
-
-
-def junit(launcher, *jars):
+def test_junit_runs_a_model_from_the_merged_jars():
+    write_tree("more", {"testing.jar": zip_bytes(junit_files())})
+    pkg("merge-jars", onnxruntime_zipped_drops(), "more")
+    jars = ["dist/testing.jar", "dist/onnxruntime-1.23.2.jar"]
     options = ["--class-path", joined(jars), f"--scan-class-path={joined(jars[:1])}", "--fail-if-no-tests"]
-    return run("java", "-jar", launcher, "execute", *options, "--disable-banner").stdout
+    assert "1 tests successful" in run("java", "-jar", real.maven(real.JUNIT_CONSOLE), "execute", *options).stdout

@@ -1,0 +1,21 @@
+"""Write `docs/commands.md` from the commands' own help."""
+
+from packager.cli.main import COMMANDS
+from tests.support.cli import pkg
+from tests.support.tools import ROOT
+
+PAGE = ROOT / "docs" / "commands.md"
+
+
+def reference():
+    sections = [
+        "# Commands\n\nThis is what `--help` prints. Results go to stdout, and progress and findings to stderr.\n"
+    ]
+    for command in [[], *([name] for name in COMMANDS)]:
+        text = pkg(*command, "--help", env={"COLUMNS": "120"}).stdout
+        sections.append(f"## {' '.join(['pkg', *command])}\n\n```text\n{text}```\n")
+    return "\n".join(sections)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
