@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint bench
 
@@ -27,9 +28,9 @@ bench: .venv/test.done .cache/tools/goreleaser
 
 .venv/pkg.done: pyproject.toml .ci/constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --editable .
+	$(INSTALL) --constraint .ci/constraints.txt --editable .
 	touch $@
 
 .venv/test.done: .venv/pkg.done
-	$(BIN)/python -m pip install --quiet --constraint .ci/constraints.txt --editable '.[test]'
+	$(INSTALL) --constraint .ci/constraints.txt --editable '.[test]'
 	touch $@

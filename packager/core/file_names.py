@@ -11,7 +11,7 @@ from packager.core.platforms import Platform
 _LIBRARY = re.compile(
     r"(?P<stem>.+?)(?:(?P<before>(?:\.\d+)*)\.(?P<apple>dylib|jnilib)|\.(?P<windows>dll|pyd)"
     r"|\.so(?P<after>(?:\.\d+(?:[a-z]+\d*)?)*))",
-    re.IGNORECASE,
+    re.IGNORECASE | re.DOTALL,
 )
 _LITTER = re.compile(
     r"(?:^|/)(?:(?:__MACOSX|_manifest|\.git)(?:/|$)"

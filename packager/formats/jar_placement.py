@@ -159,13 +159,16 @@ def chosen_test_libraries(entries: Iterable[Entry], layout: Layout) -> tuple[lis
         places = [order.index(platform) for platform in entry.blob.platforms if platform in order]
         return min(places, default=len(order)), entry.blob.platforms, entry.blob.sha256
 
-    chosen: dict[str, Entry] = {}
+    chosen: dict[str, list[Entry]] = {}
     notes = []
     for entry in sorted(entries, key=rank):
-        if (first := chosen.setdefault(entry.path, entry)).blob.sha256 != entry.blob.sha256:
-            message = f"testing.jar gets {first.blob.origin}, and not {entry.blob.origin}"
-            notes.append(Finding.note("conflict", entry.path, message))
-    return list(chosen.values()), notes
+        first = chosen.setdefault(entry.path, [entry])[0]
+        if first.blob.platforms == entry.blob.platforms:
+            chosen[entry.path].append(entry)  # Two builds for one platform are for the `conflict` rule.
+        else:
+            taken, left = (" and ".join(map(str, each.blob.platforms)) for each in (first, entry))
+            notes.append(Finding.note("conflict", entry.path, f"it is the one for {taken}, not that for {left}"))
+    return [entry for rivals in chosen.values() for entry in rivals], notes
 
 
 def _is_library(entry: Entry) -> bool:

@@ -62,7 +62,7 @@ def test_the_merged_jar_has_the_published_entries_less_the_symbols():
 
 
 def test_the_zipped_drops_of_2020_and_the_folders_of_today_give_the_same_files():
-    drops = split_onnxruntime("1.4.0")
+    drops = split_onnxruntime("1.4.0", largest=20_000_000)
     write_zipped_drops("zipped", drops)
     write_folder_drops("folders", drops)
     pkg("merge-jars", "zipped/*")

@@ -115,11 +115,11 @@ def test_linux_cuda():
 
 
 def test_nightly_jar(github):
-    write_zipped_drops("drops", split_onnxruntime("1.4.0", junit_files()))
+    write_zipped_drops("drops", split_onnxruntime("1.4.0", junit_files(), largest=20_000_000))
     write_tree(
         ".", {"VERSION_NUMBER": "1.4.0\n", "junit-platform-console-standalone.jar": real.maven(real.JUNIT_CONSOLE)}
     )
-    assert "1 test" in run("sh", EXAMPLES / "nightly-jar/release.sh").stdout
+    assert "1 JUnit test passed" in run("sh", EXAMPLES / "nightly-jar/release.sh").stdout
     [release] = github.repository.releases
     assert release.tag_name.startswith("1.4.0-")
     assert set(release.digests) == set(os.listdir("dist")) - {"release.json", "testing.jar"}

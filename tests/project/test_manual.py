@@ -72,7 +72,7 @@ def test_python_examples_run_and_type_check(program, workspace):
 
 def test_every_command_line_in_the_manual_and_the_examples_has_real_options():
     sources = [*PAGES.values(), *(path for path in (ROOT / "examples").rglob("*") if path.suffix in (".sh", ".yml"))]
-    pattern = r"(?:^[ $]*|run: |bash: )pkg ([a-z].*)"
+    pattern = r"(?:^[ $]*|run: |bash: |&& )pkg ([a-z][^&\n]*)"
     lines = {line for path in sources for line in re.findall(pattern, path.read_text(encoding="utf-8"), re.MULTILINE)}
     assert len(lines) > 50
     for line in lines:

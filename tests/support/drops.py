@@ -1,11 +1,13 @@
 """ONNX Runtime's published JAR, taken apart into the drops that its pipeline merges."""
 
+import math
 import re
+import zipfile
 from pathlib import Path
 
 from tests.support import real
 from tests.support.compiled import file_name, library
-from tests.support.files import read_zip, write_tree, write_zip, zip_bytes
+from tests.support.files import write_tree, write_zip, zip_bytes
 
 NATIVE = "ai/onnxruntime/native"
 MANIFEST = "META-INF/MANIFEST.MF"
@@ -13,9 +15,14 @@ _DROP_NAMES = {"osx-aarch64": "osx-arm64"}
 _PLATFORMS = {"osx-aarch64": "osx-arm64", "linux-aarch64": "linux-arm64"}
 
 
-def split_onnxruntime(version="1.23.2", testing=None):
-    """Each drop's files by its name. The Windows one holds the base JAR, and the others a library for tests."""
-    published = read_zip(real.onnxruntime_jar(version))
+def split_onnxruntime(version="1.23.2", testing=None, largest=math.inf):
+    """Each drop's files by its name. The Windows one holds the base JAR, and the others a library for tests.
+
+    `largest` leaves out bigger files, which for old versions are hundreds of megabytes of symbols.
+    """
+    with zipfile.ZipFile(real.onnxruntime_jar(version)) as jar:
+        wanted = [info for info in jar.infolist() if not info.is_dir() and info.file_size <= largest]
+        published = {info.filename: jar.read(info) for info in wanted}
     drops, base = {}, {}
     for path, content in published.items():
         token = match[1] if (match := re.match(f"{NATIVE}/([^/]+)/", path)) else "win-x64"
