@@ -51,7 +51,7 @@ def verify(
 
     With a key, each of them and SHA256SUMS itself must also have a good signature by that key.
     """
-    from packager.steps.release_request import Reach
+    from packager.publish.connect import Reach
     from packager.steps.verify import verify_folder, verify_release
 
     if to is None and tag is None:

@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 
 from packager.core.errors import UsageError, nearest
 from packager.core.secrets import conceal
+from packager.core.toml_files import Table
 from packager.publish.destination import Destination, Host
 from packager.publish.retrying import Patience
 
+_USUAL = Patience()
 _FORMS = {
     "github": "github[:OWNER/NAME]",
     "dir": "dir:PATH",
@@ -31,10 +33,31 @@ class Access:
     """Whether Azure may use the identity of the machine or of its logged-in user."""
 
 
+class Reach(Table, frozen=True, kw_only=True):
+    """Destinations, and how to reach them."""
+
+    to: tuple[str, ...] = ("github",)
+    timeout: float = _USUAL.timeout
+    """Seconds for which a request may stand still."""
+    retries: int = _USUAL.retries
+    retry_delay: float = _USUAL.delay
+    """Seconds before the first retry; each later one waits twice as long."""
+    azure_identity: bool = False
+    dry_run: bool = False
+
+    def access(self, index_url: str | None = None) -> Access:
+        if not self.to:
+            raise UsageError("there is no destination", hint="name one, such as github or dir:PATH")
+        if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
+            raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
+        patience = Patience(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
+        return Access(patience=patience, index_url=index_url, azure_identity=self.azure_identity)
+
+
 def connect(text: str, access: Access, *, anonymous: bool = False) -> Destination:
     """`anonymous` lets a reader do without a credential."""
-    kind, place = _parse(text)
-    match kind:
+    scheme, place = _parse(text)
+    match scheme:
         case "github":
             from packager.publish.github import GitHub
 
@@ -68,10 +91,10 @@ def connect(text: str, access: Access, *, anonymous: bool = False) -> Destinatio
 
 def connect_host(text: str, access: Access, *, anonymous: bool = False) -> Host:
     """A destination that keeps releases under their tags."""
-    kind, _ = _parse(text)
-    if kind in ("github", "dir", "azure") and isinstance(host := connect(text, access, anonymous=anonymous), Host):
+    scheme, _ = _parse(text)
+    if scheme in ("github", "dir", "azure") and isinstance(host := connect(text, access, anonymous=anonymous), Host):
         return host
-    raise UsageError(f"{kind} keeps packages, not releases", hint="name github, dir:PATH or azure:CONTAINER")
+    raise UsageError(f"{scheme} keeps packages, not releases", hint="name github, dir:PATH or azure:CONTAINER")
 
 
 def web_address(url: str, context: str) -> str:
@@ -90,11 +113,11 @@ def web_address(url: str, context: str) -> str:
 
 
 def _parse(text: str) -> tuple[str, str]:
-    kind, colon, place = (part.strip() for part in text.partition(":"))
-    if (kind := kind.lower()) not in _FORMS:
-        hint = f"{nearest(kind, _FORMS)} (a folder is written dir:PATH)"
-        raise UsageError(f"there is no destination `{kind}`", hint=hint)
+    scheme, colon, place = (part.strip() for part in text.partition(":"))
+    if (scheme := scheme.lower()) not in _FORMS:
+        hint = f"{nearest(scheme, _FORMS)} (a folder is written dir:PATH)"
+        raise UsageError(f"there is no destination `{scheme}`", hint=hint)
     # `github:$UNSET` must not quietly become the default repository.
-    if not place and (colon or "[:" not in _FORMS[kind]):
-        raise UsageError(f"`--to {text}` does not say where", hint=f"write it as {_FORMS[kind]}")
-    return kind, place
+    if not place and (colon or "[:" not in _FORMS[scheme]):
+        raise UsageError(f"`--to {text}` does not say where", hint=f"write it as {_FORMS[scheme]}")
+    return scheme, place

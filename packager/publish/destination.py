@@ -165,8 +165,8 @@ class Host(Destination, Protocol):
         """
 
 
-def kind_of(destination: Destination) -> str:
-    """`github`, `dir`, `azure` and so on."""
+def scheme_of(destination: Destination) -> str:
+    """What comes before the colon in `--to`: `github`, `dir`, `azure` and so on."""
     return destination.label.partition(":")[0]
 
 

@@ -18,7 +18,7 @@ from packager.formats.naming import NAME_VARIABLES
 from packager.formats.nuget import NugetOutput
 from packager.formats.output import Output, OutputSettings
 from packager.formats.wheel import WheelOutput
-from packager.steps.release_request import ReleaseRequest
+from packager.steps.releasing.request import ReleaseRequest
 
 AnyOutput = JarOutput | ArchiveOutput | WheelOutput | NugetOutput
 

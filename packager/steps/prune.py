@@ -8,9 +8,8 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from packager.core.errors import UsageError
-from packager.publish.connect import connect_host
-from packager.publish.destination import Host, Record, kind_of
-from packager.steps.release_request import Reach
+from packager.publish.connect import Reach, connect_host
+from packager.publish.destination import Host, Record, scheme_of
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +49,12 @@ def prune(request: PruneRequest) -> list[Pruned]:
     pruned = []
     on_github: set[str] = set()
     # GitHub first: its notes can point to the others' files, so what stays there keeps its copies.
-    for host in sorted(records, key=lambda host: kind_of(host) != "github"):
+    for host in sorted(records, key=lambda host: scheme_of(host) != "github"):
         ours = [record for record in records[host] if _is_ours(record) and record.tag not in full]
         if not ours:
             log.info("%s has no prerelease that pkg made", host.label)
         doomed = _expired(ours, request.keep or 1, age, now)
-        if kind_of(host) == "github":
+        if scheme_of(host) == "github":
             on_github |= {record.tag for record in ours if record not in doomed}
         else:
             doomed = [record for record in doomed if record.tag not in on_github]

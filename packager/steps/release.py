@@ -15,16 +15,16 @@ from packager.core.text import read_text
 from packager.publish.asset import Asset
 from packager.publish.connect import connect
 from packager.publish.delivery import Delivery, PublishedFile
-from packager.publish.destination import Destination, Host, Release, Stored, kind_of
+from packager.publish.destination import Destination, Host, Release, Stored, scheme_of
 from packager.publish.host_delivery import HostDelivery, HostTerms
 from packager.publish.notes import Notes
 from packager.publish.oversize import fitting
 from packager.sign.openpgp import load_signing_key
-from packager.steps.release_changes import changes_before
-from packager.steps.release_checksums import ChecksumSigner
-from packager.steps.release_files import gather
-from packager.steps.release_naming import continued, is_timed_by_clock, name_release, recent_records
-from packager.steps.release_request import ReleaseRequest
+from packager.steps.releasing.changes import changes_before
+from packager.steps.releasing.checksums import ChecksumSigner
+from packager.steps.releasing.files import gather
+from packager.steps.releasing.naming import continued, is_timed_by_clock, name_release, recent_records
+from packager.steps.releasing.request import ReleaseRequest
 
 __all__ = ["PublishedFile", "ReleaseRequest", "Released", "connected", "release"]
 
@@ -66,7 +66,7 @@ def connected(request: ReleaseRequest) -> list[Destination]:
         destinations = [each for each in destinations if isinstance(each, Host)]
     if not destinations:
         raise UsageError("none of the destinations can hold a draft", hint="leave out --draft")
-    return sorted(destinations, key=lambda each: _EASIEST_TO_UNDO_FIRST.index(kind_of(each)))
+    return sorted(destinations, key=lambda each: _EASIEST_TO_UNDO_FIRST.index(scheme_of(each)))
 
 
 def _plan(
@@ -78,7 +78,7 @@ def _plan(
     gathered = gather(request.files, request.folders or (() if request.files else ("dist",)))
     manifests = list(gathered.manifests.values())
     named = name_release(request, asked, manifests)
-    linked = any(kind_of(each) == "azure" for each in destinations)
+    linked = any(scheme_of(each) == "azure" for each in destinations)
     share = partial(_share, assets=gathered.assets, named=named, split=request.split, linked=linked)
     shares = dict(zip(destinations, _each(share, destinations), strict=True))
 
@@ -112,7 +112,7 @@ def _own_notes(path: Path) -> str:
 
 
 def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:
-    azure = next((each for each in deliveries if kind_of(each.destination) == "azure"), None)
+    azure = next((each for each in deliveries if scheme_of(each.destination) == "azure"), None)
     return [azure.files[name] for name in sorted(azure.files)] if azure else []
 
 
@@ -128,7 +128,7 @@ def _share(
             details=[asset.name for asset in final],
             hint="package with --nightly, or leave out --prerelease",
         )
-    return fitting(destination, selected, split=split, linked=linked and kind_of(destination) != "azure")
+    return fitting(destination, selected, split=split, linked=linked and scheme_of(destination) != "azure")
 
 
 def _is_final(asset: Asset) -> bool:

@@ -9,7 +9,7 @@ from packager.core.errors import PkgError, UsageError
 from packager.core.manifest import Coordinates
 from packager.core.toml_files import convert
 from packager.steps.release import ReleaseRequest
-from packager.steps.release_loose import loose_assets
+from packager.steps.releasing.loose import loose_assets
 from tests.publishing.builds import (
     COMMIT,
     FILES,

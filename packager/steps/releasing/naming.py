@@ -17,7 +17,7 @@ from packager.core.stamping import StampRequest, given_time, take_stamp
 from packager.publish.asset import Asset
 from packager.publish.destination import Host, Record, Release, require_tag
 from packager.publish.notes import FULL_NOTES
-from packager.steps.release_request import ReleaseRequest
+from packager.steps.releasing.request import ReleaseRequest
 
 _RECENT = 100
 log = logging.getLogger(__name__)

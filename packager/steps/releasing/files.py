@@ -10,7 +10,7 @@ from packager.core.manifest import CHECKSUMS, MANIFEST, Manifest, checksum_list,
 from packager.publish.asset import Asset
 from packager.publish.notes import FULL_NOTES
 from packager.sign.digests import digest_problems
-from packager.steps.release_loose import loose_assets
+from packager.steps.releasing.loose import loose_assets
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,33 +4,8 @@ import msgspec
 
 from packager.core.errors import UsageError
 from packager.core.stamp import is_own_tag, tag_rank
-from packager.core.toml_files import Table
-from packager.publish.connect import Access
+from packager.publish.connect import Reach
 from packager.publish.destination import require_tag
-from packager.publish.retrying import Patience
-
-_USUAL = Patience()
-
-
-class Reach(Table, frozen=True, kw_only=True):
-    """Destinations, and how to reach them."""
-
-    to: tuple[str, ...] = ("github",)
-    timeout: float = _USUAL.timeout
-    """Seconds for which a request may stand still."""
-    retries: int = _USUAL.retries
-    retry_delay: float = _USUAL.delay
-    """Seconds before the first retry; each later one waits twice as long."""
-    azure_identity: bool = False
-    dry_run: bool = False
-
-    def access(self, index_url: str | None = None) -> Access:
-        if not self.to:
-            raise UsageError("there is no destination", hint="name one, such as github or dir:PATH")
-        if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
-            raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
-        patience = Patience(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
-        return Access(patience=patience, index_url=index_url, azure_identity=self.azure_identity)
 
 
 class ReleaseRequest(Reach, frozen=True, kw_only=True):
