@@ -17,7 +17,7 @@ from packager.core.file_names import is_litter, is_symbols, library_name, matche
 from packager.core.layout import JarLayout, Layout, Slot, recognise
 
 _MAY_BE_A_LIBRARY = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)(?:$|\.\d)", re.IGNORECASE)
-_WHEEL_DATA = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
+IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
 _BELOW_NATIVE = re.compile(r"^(runtimes/[^/]+/native/).*/")
 
 
@@ -119,7 +119,7 @@ class Subject:
     def _installed(self, path: str) -> str:
         if self.tree.kind == "nupkg":
             return unquote(_BELOW_NATIVE.sub(r"\1", path))
-        return _WHEEL_DATA.sub("", path) if self.tree.kind == "wheel" else path
+        return IN_SITE_PACKAGES.sub("", path) if self.tree.kind == "wheel" else path
 
 
 def _is_code(entry: Entry) -> bool:

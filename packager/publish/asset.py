@@ -3,9 +3,10 @@
 import hashlib
 import io
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import IO, Literal, Self
 
 from packager.core.errors import PkgError
 from packager.core.manifest import ArtifactKind, Coordinates
@@ -13,6 +14,8 @@ from packager.core.progress import Advance
 
 AssetKind = ArtifactKind | Literal["signature", "part", "checksums", "notes"]
 SIGNATURE_SUFFIXES = (".asc", ".minisig", ".sig", ".sigstore.json")
+PIECE = 2**20
+"""How much of a file is in memory at a time."""
 
 _CONTENT_TYPES = {
     ".asc": "application/pgp-signature",
@@ -59,6 +62,26 @@ class Asset:
     def open(self, advance: Advance = lambda done: None) -> "Body":
         return Body(self, advance)
 
+    def pieces(self, advance: Advance = lambda done: None) -> Iterator[bytes]:
+        with self.open(advance) as body:
+            yield from pieces_of(body)
+
+    def require_unchanged(self, sha256_read: str) -> None:
+        """Where `pkg` itself states a file's digest, that must be the digest of the bytes that it read."""
+        if sha256_read != self.sha256:
+            raise _changed(self)
+
+
+def pieces_of(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
+    return iter(lambda: stream.read(PIECE), b"")
+
+
+def sha256_of(pieces: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()
+
 
 def signed_name(name: str) -> str | None:
     """The name of the file that this one signs, if it is named like a detached signature."""
@@ -85,7 +108,7 @@ class Body(io.BufferedIOBase):
         self._file.seek(self._asset.offset + self._position)
         data = self._file.read(wanted)
         if len(data) < wanted:
-            raise PkgError(f"{self._asset.name} changed while it was read", hint="let the build finish first")
+            raise _changed(self._asset)
         self._position += wanted
         if self._position > self._furthest:
             self._advance(self._position - self._furthest)
@@ -105,3 +128,7 @@ class Body(io.BufferedIOBase):
     def close(self) -> None:
         self._file.close()
         super().close()
+
+
+def _changed(asset: Asset) -> PkgError:
+    return PkgError(f"{asset.name} changed while it was read", hint="let the build finish first")

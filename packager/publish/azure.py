@@ -22,9 +22,8 @@ from packager.publish.azure_blocks import LARGEST_FILE, stage_blocks
 from packager.publish.destination import Limits, Release, Stored
 from packager.publish.retrying import Patience
 from packager.publish.site import Change, Site
-from packager.publish.site_entry import Entry
+from packager.publish.site_entry import SiteEntry
 from packager.publish.site_pages import FRONT_PAGE, SIMPLE, pages
-from packager.publish.unchanged import require_unchanged
 
 _CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 _LONGEST_NAME = 1024
@@ -74,7 +73,7 @@ class Azure(Site):
             if len(f"{self._prefix}{release.tag}/{asset.name}") > _LONGEST_NAME:
                 yield f"with the prefix and the tag, {asset.name} is longer than {_LONGEST_NAME} characters"
 
-    def _pages(self, entries: Sequence[Entry]) -> dict[str, bytes]:
+    def _pages(self, entries: Sequence[SiteEntry]) -> dict[str, bytes]:
         made = pages(entries, self.root)
         # pip asks for `simple/name/`, and a container has no index documents: so a blob gets that very name.
         simple = [path for path in made if path.startswith(f"{SIMPLE}/")]
@@ -125,14 +124,14 @@ class Azure(Site):
         with asking(self._container, f"sending {asset.name}"):
             if asset.size > BLOCK_SIZE:
                 blocks, sha256 = stage_blocks(blob, asset, advance)
-                require_unchanged(asset, sha256)
+                asset.require_unchanged(sha256)
                 blob.commit_block_list(
                     blocks, match_condition=None if replace else MatchConditions.IfMissing, **options
                 )
             else:
                 with asset.open(advance) as body:
                     content = body.read()
-                require_unchanged(asset, hashlib.sha256(content).hexdigest())
+                asset.require_unchanged(hashlib.sha256(content).hexdigest())
                 blob.upload_blob(content, overwrite=replace, **options)
 
     def _get(self, path: str) -> bytes | None:

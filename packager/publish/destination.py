@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, runtime_checkable
 
-from packager.core.errors import UsageError
+from packager.core.errors import PkgError, UsageError
 from packager.core.manifest import require_file_name
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
@@ -168,6 +168,11 @@ class Host(Destination, Protocol):
 def scheme_of(destination: Destination) -> str:
     """What comes before the colon in `--to`: `github`, `dir`, `azure` and so on."""
     return destination.label.partition(":")[0]
+
+
+def require_no_obstacles(destination: Destination, obstacles: Sequence[str]) -> None:
+    if obstacles:
+        raise PkgError(f"{destination.label} cannot take this release", details=obstacles)
 
 
 def require_tag(tag: str) -> None:

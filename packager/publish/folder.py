@@ -15,14 +15,12 @@ from packager.core.manifest import file_sha256
 from packager.core.progress import Advance
 from packager.core.staging import PARTIAL_FILES, partial_path
 from packager.core.text import human_size
-from packager.publish.asset import Asset
+from packager.publish.asset import Asset, pieces_of
 from packager.publish.destination import Release, Stored
 from packager.publish.retrying import TransientError
 from packager.publish.site import ENTRIES, Change, Site
 from packager.publish.site_pages import FRONT_PAGE
-from packager.publish.unchanged import require_unchanged
 
-_PIECE = 2**20
 _ABANDONED_AFTER = 3600
 """Seconds without a write, after which a partial file is taken to be that of a dead process."""
 
@@ -68,7 +66,7 @@ class Folder(Site):
 
     def _download(self, path: str) -> Iterator[bytes]:
         with (self._path / path).open("rb") as file:
-            yield from iter(lambda: file.read(_PIECE), b"")
+            yield from pieces_of(file)
 
     def _upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
         final = self._path / path
@@ -131,11 +129,11 @@ def _state(file: Path) -> tuple[Path, int, int, int]:
 
 def _copy(asset: Asset, target: Path, advance: Advance) -> None:
     digest = hashlib.sha256()
-    with asset.open(advance) as body, target.open("wb") as file:
-        while piece := body.read(_PIECE):
+    with target.open("wb") as file:
+        for piece in asset.pieces(advance):
             digest.update(piece)
             file.write(piece)
-    require_unchanged(asset, digest.hexdigest())
+    asset.require_unchanged(digest.hexdigest())
 
 
 def _rename(partial: Path, final: Path) -> None:

@@ -9,9 +9,9 @@ from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Record, Release, Stored
+from packager.publish.destination import Contents, Limits, Record, Release, Stored, require_no_obstacles
 from packager.publish.github_api import GitHubApi, RefusedError, RemoteAsset, RemoteRelease
-from packager.publish.github_assets import ReleaseAssets, sha256_of, unfit_assets
+from packager.publish.github_assets import ReleaseAssets, stated_sha256, unfit_assets
 from packager.publish.github_mark import LONGEST_BODY, mark_of, read_mark
 from packager.publish.github_tags import delete_tag, has_commit, move_tag, tag_commit
 from packager.publish.retrying import Patience, TransientError
@@ -46,8 +46,7 @@ class GitHub:
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         present = self._assets.whole if self._assets else ()
-        if problems := [*unfit_assets(assets, present), *self._obstacles(release, assets)]:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, [*unfit_assets(assets, present), *self._obstacles(release, assets)])
         self._require_tag_in_place(release)
 
     def begin(self, release: Release) -> None:
@@ -185,7 +184,7 @@ class GitHub:
         mark = read_mark(self._open().release.body)
         platforms = mark.platforms_of(asset.name) if mark else ()
         url = asset.browser_download_url
-        return Stored(name=asset.name, url=url, size=asset.size, sha256=sha256_of(asset), platforms=platforms)
+        return Stored(name=asset.name, url=url, size=asset.size, sha256=stated_sha256(asset), platforms=platforms)
 
 
 def _rewording(remote: RemoteRelease, release: Release, contents: Contents) -> dict[str, object]:

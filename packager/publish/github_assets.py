@@ -26,7 +26,7 @@ def unfit_assets(assets: Iterable[Asset], present: Iterable[str]) -> Iterator[st
             yield f"{asset.name} is empty, and GitHub takes no empty file"
 
 
-def sha256_of(asset: RemoteAsset) -> str | None:
+def stated_sha256(asset: RemoteAsset) -> str | None:
     algorithm, _, digest = (asset.digest or "").partition(":")
     return digest if algorithm == "sha256" else None
 
@@ -73,7 +73,7 @@ class ReleaseAssets:
 
     def _send(self, asset: Asset, name: str, advance: Advance) -> RemoteAsset:
         if left := self._all.get(name):
-            if left.state == "uploaded" and sha256_of(left) == asset.sha256:
+            if left.state == "uploaded" and stated_sha256(left) == asset.sha256:
                 return left
             self.remove(name)
         with asset.open(advance) as body:
@@ -82,7 +82,7 @@ class ReleaseAssets:
         if sent.name != name:
             self.remove(sent.name)
             raise PkgError(f"GitHub renamed {name} to {sent.name}", hint="give the file that name")
-        if (sent.state, sent.size, sha256_of(sent) or asset.sha256) != ("uploaded", asset.size, asset.sha256):
+        if (sent.state, sent.size, stated_sha256(sent) or asset.sha256) != ("uploaded", asset.size, asset.sha256):
             self.remove(name)
             raise TransientError(f"{asset.name} reached GitHub damaged")
         return sent

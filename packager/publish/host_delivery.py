@@ -11,6 +11,7 @@ from packager.publish.asset import SIGNATURE_SUFFIXES, Asset, signed_name
 from packager.publish.delivery import Delivery
 from packager.publish.destination import Contents, Host, Record, Release, Stored
 from packager.publish.notes import FULL_NOTES, Notes
+from packager.publish.parts import split_files
 from packager.publish.retrying import Patience, TransientError
 
 SignChecksums = Callable[[Asset, Mapping[str, Stored], Host], Sequence[Asset]]
@@ -104,7 +105,7 @@ class HostDelivery(Delivery):
             )
         own = {asset.name for asset in self._assets if asset.kind == "signature"}
         # Another job's files are known only by name.
-        subjects = {CHECKSUMS, *files, *(name.removesuffix(".001") for name in files)}
+        subjects = {CHECKSUMS, *files, *split_files(files)}
         unlisted = {CHECKSUMS, *own, *(name for name in files if signed_name(name) in subjects)}
         return [files[name] for name in sorted(files.keys() - unlisted)]
 

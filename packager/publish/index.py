@@ -8,18 +8,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
-from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Release, Stored
+from packager.publish.destination import Contents, Limits, Release, Stored, require_no_obstacles
 from packager.publish.index_account import index_account
 from packager.publish.index_twine import upload_wheel
 from packager.publish.index_wheels import project_of, wheel_problems
 from packager.publish.retrying import Patience
-from packager.publish.web import Web, basic_credentials, origin, reaching, shown
+from packager.publish.web import Web, basic_credentials, origin, shown
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-_PIECE = 2**20
 _USUAL_LIMIT_OF_PYPI = 100 * 2**20
 log = logging.getLogger(__name__)
 
@@ -48,16 +46,13 @@ class Index:
         return {each.name: self._stored(each) for each in assets if each.name.lower() in self._links}
 
     def read(self, file: Stored) -> Iterator[bytes]:
-        url = self._links[file.name.lower()]
-        with self._web.request("GET", url, stream=True, **self._trust) as response, reaching(url):
-            yield from response.iter_content(_PIECE)
+        return self._web.download(self._links[file.name.lower()], **self._trust)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         problems = [problem for asset in assets for problem in wheel_problems(asset, pypi=self._account.is_pypi)]
         if assets and (advice := self._account.lacking_credential):
             problems.append(f"there is no credential: {advice}")
-        if problems:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, problems)
         for asset in assets:
             if self._account.is_pypi and asset.size > _USUAL_LIMIT_OF_PYPI:
                 log.warning("%s is over 100 MiB, which PyPI takes only if it has raised the limit", asset.name)

@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 from functools import cache
 from urllib.parse import quote
 
-from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.secrets import secret
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Release, Stored
+from packager.publish.destination import Contents, Limits, Release, Stored, require_no_obstacles
 from packager.publish.maven_files import (
     MAIN_JAR,
     POM,
@@ -80,8 +79,7 @@ class Maven:
         problems = list(placing_problems(self._selected))
         if assets and not (self._user and self._password):
             problems.append("there is no credential: set MAVEN_USERNAME and MAVEN_PASSWORD")
-        if problems:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, problems)
         for home in {file.component.home for file in self._files.values()}:
             self._metadata(home)
 

@@ -1,19 +1,17 @@
 """`maven-bundle:FILE`: the zip that Maven Central's Portal takes, checked against the Portal's requirements."""
 
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
 from packager.core.progress import Advance
 from packager.core.staging import staged
 from packager.core.text import human_size
-from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Release, Stored
+from packager.publish.asset import Asset, pieces_of
+from packager.publish.destination import Contents, Limits, Release, Stored, require_no_obstacles
 from packager.publish.maven_files import (
     POM,
     REQUIRED_CHECKSUMS,
@@ -30,7 +28,6 @@ from packager.publish.zip_members import UNREADABLE_ZIP, member_sha256
 
 _MARK = b"Maven bundle by pkg"
 _LARGEST = 10**9
-_PIECE = 2**20
 _POM_NEEDS = ("name", "description", "url", "licenses/license", "developers/developer", "scm/url")
 _JARS_NEEDED = {"": "main", "sources": "sources", "javadoc": "javadoc"}
 
@@ -56,7 +53,7 @@ class MavenBundle:
 
     def read(self, file: Stored) -> Iterator[bytes]:
         with zipfile.ZipFile(self._path) as bundle, bundle.open(self._files[file.name].path()) as member:
-            yield from iter(lambda: member.read(_PIECE), b"")
+            yield from pieces_of(member)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         problems = list(placing_problems(self._selected))
@@ -66,8 +63,7 @@ class MavenBundle:
             problems.append(f"the files come to {human_size(size)}, and a bundle may have {human_size(_LARGEST)}")
         if self._path.exists() and not self._is_own():
             problems.append(f"{self._path} is there already, and is no bundle that pkg made")
-        if problems:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, problems)
 
     def begin(self, release: Release) -> None:
         """A bundle needs no preparing."""
@@ -86,8 +82,8 @@ class MavenBundle:
         with staged(self._path) as partial, zipfile.ZipFile(partial, "w") as bundle:
             bundle.comment = _MARK
             for file in self._files.values():
-                with file.asset.open() as body, bundle.open(_member(file.path()), "w") as member:
-                    shutil.copyfileobj(body, member, _PIECE)
+                with bundle.open(_member(file.path()), "w") as member:
+                    member.writelines(file.asset.pieces())
                 # Central limits the number of files, and asks for no more than these.
                 digests = checksums(file.asset)
                 for name in REQUIRED_CHECKSUMS if file.asset.kind != "signature" else ():

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from packager.publish.asset import Asset
-from packager.publish.unchanged import require_unchanged
 
-CHECKSUMS = ("md5", "sha1", "sha256", "sha512")
+_ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 REQUIRED_CHECKSUMS = ("md5", "sha1")
 _KINDS = ("jar", "sources", "javadoc", "pom")
 _WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _VERSION = re.compile(r"\w[\w.+-]*", re.ASCII)
-_PIECE = 2**20
 
 
 class Component(NamedTuple):
@@ -103,12 +101,11 @@ def placing_problems(assets: Sequence[Asset]) -> Iterator[str]:
 
 
 def checksums(asset: Asset) -> dict[str, str]:
-    digests = {name: hashlib.new(name, usedforsecurity=False) for name in CHECKSUMS}
-    with asset.open() as body:
-        while piece := body.read(_PIECE):
-            for digest in digests.values():
-                digest.update(piece)
-    require_unchanged(asset, digests["sha256"].hexdigest())
+    digests = {name: hashlib.new(name, usedforsecurity=False) for name in _ALGORITHMS}
+    for piece in asset.pieces():
+        for digest in digests.values():
+            digest.update(piece)
+    asset.require_unchanged(digests["sha256"].hexdigest())
     return {name: digest.hexdigest() for name, digest in digests.items()}
 
 

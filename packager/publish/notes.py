@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count as counting
-from itertools import takewhile
 from urllib.parse import quote
 
 from packager.core.markdown import code, table
 from packager.core.text import count, human_size
 from packager.publish.asset import Asset
 from packager.publish.destination import Stored
-from packager.publish.oversize import part_name
+from packager.publish.parts import split_files
 
 FULL_NOTES = "FULL_RELEASE_NOTES.md"
 _CUT_SHORT = f"\n\n… The full text is in {code(FULL_NOTES)}."
@@ -60,9 +58,7 @@ class Notes:
             yield "\n".join(lines) or "None."
 
     def _joining(self, files: Sequence[Stored]) -> Iterator[str]:
-        names = {file.name for file in files}
-        for whole in sorted({name.rpartition(".")[0] for name in names} - names):
-            parts = list(takewhile(names.__contains__, (part_name(whole, number) for number in counting(1))))
+        for whole, parts in split_files({file.name for file in files}).items():
             if len(parts) > 1:
                 unix = f"cat {' '.join(parts)} > {whole}"
                 windows = 'copy /b "{}" "{}"'.format('" + "'.join(parts), whole)

@@ -9,23 +9,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import IO, NamedTuple
 from urllib.parse import urljoin
-from xml.etree import ElementTree
 
 import msgspec
 
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.secrets import secret
-from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Release, Stored
+from packager.publish.asset import PIECE, Asset
+from packager.publish.destination import Contents, Limits, Release, Stored, require_no_obstacles
 from packager.publish.retrying import Patience, TransientError
 from packager.publish.web import Web, basic_credentials, origin, reaching, refusal, shown
-from packager.publish.zip_members import UNREADABLE_ZIP, member_sha256, read_member
+from packager.publish.zip_members import UNREADABLE_ZIP, member_sha256, nuspec_coordinates
 
 _SIGNATURE = ".signature.p7s"
 _ID = re.compile(r"\w+(?:[.-]\w+)*")
 _VERSION = re.compile(r"([0-9]+(?:\.[0-9]+){0,3})(-[0-9a-z.-]+)?(?:\+[0-9a-z.-]+)?")
-_PIECE = 2**20
 
 
 class _Resource(msgspec.Struct, rename={"url": "@id", "kind": "@type"}):
@@ -76,7 +74,7 @@ class NuGet:
         problems = []
         first: dict[str, str] = {}
         for asset in self._selected:
-            if not (path := package_path(asset)):
+            if not (path := _feed_path(asset)):
                 problems.append(f"{asset.name} has no nuspec with a valid id and version")
             elif first.setdefault(path, asset.name) != asset.name:
                 problems.append(f"{first[path]} and {asset.name} have the same id and version")
@@ -84,8 +82,7 @@ class NuGet:
             problems.append("there is no credential: set NUGET_API_KEY")
         if assets and not self._feed.push:
             problems.append("the feed names no address to push to that may be given the key")
-        if problems:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, problems)
 
     def begin(self, release: Release) -> None:
         """A feed needs no preparing."""
@@ -132,18 +129,18 @@ class NuGet:
         return _Feed(push, packages.rstrip("/"))
 
     def _address(self, asset: Asset) -> str:
-        return f"{self._feed.packages}/{package_path(asset)}"
+        return f"{self._feed.packages}/{_feed_path(asset)}"
 
     def _look(self, asset: Asset) -> Stored | None:
         """Feeds tell no digest that all of them have, so the package is fetched."""
-        if not package_path(asset):
+        if not _feed_path(asset):
             return None
         url = self._address(asset)
         with self._web.request("GET", url, expect=(404,), stream=True) as response, tempfile.TemporaryFile() as served:
             if not response.ok:
                 return None
             with reaching(url):
-                served.writelines(response.iter_content(_PIECE))
+                served.writelines(response.iter_content(PIECE))
             size = served.tell()
             served.seek(0)
             sha256 = hashlib.file_digest(served, "sha256").hexdigest()
@@ -152,13 +149,11 @@ class NuGet:
         return Stored(name=asset.name, url=url, size=size, sha256=sha256)
 
 
-def package_path(asset: Asset) -> str | None:
+def _feed_path(asset: Asset) -> str | None:
     """Where feeds serve a package: by the id and the normalised version in its nuspec, in small letters."""
-    try:
-        nuspec = ElementTree.fromstring(read_member(asset, r"(?i)[^/]+\.nuspec") or b"")
-    except (ElementTree.ParseError, LookupError, ValueError):
+    if not (known := nuspec_coordinates(asset)):
         return None
-    name, version = (nuspec.findtext(f"{{*}}metadata/{{*}}{tag}", "").strip().lower() for tag in ("id", "version"))
+    name, version = known.name.lower(), known.version.lower()
     if not _ID.fullmatch(name) or not (parts := _VERSION.fullmatch(version)):
         return None
     *three, fourth = [*map(int, parts[1].split(".")), 0, 0, 0][:4]
@@ -197,6 +192,5 @@ class _Form:
 
     def __iter__(self) -> Iterator[bytes]:
         yield self._head
-        with self._asset.open(self._advance) as body:
-            yield from iter(lambda: body.read(_PIECE), b"")
+        yield from self._asset.pieces(self._advance)
         yield self._tail

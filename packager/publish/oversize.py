@@ -1,16 +1,14 @@
 """Files that are too large for a destination: cut into parts, left to another one, or refused."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packager.core import progress
 from packager.core.errors import PkgError
-from packager.publish.asset import Asset
+from packager.publish.asset import Asset, sha256_of
 from packager.publish.destination import Destination, Host
-
-_PIECE = 2**20
+from packager.publish.parts import part_name
 
 
 def fitting(destination: Destination, assets: Sequence[Asset], *, split: bool, linked: bool) -> Sequence[Asset]:
@@ -31,19 +29,10 @@ def fitting(destination: Destination, assets: Sequence[Asset], *, split: bool, l
     )
 
 
-def part_name(whole: str, number: int) -> str:
-    """As 7-Zip names them, so that it can join them too."""
-    return f"{whole}.{number:03}"
-
-
 def _parts(whole: Asset, limit: int) -> Iterator[Asset]:
     size = math.ceil(whole.size / math.ceil(whole.size / limit))
     with progress.task(f"splitting {whole.name}", whole.size) as advance:
         for number, offset in enumerate(range(0, whole.size, size), start=1):
             name = part_name(whole.name, number)
             part = replace(whole, name=name, kind="part", offset=offset, size=min(size, whole.size - offset))
-            digest = hashlib.sha256()
-            with part.open(advance) as body:
-                while piece := body.read(_PIECE):
-                    digest.update(piece)
-            yield replace(part, sha256=digest.hexdigest(), subject=whole.name, coordinates=None)
+            yield replace(part, sha256=sha256_of(part.pieces(advance)), subject=whole.name, coordinates=None)

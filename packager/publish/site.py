@@ -19,9 +19,9 @@ from packager.core.errors import PkgError
 from packager.core.manifest import require_file_name
 from packager.core.progress import Advance
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Limits, Record, Release, Stored
+from packager.publish.destination import Contents, Limits, Record, Release, Stored, require_no_obstacles
 from packager.publish.retrying import TransientError
-from packager.publish.site_entry import Entry
+from packager.publish.site_entry import SiteEntry
 from packager.publish.site_pages import FRONT_PAGE, LATEST, SIMPLE, is_own_page, pages
 
 ENTRIES = ".pkg"
@@ -49,13 +49,12 @@ class Site(ABC):
         return self._download(unquote(file.url.removeprefix(self.root)))
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
-        if problems := [*self._unfit_names(release.tag, assets), *self._obstacles(release, assets)]:
-            raise PkgError(f"{self.label} cannot take this release", details=problems)
+        require_no_obstacles(self, [*self._unfit_names(release.tag, assets), *self._obstacles(release, assets)])
         self._entries()  # A damaged one would stop us only after the uploads.
 
     def begin(self, release: Release) -> None:
         if not self._entry(release.tag):
-            entry = Entry.begun(release, foreign=self._names(release.tag))
+            entry = SiteEntry.begun(release, foreign=self._names(release.tag))
             self._change_entry(release.tag, lambda old: old or entry)
 
     def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
@@ -65,8 +64,8 @@ class Site(ABC):
         return Stored(name=asset.name, url=url, size=asset.size, sha256=asset.sha256, platforms=asset.platforms)
 
     def finish(self, release: Release, contents: Contents) -> str:
-        def finished(old: Entry | None) -> Entry:
-            return (old or Entry.begun(release)).finished(release, contents, self._names(release.tag))
+        def finished(old: SiteEntry | None) -> SiteEntry:
+            return (old or SiteEntry.begun(release)).finished(release, contents, self._names(release.tag))
 
         self._change_entry(release.tag, finished)
         self._refresh_pages()
@@ -114,19 +113,19 @@ class Site(ABC):
             if spellings[asset.name.casefold()] > 1:
                 yield f"`{asset.name}` differs from another file's name only in letter case"
 
-    def _entry(self, tag: str) -> Entry | None:
+    def _entry(self, tag: str) -> SiteEntry | None:
         require_file_name(tag, "the tag is")
         path = _entry_path(tag)
         return self._decoded(path, self._get(path))
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[SiteEntry]:
         paths = sorted(f"{ENTRIES}/{name}" for name in self._names(ENTRIES) if _is_entry_name(name))
         return list(filter(None, map(self._decoded, paths, self._get_all(paths))))
 
-    def _decoded(self, path: str, content: bytes | None) -> Entry | None:
-        return None if content is None else Entry.decode(content, f"{path} in {self.label}")
+    def _decoded(self, path: str, content: bytes | None) -> SiteEntry | None:
+        return None if content is None else SiteEntry.decode(content, f"{path} in {self.label}")
 
-    def _change_entry(self, tag: str, change: Callable[[Entry | None], Entry | None]) -> None:
+    def _change_entry(self, tag: str, change: Callable[[SiteEntry | None], SiteEntry | None]) -> None:
         def changed(content: bytes | None) -> bytes | None:
             entry = change(self._decoded(_entry_path(tag), content))
             return entry.encode() if entry else None
@@ -149,7 +148,7 @@ class Site(ABC):
             log.warning("%s in %s was not made by pkg, so it stays as it is and lists nothing new", path, self.label)
         return found
 
-    def _pages(self, entries: Sequence[Entry]) -> dict[str, bytes]:
+    def _pages(self, entries: Sequence[SiteEntry]) -> dict[str, bytes]:
         return pages(entries, root="")
 
     def _get_all(self, paths: Sequence[str]) -> Iterable[bytes | None]:

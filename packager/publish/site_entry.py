@@ -23,7 +23,7 @@ class ListedFile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     requires_python: str | None = None
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     tag: str
     title: str
     stamp: str

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from packager.core.text import count, human_size
 from packager.publish.index_wheels import project_of
-from packager.publish.site_entry import Entry, ListedFile
+from packager.publish.site_entry import ListedFile, SiteEntry
 
 FRONT_PAGE = "index.html"
 SIMPLE = "simple"
@@ -19,7 +19,7 @@ LATEST = "latest.json"
 _GENERATOR = re.compile(rb'<meta name="generator" content="pkg">|"generator": "pkg"')
 
 
-def pages(entries: Iterable[Entry], root: str) -> dict[str, bytes]:
+def pages(entries: Iterable[SiteEntry], root: str) -> dict[str, bytes]:
     """Each page by its path. Links are relative, so that the site can move; only `latest.json` puts `root` first."""
     # By the time of the build, so that finishing an old one late does not make it the latest.
     public = [entry for entry in entries if entry.published and not entry.withdrawn]
@@ -39,11 +39,11 @@ def is_own_page(content: bytes) -> bool:
     return _GENERATOR.search(content) is not None
 
 
-def _link(entry: Entry, file: ListedFile) -> str:
+def _link(entry: SiteEntry, file: ListedFile) -> str:
     return quote(f"{entry.tag}/{file.name}")
 
 
-def _wheel_links(public: Sequence[Entry]) -> dict[str, list[str]]:
+def _wheel_links(public: Sequence[SiteEntry]) -> dict[str, list[str]]:
     """By project. Where several releases have a wheel of one name, the newest is the one to install."""
     projects: dict[str, dict[str, str]] = defaultdict(dict)
     for entry in public:
@@ -61,7 +61,7 @@ def _simple_page(title: str, links: Iterable[str]) -> str:
     return f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}</body>\n</html>\n'
 
 
-def _front_page(public: Sequence[Entry], projects: Sequence[str]) -> str:
+def _front_page(public: Sequence[SiteEntry], projects: Sequence[str]) -> str:
     links = [f'<a href="{LATEST}">{LATEST}</a>'] if public else []
     links += [f'<a href="{SIMPLE}/{quote(name)}/{FRONT_PAGE}">wheels of {escape(name)}</a>' for name in projects]
     template = files("packager.publish").joinpath("site_page.html.template").read_text(encoding="utf-8")
@@ -71,7 +71,7 @@ def _front_page(public: Sequence[Entry], projects: Sequence[str]) -> str:
     )
 
 
-def _section(entry: Entry, *, newest: bool) -> str:
+def _section(entry: SiteEntry, *, newest: bool) -> str:
     badges = ["latest"] * newest + ["prerelease"] * entry.prerelease
     commit = f" · commit <code>{escape(entry.commit[:12])}</code>" if entry.commit else ""
     rows = "\n".join(_row(entry, file) for file in entry.files)
@@ -86,7 +86,7 @@ def _section(entry: Entry, *, newest: bool) -> str:
 </details>"""
 
 
-def _row(entry: Entry, file: ListedFile) -> str:
+def _row(entry: SiteEntry, file: ListedFile) -> str:
     cells = [
         f'<a href="{_link(entry, file)}">{escape(file.name)}</a>',
         " ".join(f"<span>{escape(platform)}</span>" for platform in file.platforms),
@@ -96,7 +96,7 @@ def _row(entry: Entry, file: ListedFile) -> str:
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
 
-def _latest(entry: Entry, root: str) -> str:
+def _latest(entry: SiteEntry, root: str) -> str:
     assets = [
         {
             "name": file.name,

@@ -14,10 +14,10 @@ from requests.adapters import HTTPAdapter
 
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal, redact
+from packager.publish.asset import PIECE
 from packager.publish.retrying import Patience, TransientError
 
 _REDIRECTS = 5
-_PIECE = 2**20
 _SENT_AT_ONCE = 2**18  # With the usual 16 KiB, Python and not the network bounds a fast upload.
 _TRANSIENT = {408, 425, 429, *range(500, 600)} - {501, 505}
 
@@ -55,10 +55,10 @@ class Web:
                 options.pop("params", None)
         raise PkgError(f"{shown(url)} redirects without end", hint="check the address")
 
-    def download(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[bytes]:
+    def download(self, url: str, headers: Mapping[str, str] | None = None, **options: Any) -> Iterator[bytes]:
         headers = {"Accept-Encoding": "identity", **(headers or {})}
-        with self.request("GET", url, headers=headers, stream=True) as response, reaching(url):
-            yield from response.iter_content(_PIECE)
+        with self.request("GET", url, headers=headers, stream=True, **options) as response, reaching(url):
+            yield from response.iter_content(PIECE)
 
 
 class _Session(requests.Session):

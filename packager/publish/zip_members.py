@@ -1,12 +1,13 @@
 """A look inside a package, for the description that a registry goes by."""
 
-import hashlib
 import re
 import zipfile
 import zlib
+from xml.etree import ElementTree
 
 from packager.core.limits import METADATA_SIZE
-from packager.publish.asset import Asset
+from packager.core.manifest import Coordinates
+from packager.publish.asset import Asset, pieces_of, sha256_of
 
 UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
@@ -24,9 +25,16 @@ def read_member(asset: Asset, pattern: str) -> bytes | None:
     return None
 
 
+def nuspec_coordinates(asset: Asset) -> Coordinates | None:
+    """None for a file that is no NuGet package."""
+    try:
+        nuspec = ElementTree.fromstring(read_member(asset, r"(?i)[^/]+\.nuspec") or b"")
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return None
+    name, version = (nuspec.findtext(f"{{*}}metadata/{{*}}{field}", "").strip() for field in ("id", "version"))
+    return Coordinates(name, version) if name and version else None
+
+
 def member_sha256(archive: zipfile.ZipFile, name: str) -> str:
-    digest = hashlib.sha256()
     with archive.open(name) as member:
-        while piece := member.read(2**20):
-            digest.update(piece)
-    return digest.hexdigest()
+        return sha256_of(pieces_of(member))

@@ -1,20 +1,35 @@
 """Hold the files in a folder to their digests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from packager.core import progress
-from packager.core.manifest import file_sha256
+from packager.core.errors import PkgError
+from packager.core.manifest import MANIFEST, Artifact, file_sha256
+
+
+def hash_files(paths: Sequence[Path]) -> list[str]:
+    """The SHA-256 of each, a few at once."""
+    sizes = [path.stat().st_size for path in paths]
+    digests = []
+    with progress.task("hashing", sum(sizes)) as advance, ThreadPoolExecutor(4) as pool:
+        for size, sha256 in zip(sizes, pool.map(file_sha256, paths), strict=True):
+            digests.append(sha256)
+            advance(size)
+    return digests
 
 
 def digest_problems(folder: Path, digests: Mapping[str, str], record: str) -> dict[str, str]:
     """What is wrong with each file that is missing, or is not what `record` says."""
-    sizes = {name: (folder / name).stat().st_size for name in digests if (folder / name).is_file()}
-    problems = {name: f"{name} is missing" for name in digests if name not in sizes}
-    with progress.task("hashing", sum(sizes.values())) as advance, ThreadPoolExecutor(4) as pool:
-        for name, found in zip(sizes, pool.map(file_sha256, (folder / name for name in sizes)), strict=True):
-            advance(sizes[name])
-            if found != digests[name]:
-                problems[name] = f"{name} has changed: its SHA-256 is {found}, and {record} says {digests[name]}"
+    problems = {name: f"{name} is missing" for name in digests if not (folder / name).is_file()}
+    present = [name for name in digests if name not in problems]
+    for name, found in zip(present, hash_files([folder / name for name in present]), strict=True):
+        if found != digests[name]:
+            problems[name] = f"{name} has changed: its SHA-256 is {found}, and {record} says {digests[name]}"
     return problems
+
+
+def require_as_packaged(folder: Path, artifacts: Iterable[Artifact], hint: str) -> None:
+    if problems := digest_problems(folder, {each.name: each.sha256 for each in artifacts}, MANIFEST):
+        raise PkgError(f"the files in {folder} are not those that were packaged", details=problems.values(), hint=hint)

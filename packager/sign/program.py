@@ -14,6 +14,7 @@ from typing import Literal, Self
 
 from packager.core.errors import PkgError
 from packager.core.manifest import file_sha256
+from packager.core.programs import inherited_environment, require_literal_arguments
 from packager.core.secrets import conceal, redact
 from packager.core.templates import fill
 from packager.sign.key_text import trimmed
@@ -129,9 +130,7 @@ class Signer:
         log.debug("running %s", " ".join(arguments(command, values | masks)))
         program, *rest = arguments(command, values)
         program = shutil.which(program) or program
-        if program.lower().endswith((".bat", ".cmd")) and any(re.search(r'[&|<>^%!"\r\n]', word) for word in rest):
-            message = f"cannot hand {paths['file'].name} to a batch file: cmd.exe would act on an argument"
-            raise PkgError(message, hint="name the program itself in the profile")
+        require_literal_arguments(program, rest, paths["file"].name, hint="name the program itself in the profile")
         try:
             done = subprocess.run(
                 [program, *rest],
@@ -149,8 +148,8 @@ class Signer:
 
     def _environment(self) -> dict[str, str]:
         """With the profile's variables as they were read, and without the OpenPGP key."""
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
-        return inherited | {name: value for name, value in self.values.items() if value or name in os.environ}
+        own = {name: value for name, value in self.values.items() if value or name in os.environ}
+        return inherited_environment() | own
 
 
 def _value(name: str, variable: Variable) -> str:

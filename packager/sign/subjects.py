@@ -1,25 +1,23 @@
 """Which of a release's files must have a signature of their own. The signed `SHA256SUMS` answers for the others."""
 
-import itertools
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 from packager.publish.notes import FULL_NOTES
-from packager.publish.oversize import part_name
+from packager.publish.parts import split_files
 
 
 def signed_files(
-    folder: Path, listed: Collection[str], intact: Collection[str], described: Iterable[str], scratch: Path
+    folder: Path, listed: Collection[str], intact: Collection[str], described: Collection[str], scratch: Path
 ) -> Iterator[Path]:
     """Each intact file as `pkg sign` saw it. One that the provenance describes may have been split: it is joined."""
     made_at_release = {FULL_NOTES}
-    for whole in sorted(name for name in described if name not in listed):
-        parts = list(itertools.takewhile(listed.__contains__, map(partial(part_name, whole), itertools.count(1))))
-        made_at_release.update(parts)
-        if parts and all(part in intact for part in parts):
-            yield _joined([folder / part for part in parts], scratch / whole)
+    for whole, parts in split_files(listed).items():
+        if whole in described:
+            made_at_release.update(parts)
+            if all(part in intact for part in parts):
+                yield _joined([folder / part for part in parts], scratch / whole)
     yield from (folder / name for name in intact if name not in made_at_release)
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from packager.core.errors import PkgError, UsageError
-from packager.core.manifest import MANIFEST, Manifest, read_manifest
+from packager.core.manifest import Manifest, read_manifest
 from packager.core.output_folder import open_output_folder
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 from packager.sign.detached import DetachedSigner, sign_detached
-from packager.sign.digests import digest_problems
+from packager.sign.digests import require_as_packaged
 from packager.sign.draft import Draft
 from packager.sign.openpgp import KEY_VARIABLE, SigningKey, load_signing_key
 from packager.sign.provenance import current_run, provenance, provenance_name
@@ -48,7 +48,7 @@ def sign_folder(
     read_manifest(folder)  # Opening a folder that is not there would make it.
     with open_output_folder(folder) as output, tempfile.TemporaryDirectory(prefix="pkg-") as scratch:
         taken = _stamp(output.manifest, stamp or StampRequest())
-        _require_unchanged(folder, output.manifest)
+        _require_signable(folder, output.manifest)
         draft = Draft(output, Path(scratch))
         draft.manifest = replace(draft.manifest, stamp=taken)
         for signer in signers.package:
@@ -87,12 +87,10 @@ def _stamp(manifest: Manifest, request: StampRequest) -> Stamp:
     return manifest.stamp
 
 
-def _require_unchanged(folder: Path, manifest: Manifest) -> None:
+def _require_signable(folder: Path, manifest: Manifest) -> None:
     if not manifest.published:
         raise PkgError(f"{folder} has nothing to sign", hint="run a packaging command first")
-    if problems := digest_problems(folder, {each.name: each.sha256 for each in manifest.published}, MANIFEST):
-        hint = "package again; to sign a package with another program, use --with"
-        raise PkgError(f"the files in {folder} are not those that were packaged", details=problems.values(), hint=hint)
+    require_as_packaged(folder, manifest.published, "package again; to sign a package with another program, use --with")
 
 
 def _sign_packages(draft: Draft, signer: Signer) -> None:

@@ -11,9 +11,10 @@ from typing import Literal
 from packager.archives.scan import Scanner
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
-from packager.core.manifest import Artifact, file_sha256, read_manifest
+from packager.core.manifest import Artifact, read_manifest
 from packager.core.platforms import Platform
 from packager.core.text import count
+from packager.sign.digests import require_as_packaged
 from packager.trials.archive import try_archive
 from packager.trials.command import try_command
 from packager.trials.jar import try_jar
@@ -55,7 +56,7 @@ def try_folder(folder: Path, options: TrialOptions) -> list[Outcome]:
     """What became of each package. One that fails does not stop the others."""
     artifacts = [each for each in read_manifest(folder).artifacts if each.kind in (*_TRIALS, "testing")]
     chosen = _chosen([each for each in artifacts if each.kind != "testing"], folder, options)
-    _require_unchanged(artifacts, folder)
+    require_as_packaged(folder, artifacts, hint="package or download it again")
     with Scanner() as scanner:
         packages = {each: Package(each, (folder / each.name).absolute(), scanner) for each in artifacts}
         return [_try(packages[each], tuple(packages.values()), options) for each in chosen]
@@ -88,16 +89,6 @@ def _chosen(artifacts: Sequence[Artifact], folder: Path, options: TrialOptions) 
         reason = "your own command runs in its place" if options.command else "there is no JAR to test"
         raise UsageError(f"--junit would run nothing: {reason}")
     return chosen
-
-
-def _require_unchanged(artifacts: Sequence[Artifact], folder: Path) -> None:
-    states = (
-        f"{each.name} {'has changed' if path.is_file() else 'is missing'}"
-        for each in artifacts
-        if not (path := folder / each.name).is_file() or file_sha256(path) != each.sha256
-    )
-    if problems := list(states):
-        raise PkgError(f"{folder} is not as it was packaged", details=problems, hint="package or download it again")
 
 
 def _try(package: Package, everything: tuple[Package, ...], options: TrialOptions) -> Outcome:

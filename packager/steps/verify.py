@@ -11,6 +11,7 @@ from packager.core.manifest import CHECKSUMS, MANIFEST, read_manifest
 from packager.core.text import count
 from packager.publish.asset import signed_name
 from packager.publish.connect import Access
+from packager.publish.parts import split_files
 from packager.publish.served import download_release
 from packager.sign.digests import digest_problems
 from packager.sign.openpgp import PublicKeys, load_public_keys
@@ -59,7 +60,7 @@ def verify_release(
     with tempfile.TemporaryDirectory(prefix="pkg-") as downloads:
         served = [file.name for file in download_release(destination, tag, Path(downloads), access)]
         listed = listed_digests(Path(downloads), label)
-        covered = {CHECKSUMS, *listed, *(name.removesuffix(".001") for name in listed)}
+        covered = {CHECKSUMS, *listed, *split_files(listed)}
         unlisted = [name for name in served if name not in {CHECKSUMS, *listed} and signed_name(name) not in covered]
         problems = [f"{name} is served, but {CHECKSUMS} does not list it" for name in unlisted]
         return _verify(Path(downloads), label, listed, listed, verifiers, problems)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from packager.core.errors import PkgError
+from packager.core.programs import inherited_environment
 
 log = logging.getLogger(__name__)
 _KEPT_BYTES = 256 * 1024
@@ -47,13 +48,12 @@ def run_child(
     if not (found := shutil.which(program)):
         raise PkgError(f"there is no program `{program}`", hint="check its name, its rights and PATH")
     log.debug("running %s", " ".join([found, *arguments]))
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
     # A file, not a pipe: a grandchild that keeps a pipe open would keep us waiting.
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(
             [Path(found).absolute(), *arguments],
             cwd=folder,
-            env={**inherited, **(settings or {})},
+            env={**inherited_environment(), **(settings or {})},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,

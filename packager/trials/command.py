@@ -4,7 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from packager.core.errors import PkgError, UsageError
+from packager.core.errors import UsageError
+from packager.core.programs import require_literal_arguments
 from packager.trials.trial import Trial, require
 
 
@@ -21,11 +22,8 @@ def try_command(trial: Trial) -> str:
         re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _anchored(word)) for word in trial.options.command
     ]
     program = Path(words[0]).name
-    if (shutil.which(words[0]) or "").lower().endswith((".bat", ".cmd")) and re.search(
-        r'[&|<>^%!"]', "".join(words[1:])
-    ):
-        message = f"cannot hand {copy.name} to a batch file: cmd.exe would act on an argument"
-        raise PkgError(message, hint="read PKG_TEST_FILE and PKG_TEST_FOLDER in it instead")
+    hint = "read PKG_TEST_FILE and PKG_TEST_FOLDER in it instead"
+    require_literal_arguments(shutil.which(words[0]) or "", words[1:], copy.name, hint)
     require(trial.attempt(words, {f"PKG_TEST_{name.upper()}": value for name, value in values.items()}), program)
     return f"{program} succeeded"
 

@@ -6,19 +6,19 @@ import sys
 from pathlib import Path
 
 from packager.archives.tree import Tree
+from packager.checks.subject import IN_SITE_PACKAGES
 from packager.core.file_names import folder_of
 from packager.trials.trial import NotRunError, Trial, loaded, require
 
-_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 _TOP_MODULE = re.compile(r"(\w+(?:/\w+)*)/__init__\.py|(\w+)(?:\.py|(?:\.[\w-]+)?\.pyd|\.[\w-]+\.so)")
 
 
 def try_wheel(trial: Trial) -> str:
     python = _install(trial)
     tree = trial.package.tree
-    paths = [_IN_SITE_PACKAGES.sub("", entry.path) for entry in tree.entries]
+    paths = [IN_SITE_PACKAGES.sub("", entry.path) for entry in tree.entries]
     modules = _top_modules(paths)
-    libraries = [_IN_SITE_PACKAGES.sub("", entry.path) for entry in trial.libraries]
+    libraries = [IN_SITE_PACKAGES.sub("", entry.path) for entry in trial.libraries]
     libraries = [path for path in libraries if not path.partition("/")[0].endswith(".data")]
     packages = [folder_of(path) for path in paths if path.endswith("/_native.py") and _made_by_pkg(tree)]
     work = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from packager.core.manifest import checksum_list, file_sha256
-from packager.publish.oversize import part_name
+from packager.publish.parts import part_name
 from packager.sign.openpgp import load_signing_key
 from packager.steps.sign import sign_folder
 from packager.steps.verify import verify_folder

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from packager.archives.inputs import expand
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, MANIFEST, Manifest, checksum_list, file_sha256, read_manifest
+from packager.core.manifest import CHECKSUMS, Manifest, checksum_list, file_sha256, read_manifest
 from packager.publish.asset import Asset
 from packager.publish.notes import FULL_NOTES
-from packager.sign.digests import digest_problems
+from packager.sign.digests import require_as_packaged
 from packager.steps.releasing.loose import loose_assets
 
 
@@ -54,9 +54,7 @@ def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:
 
 def _recorded_assets(folder: Path, manifest: Manifest) -> list[Asset]:
     digests = {artifact.name: artifact.sha256 for artifact in manifest.published}
-    if problems := digest_problems(folder, digests, MANIFEST):
-        message = f"the files in {folder} are not those that were packaged"
-        raise PkgError(message, details=problems.values(), hint="package again")
+    require_as_packaged(folder, manifest.published, hint="package again")
     assets = [
         Asset(
             name=each.name,

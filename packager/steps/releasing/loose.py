@@ -1,22 +1,20 @@
 """Files that no `release.json` describes. What they are is read from their names, a POM or a nuspec."""
 
 import logging
-import zipfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 from packager.archives.blob import Blob
 from packager.archives.inputs import expand
 from packager.archives.pom import read_coordinates
-from packager.core import progress
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
-from packager.core.manifest import CHECKSUMS, Coordinates, file_sha256, require_file_name
+from packager.core.manifest import CHECKSUMS, Coordinates, require_file_name
 from packager.core.platforms import named_in
 from packager.publish.asset import Asset, AssetKind, signed_name
+from packager.publish.zip_members import nuspec_coordinates
+from packager.sign.digests import hash_files
 
 log = logging.getLogger(__name__)
 
@@ -40,22 +38,15 @@ def loose_assets(patterns: Sequence[str]) -> list[Asset]:
         require_file_name(path.name, "the release would have")
         if not path.name.isprintable():
             raise PkgError(f"the name {path.name!a} is not printable Unicode text", hint="rename the file")
-    assets = _hashed(paths)
+    assets = [
+        Asset(name=path.name, kind=_kind(path.name), size=path.stat().st_size, sha256=sha256, source=path)
+        for path, sha256 in zip(paths, hash_files(paths), strict=True)
+    ]
     if any(asset.name == CHECKSUMS for asset in assets):
         log.info("%s is written anew, to list exactly what is published", CHECKSUMS)
     names = {asset.name for asset in assets}
     poms = [_pom_coordinates(path) for path in paths if _kind(path.name) == "pom"]
     return [_identified(asset, path, names, poms) for asset, path in zip(assets, paths, strict=True)]
-
-
-def _hashed(paths: Sequence[Path]) -> list[Asset]:
-    sizes = [path.stat().st_size for path in paths]
-    assets = []
-    with progress.task("hashing", sum(sizes)) as advance, ThreadPoolExecutor(4) as pool:
-        for path, size, sha256 in zip(paths, sizes, pool.map(file_sha256, paths), strict=True):
-            assets.append(Asset(name=path.name, kind=_kind(path.name), size=size, sha256=sha256, source=path))
-            advance(size)
-    return assets
 
 
 def _kind(name: str) -> AssetKind:
@@ -70,7 +61,7 @@ def _identified(asset: Asset, path: Path, names: set[str], poms: Sequence[Coordi
             name, *rest = path.stem.split("-")
             coordinates = Coordinates(name, rest[0]) if rest else None
         case "nupkg":
-            coordinates = _nuspec_coordinates(path)
+            coordinates = nuspec_coordinates(asset)
         case "pom":
             coordinates = _pom_coordinates(path)
         case "jar" | "sources" | "javadoc":
@@ -91,16 +82,3 @@ def _jar_coordinates(stem: str, poms: Sequence[Coordinates]) -> Coordinates | No
         if f"{stem}-".startswith(prefix := f"{pom.name}-{pom.version}-"):
             return Coordinates(pom.name, pom.version, pom.group, stem[len(prefix) :] or None)
     return None
-
-
-def _nuspec_coordinates(path: Path) -> Coordinates | None:
-    """None for a file that is no NuGet package, which only a feed has reason to refuse."""
-    try:
-        with zipfile.ZipFile(path) as package:
-            nuspec = next(name for name in package.namelist() if "/" not in name and name.lower().endswith(".nuspec"))
-            with package.open(nuspec) as file:
-                root = ElementTree.fromstring(file.read(METADATA_SIZE))
-    except (zipfile.BadZipFile, ElementTree.ParseError, StopIteration):
-        return None
-    name, version = (root.findtext(f"{{*}}metadata/{{*}}{field}", "").strip() for field in ("id", "version"))
-    return Coordinates(name, version) if name and version else None
