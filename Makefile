@@ -9,6 +9,7 @@ demo: .venv/pkg.done
 
 test: lint
 	.ci/install-tools
+	$(BIN)/python -m compileall -q packager
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/test.done
@@ -21,6 +22,9 @@ lint: .venv/test.done
 
 bench: .venv/test.done .cache/tools/goreleaser
 	.ci/install-tools
+	# Installed as users install it: an editable install slows every Python's start.
+	$(PYTHON) -m venv --clear .cache/benchmark
+	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel && rm -rf build
 	$(BIN)/python -m benchmarks
 
 .cache/tools/goreleaser:

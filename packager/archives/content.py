@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 PIECE_SIZE = 512 * 1024
 _DEFLATED_PIECE_SIZE = 128 * 1024
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 RAW_DEFLATE = -15
 InflateError = cast("type[Exception]", zlib_ng.error)  # Its stub calls the class an instance.
 
@@ -62,14 +63,19 @@ def changed(origin: str) -> PkgError:
 
 def as_they_lie(extent: Extent) -> Iterator[bytes]:
     most = _DEFLATED_PIECE_SIZE if extent.deflated else PIECE_SIZE
-    with io.FileIO(extent.file) as file:
-        file.seek(extent.offset)
+    # A file object would cost more than reading a small file does.
+    descriptor = os.open(extent.file, _READ_BYTES)
+    try:
+        if extent.offset:
+            os.lseek(descriptor, extent.offset, os.SEEK_SET)
         left = extent.length
         while left:
-            if not (piece := file.read(min(left, most))):
+            if not (piece := os.read(descriptor, min(left, most))):
                 raise CorruptError("it is cut short")
             left -= len(piece)
             yield piece
+    finally:
+        os.close(descriptor)
 
 
 def inflate(deflated: Iterable[bytes], size: int) -> Iterator[bytes]:

@@ -48,23 +48,32 @@ def deflate_streams(streams: Iterable[Iterable[bytes]], level: int, jobs: int) -
 
 
 def _chunks(stream: Iterable[bytes]) -> Iterator[_Chunk]:
+    """Pieces mostly have a chunk's size already, and then joining and slicing copy nothing."""
     before = b""
-    held = bytearray()
+    held: list[bytes] = []
+    room = CHUNK_SIZE
     for piece in stream:
-        held += piece
-        while len(held) > CHUNK_SIZE:
-            data = bytes(memoryview(held)[:CHUNK_SIZE])
-            del held[:CHUNK_SIZE]
+        start = 0
+        while len(piece) - start > room:
+            if room:
+                held.append(piece[start : start + room])
+            data = b"".join(held)
             yield _Chunk(data, before, last=False)
-            before = data[-_WINDOW_SIZE:]
-    yield _Chunk(bytes(held), before, last=True)
+            before, held, start, room = data[-_WINDOW_SIZE:], [], start + room, CHUNK_SIZE
+        held.append(piece[start:])
+        room -= len(piece) - start
+    yield _Chunk(b"".join(held), before, last=True)
 
 
 def _deflate(chunk: _Chunk, level: int) -> Deflated:
     if len(chunk.data) == CHUNK_SIZE and not _compressible(chunk.data):
         level = 0
-    compressor = zlib_ng.compressobj(level, wbits=RAW_DEFLATE, zdict=chunk.before)
-    data = compressor.compress(chunk.data) + compressor.flush(zlib_ng.Z_FINISH if chunk.last else zlib_ng.Z_SYNC_FLUSH)
+    if chunk.last and not chunk.before:
+        data = zlib_ng.compress(chunk.data, level, RAW_DEFLATE)  # One wait for the interpreter's lock, not three.
+    else:
+        compressor = zlib_ng.compressobj(level, wbits=RAW_DEFLATE, zdict=chunk.before)
+        ending = zlib_ng.Z_FINISH if chunk.last else zlib_ng.Z_SYNC_FLUSH
+        data = compressor.compress(chunk.data) + compressor.flush(ending)
     return Deflated(data, chunk.last, len(chunk.data))
 
 

@@ -5,7 +5,7 @@ import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -15,12 +15,14 @@ from packager.archives.blob import HEAD_SIZE, Blob, Extent
 from packager.archives.content import CorruptError, as_they_lie, changed, inflate, open_extent
 from packager.archives.listing import Member
 from packager.archives.metadata_files import is_metadata
+from packager.archives.threads import read_ahead
 from packager.binaries.facts import Binary, DamagedBinaryError
 from packager.binaries.read import is_binary, read_binaries
 from packager.core.file_names import library_name
 from packager.core.progress import Advance
 
 _INSPECTED_IN_MEMORY = 2 * 1024 * 1024
+_PIECES_AHEAD = 4
 
 
 class Pass:
@@ -62,32 +64,33 @@ class Pass:
             yield piece
 
 
-def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool) -> Blob:
-    """Read a member once. Raises `CorruptError`."""
+def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool, threads: int = 1) -> Blob:
+    """Read a member once. With two threads, one inflates while the other hashes. Raises `CorruptError`."""
     content = Pass(member)
+    pieces = read_ahead(iter(content), _PIECES_AHEAD) if threads > 1 else iter(content)
+    first = next(pieces, b"")
+    head = first[:HEAD_SIZE]
     sha256 = hashlib.sha256()
-    keep_whole = is_metadata(member.path)
-    kept: list[bytes] = []
-    head = b""
+    kept: list[bytes] | None = [] if is_metadata(member.path) else None
     binaries: tuple[Binary, ...] = ()
     damage = None
-    with ExitStack() as stack:
-        seekable: BinaryIO | None = None
-        for piece in content:
-            if not head and is_binary(head := piece[:HEAD_SIZE]):
-                seekable = stack.enter_context(_seekable(member, scratch))
+    seekable = _seekable(member, scratch) if is_binary(head) else None
+    try:
+        for piece in chain([first], pieces):
             sha256.update(piece)
             if seekable and member.extent.deflated:
                 seekable.write(piece)
-            if keep_whole:
+            if kept is not None:
                 kept.append(piece)
             advance(len(piece))
         if seekable:
             seekable.seek(0)
-            try:
-                binaries = read_binaries(seekable, member.size, exports=exports)
-            except DamagedBinaryError as error:
-                damage = str(error)
+            binaries = read_binaries(seekable, member.size, exports=exports)
+    except DamagedBinaryError as error:
+        damage = str(error)
+    finally:
+        if seekable:
+            seekable.close()
     if member.modified is not None:
         status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files would show.
         if (status.st_mtime_ns, status.st_size) != (member.modified, member.size):
@@ -98,7 +101,7 @@ def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool) ->
         crc=content.crc,
         sha256=sha256.hexdigest(),
         extent=content.extent,
-        content=b"".join(kept) if keep_whole else head if library_name(member.path) else b"",
+        content=b"".join(kept) if kept is not None else head if library_name(member.path) else b"",
         binaries=binaries,
         damage=damage,
         script=head.startswith((b"#!/", b"#! /")),

@@ -4,14 +4,13 @@ import re
 
 _METADATA = re.compile(
     r"""
-      (?:^|/)META-INF/(?: MANIFEST\.MF | [^/]+\.SF | services/[^/]+ | maven/.+/pom\.(?:xml|properties) )$
-    | \.dist-info/(?: WHEEL | METADATA | RECORD | entry_points\.txt )$
-    | \.(?: pom | nuspec )$
-    | (?:^|/)(?: \[Content_Types\]\.xml | _rels/\.rels | VERSION_NUMBER | GIT_COMMIT_ID | version\.txt )$
+      /(?: META-INF/(?: MANIFEST\.MF | [^/]+\.SF | services/[^/]+ | maven/.+/pom\.(?:xml|properties) )
+         | \[Content_Types\]\.xml | _rels/\.rels | VERSION_NUMBER | GIT_COMMIT_ID | version\.txt )$
+    | \.(?: dist-info/(?: WHEEL | METADATA | RECORD | entry_points\.txt ) | pom | nuspec )$
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 
 
 def is_metadata(path: str) -> bool:
-    return _METADATA.search(path) is not None
+    return _METADATA.search(f"/{path}") is not None

@@ -15,7 +15,7 @@ from packager.archives.folder_reader import file_member
 from packager.archives.inputs import resolve_inputs
 from packager.archives.listing import Listing, Member, unreadable
 from packager.archives.metadata_files import is_metadata
-from packager.archives.threads import batched, usable_cpus
+from packager.archives.threads import usable_cpus
 from packager.archives.tree import Entry, Tree, TreeKind
 from packager.archives.unpacking import Unpacker
 from packager.core import progress
@@ -23,8 +23,9 @@ from packager.core.file_names import matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
 
-_BATCH_SIZE = 1024 * 1024
-_COST_OF_A_FILE = 4096
+_SMALL = 128 * 1024
+_WORTH_TWO_THREADS = 16 * 1024 * 1024
+_COST_OF_A_FILE = 16 * 1024
 
 
 class Scanner:
@@ -83,11 +84,15 @@ class Scanner:
         for member in unread.values():
             if is_metadata(member.path):
                 self._unpacker.budget.add_metadata(member)
-        # The largest go first, so that no thread is left with one at the end.
-        ordered = sorted(unread.values(), key=lambda member: -member.size)
-        batches = batched(ordered, lambda member: member.size + _COST_OF_A_FILE, _BATCH_SIZE)
+        total = sum(member.size for member in unread.values())
+        # Small files are mostly the interpreter's work, and threads that share them only wait for each other.
+        batches = [[member] for member in unread.values() if member.size > _SMALL]
+        batches.append([member for member in unread.values() if member.size <= _SMALL])
+        # The most work goes first, so that no thread is left with it at the end.
+        batches.sort(key=lambda batch: -sum(member.size + _COST_OF_A_FILE for member in batch))
+        share = max(total // (2 * self.jobs), _WORTH_TWO_THREADS) if self.jobs > 1 else total
         stopped = threading.Event()
-        with progress.task("reading", sum(member.size for member in ordered)) as report:
+        with progress.task("reading", total) as report:
 
             def advance(done: int) -> None:
                 if stopped.is_set():
@@ -96,18 +101,22 @@ class Scanner:
 
             with ThreadPoolExecutor(self.jobs) as pool:
                 try:
-                    results = pool.map(lambda batch: self._read_batch(batch, advance), batches)
+                    results = pool.map(lambda batch: self._read_batch(batch, share, advance), batches)
                     refusals = [refusal for result in results for refusal in result]
                 finally:
                     stopped.set()
         if refusals:
             raise unreadable(refusals)
 
-    def _read_batch(self, members: list[Member], advance: progress.Advance) -> list[Finding]:
+    def _read_batch(self, members: list[Member], share: int, advance: progress.Advance) -> list[Finding]:
+        """A file above `share` would keep the other threads waiting, so it gets a second one."""
         refusals = []
         for member in members:
             try:
-                self._blobs[member.origin] = digest(member, self.scratch, advance, exports=self._exports)
+                threads = 2 if member.size > share else 1
+                self._blobs[member.origin] = digest(
+                    member, self.scratch, advance, exports=self._exports, threads=threads
+                )
             except CorruptError as error:
                 if member.modified is not None:
                     raise changed(member.origin) from error

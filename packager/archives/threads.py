@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,6 +42,14 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int, ahead
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def read_ahead(items: Iterator[T], ahead: int) -> Iterator[T]:
+    """The same items, made on a thread of their own while the earlier ones are being used."""
+    for taken in ordered_map(lambda _: list(islice(items, 1)), repeat(None), 1, ahead):
+        if not taken:
+            return
+        yield taken[0]
 
 
 def batched(items: Iterable[T], weight: Callable[[T], int], enough: int) -> Iterator[list[T]]:

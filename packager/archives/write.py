@@ -17,6 +17,7 @@ from packager.core.progress import Advance
 
 FIXED_TIME = datetime(1980, 2, 1, tzinfo=UTC)
 """A month into ZIP's range, so that no time zone pushes it out."""
+_BUFFER_SIZE = 128 * 1024
 
 
 class Writer:
@@ -29,7 +30,7 @@ class Writer:
         self._deflated: dict[str, Extent] = {}
 
     def write(self, tree: Tree, path: Path, advance: Advance) -> None:
-        with path.open("wb") as file:
+        with path.open("wb", _BUFFER_SIZE) as file:
             if tree.kind == "file":
                 file.writelines(pieces(tree.entries[0].blob))
                 advance(tree.entries[0].blob.size)

@@ -1,5 +1,6 @@
 """The `pkg` command, and the one place where an error becomes a message and an exit status."""
 
+import gc
 import importlib
 import os
 import signal
@@ -78,6 +79,10 @@ def pkg() -> None:
 
 
 def main() -> NoReturn:
+    # Nearly all that a command makes lives until its end, so looking for cycles among it is wasted time.
+    gc.set_threshold(200_000)
+    # A thread that is back from deflating or hashing should not wait 5 ms for the interpreter's lock.
+    sys.setswitchinterval(0.0005)
     console.set_up()
     progress.display.set(show_progress)
     # A cancelled CI job gets the same clean-up as Ctrl-C.
@@ -103,6 +108,7 @@ def main() -> NoReturn:
     except Exception as error:
         hint = "this is a fault in pkg; --debug shows where"
         status = _fail(PkgError(f"unexpected {type(error).__name__}", details=str(error).splitlines(), hint=hint), 1)
+    gc.freeze()  # Or the interpreter would go through it all once more on its way out.
     sys.exit(status or 0)
 
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from packager.core.errors import UsageError
 from packager.core.platforms import Platform
 
+_LIBRARY_SUFFIX = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # Spares most names the slow pattern.
 _LIBRARY = re.compile(
     r"(?P<stem>.+?)(?:(?P<before>(?:\.\d+)*)\.(?P<apple>dylib|jnilib)|\.(?P<windows>dll|pyd)"
     r"|\.so(?P<after>(?:\.\d+(?:[a-z]+\d*)?)*))",
     re.IGNORECASE | re.DOTALL,
 )
 _LITTER = re.compile(
-    r"(?:^|/)(?:(?:__MACOSX|_manifest|\.git)(?:/|$)"
+    r"/(?:(?:__MACOSX|_manifest|\.git)(?:/|$)"
     r"|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.pkg-lock|\.pkg-\w+\.partial)$)",
     re.IGNORECASE,
 )
-_SYMBOLS = re.compile(r"\.dSYM(?:/|$)|\.(?:pdb|dwp)$|\.so(?:\.\d+)*\.(?:debug|dbg)$", re.IGNORECASE)
+_SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class LibraryName:
 
 def library_name(path: str) -> LibraryName | None:
     """Take apart the name of a shared library; None for any other name."""
-    match = _LIBRARY.fullmatch(file_name(path))
+    match = _LIBRARY_SUFFIX.search(path) and _LIBRARY.fullmatch(file_name(path))
     if not match:
         return None
     # On Windows `lib` is no prefix but a part of the name: `libiomp5md.dll` is loaded as `libiomp5md`.
@@ -69,7 +70,7 @@ def package_path(typed: str, context: str) -> str:
 
 def is_litter(path: str) -> bool:
     """Left by Finder, Explorer, git, a CI system or a `pkg` that was killed."""
-    return _LITTER.search(path) is not None
+    return _LITTER.search(f"/{path}") is not None
 
 
 def is_symbols(path: str) -> bool:
