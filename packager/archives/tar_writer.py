@@ -5,7 +5,6 @@ import struct
 import tarfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
@@ -39,7 +38,7 @@ def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Itera
     yield bytes(2 * tarfile.BLOCKSIZE)
 
 
-def write_gzip(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs: int) -> None:
+def gzip_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
     crc = size = 0
 
     def summed() -> Iterator[bytes]:
@@ -48,16 +47,16 @@ def write_gzip(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs:
             crc, size = zlib_ng.crc32(piece, crc), size + len(piece)
             yield piece
 
-    file.write(_GZIP_HEADER)
-    file.writelines(each.data for each in deflate_streams([summed()], deflate_level(level), jobs))
-    file.write(struct.pack("<2L", crc, size % 2**32))
+    yield _GZIP_HEADER
+    yield from (each.data for each in deflate_streams([summed()], deflate_level(level), jobs))
+    yield struct.pack("<2L", crc, size % 2**32)
 
 
-def write_zstd(stream: Iterable[bytes], file: BinaryIO, level: int | None, jobs: int) -> None:
+def zstd_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
     import zstandard
 
     # The bytes are the same for any number of threads but zero.
     compressor = zstandard.ZstdCompressor(level or _DEFAULT_ZSTD_LEVEL, threads=jobs, write_checksum=True)
-    with compressor.stream_writer(file, closefd=False) as writer:
-        for piece in stream:
-            writer.write(piece)
+    frame = compressor.compressobj()
+    yield from map(frame.compress, stream)
+    yield frame.flush()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,6 +12,7 @@ from packager.archives.blob import Blob, Extent
 from packager.archives.content import pieces, unchanged
 from packager.archives.deflate import Deflated, deflate_level, deflate_streams
 from packager.archives.order import Item, in_order
+from packager.archives.trailing_hash import TrailingHash
 from packager.archives.tree import Tree
 from packager.archives.zip_writer import ZipWriter
 from packager.core.progress import Advance
@@ -29,38 +31,43 @@ class Writer:
         self._time = time or FIXED_TIME
         self._deflated: dict[str, Extent] = {}
 
-    def write(self, tree: Tree, path: Path, advance: Advance) -> None:
-        with path.open("wb", _BUFFER_SIZE) as file:
-            if tree.kind == "file":
-                file.writelines(pieces(tree.entries[0].blob))
-                advance(tree.entries[0].blob.size)
-            elif tree.kind == "tar":
-                from packager.archives.tar_writer import tar_stream, write_gzip, write_zstd
-
-                compress = write_zstd if tree.name.lower().endswith("zst") else write_gzip
-                compress(tar_stream(in_order(tree), self._time, advance), file, self._level, self._jobs)
+    def write(self, tree: Tree, path: Path, advance: Advance) -> str:
+        """Gives the file's SHA-256."""
+        with path.open("wb", _BUFFER_SIZE) as file, TrailingHash(file) as sha256:
+            if tree.kind in ("file", "tar"):
+                for piece in self._stream(tree, advance):
+                    file.write(piece)
+                    sha256.settle(file.tell())
             else:
-                self._write_zip(in_order(tree), file, advance)
+                self._write_zip(in_order(tree), file, ZipWriter(file, self._time, sha256.settle), advance)
+            return sha256.finish()
 
-    def _write_zip(self, items: Sequence[Item], file: BinaryIO, advance: Advance) -> None:
+    def _stream(self, tree: Tree, advance: Advance) -> Iterator[bytes]:
+        if tree.kind == "file":
+            advance(tree.entries[0].blob.size)
+            return pieces(tree.entries[0].blob)
+        from packager.archives.tar_writer import gzip_stream, tar_stream, zstd_stream
+
+        compress = zstd_stream if tree.name.lower().endswith("zst") else gzip_stream
+        return compress(tar_stream(in_order(tree), self._time, advance), self._level, self._jobs)
+
+    def _write_zip(self, items: Sequence[Item], file: BinaryIO, archive: ZipWriter, advance: Advance) -> None:
         blobs = (item.entry.blob for item in items if item.entry and self._deflates(item))
         new = {blob.sha256: blob for blob in blobs if not self._ready(blob)}
-        level = deflate_level(self._level)
-        results = deflate_streams(map(pieces, new.values()), level, self._jobs)
-        archive = ZipWriter(file, self._time)
+        results = deflate_streams(map(pieces, new.values()), deflate_level(self._level), self._jobs)
         for item in items:
             blob = item.entry.blob if item.entry else _NOTHING
             if not self._deflates(item):
-                archive.add(item.name, item.mode, blob.crc, blob.size, pieces(blob), deflated=False)
+                archive.add(item.name, item.mode, blob, pieces(blob), blob.size, deflated=False)
                 advance(blob.size)
             elif extent := self._ready(blob):
                 if extent.file == file.name:
                     file.flush()
-                archive.add(item.name, item.mode, blob.crc, blob.size, unchanged(extent, blob.origin), deflated=True)
+                archive.add(item.name, item.mode, blob, unchanged(extent, blob.origin), extent.length, deflated=True)
                 advance(blob.size)
             else:
                 stream = _Stream(results, advance)
-                offset, length = archive.add(item.name, item.mode, blob.crc, blob.size, stream, deflated=True)
+                offset, length = archive.add(item.name, item.mode, blob, stream, stream.length, deflated=True)
                 self._deflated[blob.sha256] = Extent(file.name, offset, length, deflated=True, crc=stream.crc)
         archive.finish()
 
@@ -78,8 +85,10 @@ class _Stream:
     """The next whole stream among the deflater's results."""
 
     def __init__(self, results: Iterator[Deflated], advance: Advance) -> None:
-        self._results = results
+        first = next(results)
+        self._results = chain([first], results)
         self._advance = advance
+        self.length = len(first.data) if first.last else None
         self.crc = 0
 
     def __iter__(self) -> Iterator[bytes]:

@@ -5,12 +5,13 @@ It writes no data descriptors, which PyPI refuses and Java's stream reader trips
 
 import stat
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import BinaryIO
 
 from packager.archives import zip_records as records
+from packager.archives.blob import Blob
 from packager.archives.zip_records import FULL_16, FULL_32
 
 _DOS_FOLDER = 0x10
@@ -33,10 +34,11 @@ class _Record:
 
 
 class ZipWriter:
-    """Entries are written in the order given. The file must be able to seek."""
+    """Entries are written in the order given. The file must be able to seek; `settle` hears how far it is final."""
 
-    def __init__(self, file: BinaryIO, time: datetime) -> None:
+    def __init__(self, file: BinaryIO, time: datetime, settle: Callable[[int], None]) -> None:
         self._file = file
+        self._settle = settle
         self._offset = 0
         self._directory = bytearray()
         self._count = 0
@@ -46,24 +48,26 @@ class ZipWriter:
         self._time = time.hour << 11 | time.minute << 5 | time.second // 2
 
     def add(
-        self, name: str, mode: int, crc: int, size: int, data: Iterable[bytes], *, deflated: bool
+        self, name: str, mode: int, blob: Blob, data: Iterable[bytes], length: int | None, *, deflated: bool
     ) -> tuple[int, int]:
-        """Write an entry whose `data` is ready to store, and give that data's offset and length."""
-        pieces = iter(data)
-        first = next(pieces, b"")
+        """Write an entry whose `data` is ready to store, and give that data's offset and length.
+
+        If the length is not known yet, the header is written again afterwards.
+        """
         method = records.DEFLATED if deflated else records.STORED
-        record = _Record(name.encode(), mode, method, crc, size, self._offset, len(first), size >= _NEEDS_ZIP64)
-        header = self._local_header(record)
-        self._file.write(header)
-        self._file.write(first)
-        for piece in pieces:
-            record.packed += self._file.write(piece)
-        start = record.offset + len(header)
-        self._offset = start + record.packed
-        if record.packed != len(first):
+        wide = blob.size >= _NEEDS_ZIP64
+        record = _Record(name.encode(), mode, method, blob.crc, blob.size, self._offset, length or 0, wide)
+        start = self._offset = record.offset + self._file.write(self._local_header(record))
+        for piece in data:
+            self._offset += self._file.write(piece)
+            if length is not None:
+                self._settle(self._offset)
+        if length is None:
+            record.packed = self._offset - start
             self._file.seek(record.offset)
             self._file.write(self._local_header(record))
             self._file.seek(self._offset)
+            self._settle(self._offset)
         self._directory += self._central_header(record)
         self._count += 1
         return start, record.packed

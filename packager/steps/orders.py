@@ -24,11 +24,11 @@ from packager.core.layout import load_layout
 from packager.core.manifest import Source, checksum_list
 from packager.core.stamp import Stamp
 from packager.formats.bundling import bundle
-from packager.formats.jar import JarOutput
 from packager.formats.output import Materials, Output
 from packager.formats.selection import select
 
 if TYPE_CHECKING:
+    from packager.formats.jar import JarOutput
     from packager.formats.wheel import WheelOutput
     from packager.sign.signers import Signer
 
@@ -137,9 +137,9 @@ def _signers(output: Output) -> Sequence["Signer"]:
 
 
 def _prepared(output: Output, scanner: Scanner) -> Output:
-    """Do for a planner what needs the disk or another program."""
-    if isinstance(output, JarOutput) and output.base and Path(output.base).is_file():
-        return msgspec.structs.replace(output, inputs=(*output.inputs, output.base))
+    """Do for a planner what needs the disk or another program. Going by `kind` spares importing every planner."""
+    if output.kind == "jar" and (base := cast("JarOutput", output).base) and Path(base).is_file():
+        return msgspec.structs.replace(output, inputs=(*output.inputs, base))
     if output.kind == "wheel":
         from packager.steps.wheel import prepare
 

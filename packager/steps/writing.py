@@ -1,7 +1,6 @@
 """Write checked plans under temporary names, sign the packages, and describe them."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +20,7 @@ class _Written:
     order: Order
     plan: Plan
     path: Path
-    sha256: Future[str]
+    sha256: str
 
 
 def write_orders(
@@ -32,17 +31,17 @@ def write_orders(
     plans = [(order, _with_own_sbom(order, plan, version)) for order in orders for plan in order.plans]
     written = []
     total = sum(entry.blob.size for _, plan in plans for entry in plan.tree.entries)
-    with progress.task("writing", total) as advance, ThreadPoolExecutor(1) as hasher:
+    with progress.task("writing", total) as advance:
         for order, plan in plans:
             path = folder.staging_path()
-            writer.write(plan.tree, path, advance)
-            written.append(_Written(order, plan, path, hasher.submit(file_sha256, path)))
+            written.append(_Written(order, plan, path, writer.write(plan.tree, path, advance)))
 
+    # Signing waits for the last file, since later ones copy deflated data out of earlier ones.
     artifacts: dict[Artifact, Path] = {}
     findings: list[Finding] = []
     for each in written:
         order, plan = each.order, each.plan
-        sha256 = file_sha256(each.path) if _sign(each, scratch) else each.sha256.result()
+        sha256 = file_sha256(each.path) if _sign(each, scratch) else each.sha256
         artifacts[artifact := _artifact(plan, each.path, sha256)] = each.path
         findings += (too_large := judge_size(plan.name, artifact.size, plan, order.output.expect))
         refuse_on(too_large, order.output.expect)
