@@ -12,7 +12,7 @@ from packager.core.file_names import library_name, package_path
 from packager.core.layout import ArchiveLayout
 from packager.core.platforms import Platform, spelled
 from packager.core.templates import fill
-from packager.formats.naming import NAME_VARIABLES, common_start, name_variables
+from packager.formats.naming import NAME_VARIABLES, common_start, name_variables, named_platforms
 from packager.formats.output import Materials, Output
 
 Format = Literal["zip", "tar.gz", "tar.zst"]
@@ -45,7 +45,7 @@ class ArchiveOutput(Output, frozen=True, kw_only=True, tag="archive"):
     def _plan(self, tree: Tree, materials: Materials) -> Plan:
         layout = materials.layout
         defaults = layout.archive if layout else ArchiveLayout()
-        platforms = tree.platforms
+        platforms = tree.platforms or named_platforms(tree)
         variables = name_variables(self.name or _own_name(tree), self.variant, platforms, materials.stamp)
         name = self._with_suffix(materials.file or fill(self.file or defaults.file or _FILE, variables))
         root = next(each for each in (self.root, defaults.root, "{name}") if each is not None)
@@ -85,7 +85,7 @@ def _own_name(tree: Tree) -> str:
 
 def _merged(trees: Sequence[Tree], name: str | None) -> Tree:
     """One tree with a folder per platform. An input for no platform, or for several, stays at the top."""
-    placed = [(_platform_folder(tree.platforms), tree) for tree in trees]
+    placed = [(_platform_folder(tree.platforms or named_platforms(tree)), tree) for tree in trees]
     platforms = {platform for tree in trees for platform in tree.platforms}
     return Tree(
         name=name or _shared_name(trees),

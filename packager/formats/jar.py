@@ -1,22 +1,23 @@
 """Plan a fat JAR and the files that go beside it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from packager.archives.blob import Blob
 from packager.archives.plan import Plan
 from packager.archives.tree import Entry, Tree, TreeKind, distinct, platforms_of
 from packager.core.errors import PkgError, UsageError
-from packager.core.layout import JarLayout, Layout
+from packager.core.layout import Layout
 from packager.core.manifest import ArtifactKind
-from packager.core.platforms import Platform
-from packager.core.templates import fill
+from packager.formats.jar_classifiers import classifier_jars
 from packager.formats.jar_identity import Identity, inherited_identity, pom_for, renamed_entries
 from packager.formats.jar_inputs import TESTING, JarInputs, sort_inputs
-from packager.formats.jar_joining import joined, own_entries, unsigned
-from packager.formats.jar_placement import Placement, absent_platforms, chosen_test_libraries, recognised_layout
+from packager.formats.jar_joining import first_prevails, joined, own_entries, unsigned
+from packager.formats.jar_placement import Placement
+from packager.formats.jar_places import Places, package_folder, recognised_layout
+from packager.formats.jar_testing import chosen_test_libraries
+from packager.formats.naming import Claimed
 from packager.formats.output import Materials, Output
 
 _MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
@@ -51,34 +52,39 @@ class JarOutput(Output, frozen=True, kw_only=True, tag="jar"):
         new = self._identity(old, materials)
         renamed = bool(inputs.parts) and (new.stem != old.stem or self.restamp)
 
-        placed = Placement(
-            layout, {"package": self._package_path, "version": lambda: old.version or materials.stamp().maven}
-        )
-        placed.add_jar(own_entries([unsigned(jar, self.drop_signature) for jar in inputs.parts], inputs.base))
-        for drop in inputs.drops:
-            placed.add_drop(drop)
-        shipped = [*placed.shipped, *(placed.symbols if self.keep_symbols else ()), *materials.extras]
+        placed = self._placed(inputs, layout, lambda: old.version or materials.stamp().maven)
+        symbols = distinct(placed.symbols())
+        shipped = [*placed.shipped, *(symbols if self.keep_symbols else ()), *materials.extras]
         entries, disputes = joined(shipped, led=inputs.base is not None, settled=self.base is not None)
         if renamed or (new.version and not inputs.parts):
             entries = list(renamed_entries(entries, pom, new, restamp=self.restamp or not inputs.parts))
 
         fat = Plan(
-            tree=Tree(name=f"{new.stem}.jar", kind="jar", entries=tuple(entries)),
+            tree=Tree(name=new.file_name(), kind="jar", entries=tuple(entries)),
             kind="jar",
             platforms=platforms_of(entries),
             coordinates=new.coordinates(),
-            layout=layout,
-            findings=(*placed.findings, *disputes, *absent_platforms(inputs.drops, entries)),
+            layout=materials.layout,
+            findings=(*placed.findings, *disputes, *placed.absent_platforms(inputs.drops)),
         )
-        plans = [fat, *(_classifier_jars(fat, new) if self.classifiers else ()), *self._siblings(inputs, pom, new)]
+        thin = classifier_jars(fat, new, layout.jar if layout else None) if self.classifiers else ()
+        plans = [fat, *thin, *self._siblings(inputs, pom, new)]
         if own_pom := pom_for(new, pom, renamed):
-            plans.append(Plan.copy(f"{new.stem}.pom", own_pom, "pom", new.coordinates()))
+            plans.append(Plan.copy(f"{new.stem}.pom", own_pom, "pom", new.coordinates("")))
         if inputs.testing or placed.test_libraries:
             plans.append(self._testing(inputs.testing, placed.test_libraries, layout))
-        if placed.symbols and not self.keep_symbols:
-            symbols = Tree(name=f"{new.stem}-symbols.zip", kind="zip", entries=distinct(placed.symbols))
-            plans.append(Plan(tree=symbols, kind="symbols"))
+        if symbols and not self.keep_symbols:
+            tree = Tree(name=f"{fat.tree.stem}-symbols.zip", kind="zip", entries=symbols)
+            plans.append(Plan(tree=tree, kind="symbols"))
         return plans
+
+    def _placed(self, inputs: JarInputs, layout: Layout | None, version: Callable[[], str]) -> Placement:
+        places = Places(layout.jar, package_folder(self.package), version) if layout and layout.jar else None
+        placed = Placement(layout, places)
+        placed.add_jar(own_entries([unsigned(jar, self.drop_signature) for jar in inputs.parts], inputs.base))
+        for drop in inputs.drops:
+            placed.add_drop(drop)
+        return placed
 
     def _identity(self, old: Identity, materials: Materials) -> Identity:
         for typed in filter(None, [self.name, self.variant, self.group]):
@@ -93,31 +99,25 @@ class JarOutput(Output, frozen=True, kw_only=True, tag="jar"):
             raise UsageError("the JAR needs a name", hint="pass --name, or name the one file with -o fat.jar")
         needs_version = self.restamp or not (old.name or materials.file)
         version = materials.stamp().maven if needs_version else old.version
-        return Identity("-".join(filter(None, [name, self.variant])), version, self.group or old.group)
-
-    def _package_path(self) -> str:
-        if not self.package or not all(map(str.isidentifier, re.split(r"[./]", self.package.strip("./ ")))):
-            raise UsageError(
-                "this layout files libraries under a Java package", hint="pass --package, like org.example"
-            )
-        return self.package.strip("./ ").replace(".", "/")
+        classifier = "" if self.classifiers else old.classifier
+        return Identity("-".join(filter(None, [name, self.variant])), version, self.group or old.group, classifier)
 
     def _siblings(self, inputs: JarInputs, pom: Blob | None, new: Identity) -> Iterator[Plan]:
         """Sources and javadoc go along byte for byte, unless they must be restamped or several joined."""
         for kind in _SIBLINGS:
             jars = inputs.siblings.get(kind, [])
-            name, coordinates = f"{new.stem}-{kind}.jar", new.coordinates(kind)
+            name, coordinates = new.file_name(kind), new.coordinates(kind)
             if len(jars) == 1 and jars[0].file and not self.restamp:
                 yield Plan.copy(name, jars[0].file, kind, coordinates)
             elif jars:
-                entries = self._joined(jars)
+                # Each build machine gives sources its own line ends, and javadoc its own dates.
+                entries, notes = first_prevails(self._joined(jars))
                 restamped = renamed_entries(entries, pom, new, restamp=True) if self.restamp else entries
-                yield Plan(
-                    tree=Tree(name=name, kind="jar", entries=tuple(restamped)), kind=kind, coordinates=coordinates
-                )
+                tree = Tree(name=name, kind="jar", entries=tuple(restamped))
+                yield Plan(tree=tree, kind=kind, coordinates=coordinates, findings=tuple(notes))
 
-    def _testing(self, jars: Sequence[Tree], libraries: Sequence[Entry], layout: Layout | None) -> Plan:
-        chosen, notes = chosen_test_libraries(libraries, layout) if layout else ([], [])
+    def _testing(self, jars: Sequence[Tree], libraries: Sequence[Claimed], layout: Layout | None) -> Plan:
+        chosen, notes = chosen_test_libraries(libraries, layout.test_platforms if layout else ())
         entries = distinct([*self._joined(jars), *chosen])
         tree = Tree(name=TESTING if not self.variant else f"testing-{self.variant}.jar", kind="jar", entries=entries)
         return Plan(tree=tree, kind="testing", platforms=platforms_of(chosen), published=False, findings=tuple(notes))
@@ -133,33 +133,3 @@ def _require_places(inputs: JarInputs, layout: Layout | None) -> None:
     if not layout and not inputs.parts:
         hint = "for loose libraries, say where their loader looks with --layout; `pkg layouts` lists them"
         raise UsageError("there is no JAR among the inputs, and no layout that their paths show", hint=hint)
-
-
-def _classifier_jars(fat: Plan, identity: Identity) -> Iterator[Plan]:
-    """Each is the fat JAR without the other platforms' libraries, so that it works alone."""
-    jar = fat.layout.jar if fat.layout else None
-    homes = [_home(entry, jar) for entry in fat.tree.entries]
-    for platform in sorted({platform for home in homes for platform in home}):
-        entries = [entry for entry, home in zip(fat.tree.entries, homes, strict=True) if not home or platform in home]
-        classifier = _classifier(platform, jar)
-        tree = replace(fat.tree, name=f"{identity.stem}-{classifier}.jar", entries=tuple(entries))
-        yield replace(fat, tree=tree, platforms=(platform,), coordinates=identity.coordinates(classifier), findings=())
-
-
-def _home(entry: Entry, jar: JarLayout | None) -> tuple[Platform, ...]:
-    """The platforms that an entry is there for; none for one that all need."""
-    slot = jar.locate(entry.path) if jar and entry.blob.native else None
-    read_by = slot.platforms if slot else ()
-    fitting = tuple(each for each in read_by if any(binary.runs_on(each) for binary in entry.blob.native))
-    return fitting or entry.blob.platforms
-
-
-def _classifier(platform: Platform, jar: JarLayout | None) -> str:
-    if not jar:
-        return str(platform)
-    listed = {Platform.parse(name): classifier for name, classifier in jar.classifiers.items()}
-    token = jar.token(platform)
-    is_its_own = token and list(jar.platforms.values()).count(token) == 1
-    return listed.get(platform) or fill(
-        jar.classifier, {"platform": token.replace("/", "_") if token and is_its_own else str(platform)}
-    )

@@ -13,9 +13,10 @@ from packager.core.errors import PkgError
 from packager.core.manifest import Coordinates
 from packager.core.platforms import named_in
 from packager.formats.jar_inputs import JarInputs
-from packager.formats.naming import common_start
+from packager.formats.naming import before_system, common_start
 
-_STEM = re.compile(r"(?P<name>.+?)-(?P<version>\d.*)")
+# A number with a dot is likelier to start the version: `x-2-core-1.0`.
+_VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
 _EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
 
 
@@ -26,13 +27,20 @@ class Identity:
     name: str = ""
     version: str = ""
     group: str = ""
+    classifier: str = ""
+    """That of a JAR for one platform, such as `linux-x86_64`."""
 
     @property
     def stem(self) -> str:
         return "-".join(filter(None, [self.name, self.version]))
 
+    def file_name(self, classifier: str | None = None) -> str:
+        return "-".join(filter(None, [self.stem, classifier or self.classifier])) + ".jar"
+
     def coordinates(self, classifier: str | None = None) -> Coordinates | None:
-        return Coordinates(self.name, self.version, self.group or None, classifier) if self.version else None
+        """The JAR's own, or those of the file with another classifier, which is empty for the POM."""
+        classifier = self.classifier if classifier is None else classifier
+        return Coordinates(self.name, self.version, self.group or None, classifier or None) if self.version else None
 
 
 def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
@@ -42,10 +50,12 @@ def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
     stem = shared if shared and named_in(base.removeprefix(shared)) else base
     pom = _own_pom(inputs, stem)
     known = read_coordinates(pom) if pom else Coordinates("", "")
-    if known.name and (not stem or stem == f"{known.name}-{known.version}"):
-        return Identity(known.name, known.version, known.group or ""), pom
-    parts = _STEM.fullmatch(stem)
-    return Identity(parts["name"] if parts else stem, parts["version"] if parts else "", known.group or ""), pom
+    if known.name and (not stem or _is_named_after(stem, known)):
+        name, version = known.name, known.version
+    else:
+        start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
+        name, version = (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")
+    return Identity(name, version, known.group or "", stem[len(f"{name}-{version}-") :]), pom
 
 
 def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:
@@ -95,7 +105,12 @@ def _own_pom(inputs: JarInputs, stem: str) -> Blob | None:
 
 def _named_for(stem: str, poms: Sequence[Blob]) -> list[Blob]:
     coordinates = [(read_coordinates(pom), pom) for pom in poms]
-    return [pom for known, pom in coordinates if stem in (known.name, f"{known.name}-{known.version}")]
+    return [pom for known, pom in coordinates if stem == known.name or _is_named_after(stem, known)]
+
+
+def _is_named_after(stem: str, pom: Coordinates) -> bool:
+    own = f"{pom.name}-{pom.version}"
+    return stem.startswith(own) and not before_system(stem.removeprefix(own))
 
 
 def _restamped(manifest: JarManifest, version: str) -> JarManifest:

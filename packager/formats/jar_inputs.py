@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from itertools import accumulate, takewhile
 
 from packager.archives.blob import Blob
-from packager.archives.tree import Tree
+from packager.archives.tree import Entry, Tree
 from packager.core.errors import PkgError
-from packager.core.file_names import file_name
-from packager.formats.naming import common_start
+from packager.core.file_names import is_symbols, library_name, matches
+from packager.formats.naming import common_start, named_platforms
 
 TESTING = "testing.jar"
 MODULE_DESCRIPTOR = re.compile(r"(?:META-INF/versions/\d+/)?module-info\.class")
 
+_FOR_TESTS = re.compile(r"^testing\.jar$|-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
 _SIBLING = re.compile(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
+_OF_JAVA = re.compile(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
 # These describe the files as they were before the merge.
 _OUTDATED = re.compile(r"\.(?:jar|pom|zip)\.(?:asc|md5|sha\d+)$", re.IGNORECASE)
 
@@ -26,7 +28,7 @@ class JarInputs:
     parts: tuple[Tree, ...]
     """The JARs to merge, the base first."""
     siblings: dict[str, list[Tree]]
-    """The sources and javadoc JARs, by that word."""
+    """The sources and javadoc JARs, by that word; those beside the base first."""
     testing: tuple[Tree, ...]
     poms: tuple[Blob, ...]
     drops: tuple[Tree, ...]
@@ -34,32 +36,25 @@ class JarInputs:
 
 
 def sort_inputs(trees: Sequence[Tree], base: str | None) -> JarInputs:
-    opened = {tree.file.origin for tree in trees if tree.file}
-    jars = _each_once([tree for tree in trees if tree.kind == "jar"])
-    testing = [jar for jar in jars if jar.name.lower() == TESTING]
+    jars = [tree for tree in trees if tree.kind == "jar"]
+    testing = [jar for jar in jars if _FOR_TESTS.search(jar.name)]
+    shipped = [jar for jar in jars if not _FOR_TESTS.search(jar.name)]
+    parts = [jar for jar in shipped if not _SIBLING.search(jar.name)]
+    chosen = _named_base(parts, base) if base else _evident_base(_each_once(parts))
     siblings: dict[str, list[Tree]] = {}
-    parts = []
-    for jar in jars:
+    for jar in _each_once(shipped, near=chosen):
         if sibling := _SIBLING.search(jar.name):
             siblings.setdefault(sibling[1].lower(), []).append(jar)
-        elif jar.name.lower() != TESTING:
-            parts.append(jar)
-
-    poms: dict[str, Blob] = {}
-    drops = []
-    for tree in (tree for tree in trees if tree.kind != "jar"):
-        entries = [each for each in tree.entries if each.blob.origin not in opened and not _OUTDATED.search(each.path)]
-        poms |= {entry.blob.sha256: entry.blob for entry in entries if entry.path.lower().endswith(".pom")}
-        drops.append(replace(tree, entries=tuple(each for each in entries if not each.path.lower().endswith(".pom"))))
-
-    chosen = _named_base(parts, base) if base else _evident_base(parts)
+    drops = _drops(trees)
+    poms = {entry.blob.sha256: entry.blob for drop in drops for entry in drop.entries if _is_pom(entry)}
+    others = [jar for jar in _each_once(parts) if not chosen or _content(jar) != _content(chosen)]
     return JarInputs(
         base=chosen,
-        parts=tuple(sorted(parts, key=lambda jar: jar is not chosen)),
+        parts=(chosen, *others) if chosen else tuple(others),
         siblings=siblings,
-        testing=tuple(testing),
+        testing=tuple(_each_once(testing)),
         poms=tuple(poms[digest] for digest in sorted(poms)),
-        drops=tuple(drops),
+        drops=tuple(replace(drop, entries=tuple(each for each in drop.entries if not _is_pom(each))) for drop in drops),
     )
 
 
@@ -67,10 +62,44 @@ def has_classes(tree: Tree) -> bool:
     return any(each.path.endswith(".class") and not MODULE_DESCRIPTOR.fullmatch(each.path) for each in tree.entries)
 
 
-def _each_once(jars: Sequence[Tree]) -> list[Tree]:
-    """In an order that does not depend on where they lie."""
-    by_content = {(jar.name, jar.file.sha256 if jar.file else ""): jar for jar in jars}
-    return [by_content[key] for key in sorted(by_content)]
+def _drops(trees: Sequence[Tree]) -> list[Tree]:
+    """The inputs that are no JARs, without the archives in them that have become inputs of their own."""
+    held = {entry.blob.origin for tree in trees if tree.kind != "jar" for entry in tree.entries}
+    inputs = [tree for tree in trees if not (tree.origin in held and _is_resource(tree))]
+    # An archive that only wraps others is no tree, but it stands in their origins.
+    opened = {origin for tree in inputs if tree.file for origin in accumulate(tree.origin.split("!/"), "{}!/{}".format)}
+
+    def stays(entry: Entry) -> bool:
+        return entry.blob.origin not in opened and not _OUTDATED.search(entry.path)
+
+    return [replace(tree, entries=tuple(filter(stays, tree.entries))) for tree in inputs if tree.kind != "jar"]
+
+
+def _is_resource(archive: Tree) -> bool:
+    """Such as a zipped model among the classes: nothing in it or in its name makes it a drop."""
+    if archive.kind not in ("zip", "tar") or named_platforms(archive):
+        return False
+    paths = (entry.path for entry in archive.entries)
+    return not any(library_name(path) or is_symbols(path) or _OF_JAVA.search(path) for path in paths)
+
+
+def _is_pom(entry: Entry) -> bool:
+    return entry.path.lower().endswith(".pom")
+
+
+def _each_once(jars: Sequence[Tree], near: Tree | None = None) -> list[Tree]:
+    """In an order that does not depend on where they lie, but for those in the folder of `near`, which lead."""
+    folder = _names(near.origin)[:-1] if near else None
+    ordered = sorted(jars, key=lambda jar: (_names(jar.origin)[:-1] != folder, _content(jar)))
+    return list({_content(jar): jar for jar in ordered}.values())
+
+
+def _content(jar: Tree) -> tuple[str, str]:
+    return jar.name, jar.file.sha256 if jar.file else ""
+
+
+def _names(path: str) -> list[str]:
+    return re.split(r"!?[/\\]", path.strip().lower())
 
 
 def _evident_base(jars: Sequence[Tree]) -> Tree | None:
@@ -81,9 +110,15 @@ def _evident_base(jars: Sequence[Tree]) -> Tree | None:
 
 
 def _named_base(jars: Sequence[Tree], base: str) -> Tree:
-    path = PurePath(base.replace("\\", "/"))
-    by_name = [jar for jar in jars if jar.name.lower() == file_name(path.as_posix()).lower()]
-    found = [jar for jar in by_name if PurePath(jar.origin) == path] or by_name
+    """Either path may be relative or absolute, so the JAR whose path ends most like `base` is meant."""
+    typed = _names(base)
+
+    def likeness(jar: Tree) -> int:
+        pairs = zip(reversed(_names(jar.origin)), reversed(typed), strict=False)
+        return len(list(takewhile(lambda pair: matches(pair[0], [pair[1]]), pairs)))
+
+    best = max(map(likeness, jars), default=0)
+    found = _each_once([jar for jar in jars if best and likeness(jar) == best])
     if len(found) != 1:
         details = [jar.origin for jar in found or jars]
         problem = "could be several JARs" if found else "is not among the JARs to merge"

@@ -1,14 +1,30 @@
-"""What names are made of: template variables, and what several inputs' names have in common."""
+"""What names are made of: template variables, and what the names of inputs say and have in common."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
-from packager.core.platforms import Platform
+from packager.archives.tree import Entry, Tree
+from packager.core.file_names import file_name, library_name
+from packager.core.platforms import Platform, named_in
 from packager.core.stamp import Stamp
 from packager.core.templates import Variables
 
 NAME_VARIABLES = ("name", "variant", "platform", "os", "arch", "describe", "time", "tag", "version", "commit")
+JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
+"""The pattern of the first folder of a Java package."""
+
+_FROM_THE_SYSTEM_ON = re.compile(
+    r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$", re.IGNORECASE
+)
+
+
+class Claimed(NamedTuple):
+    """A file, and the platforms that it is taken to be for."""
+
+    entry: Entry
+    platforms: tuple[Platform, ...]
 
 
 def name_variables(
@@ -35,5 +51,20 @@ def common_start(names: Iterable[str]) -> str:
         return different.pop()
     columns = zip(*(re.split(r"(?=[-_ ])", name) for name in different), strict=False)
     words = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-    system = r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$"
-    return re.sub(system, "", "".join(words), flags=re.IGNORECASE)
+    return before_system("".join(words))
+
+
+def before_system(name: str) -> str:
+    """`x-1.0` for `x-1.0-linux-x64` and `x-1.0-natives-windows`."""
+    return _FROM_THE_SYSTEM_ON.sub("", name)
+
+
+def named_platforms(tree: Tree) -> tuple[Platform, ...]:
+    """What an input's name says. An archive goes by its top folder's name, but its own may tell more."""
+    return named_in(tree.stem) or named_in(file_name(tree.origin.replace("\\", "/")))
+
+
+def with_plain_suffix(path: str) -> str:
+    """`x.dll` for `x.DLL`: loaders ask for a suffix in lower case, and a JAR or Linux knows no other."""
+    named = library_name(path)
+    return re.sub(rf"(?i)\.{named.suffix}(?=(?:\.\d\w*)*$)", f".{named.suffix}", path) if named else path

@@ -14,6 +14,7 @@ from packager.core.finding import Finding
 from packager.core.layout import Layout, recognise
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count
+from packager.formats.naming import named_platforms
 
 _HEADER = re.compile(r"(?:^|/)(?:include|headers)/(?P<path>.+)|(?P<loose>[^/]+\.(?:h|hh|hpp|hxx|cuh))$", re.IGNORECASE)
 _LICENCE = re.compile(
@@ -40,7 +41,7 @@ class Library:
     @property
     def unversioned(self) -> str:
         named = library_name(self.entry.path)
-        return named.unversioned if named and named.version else self.entry.path
+        return named.unversioned if named else self.entry.path
 
     @property
     def soname(self) -> str:
@@ -106,7 +107,7 @@ def _is_library(entry: Entry) -> bool:
 
 def _library_platforms(entry: Entry, tree: Tree, defaults: tuple[Platform, ...]) -> tuple[Platform, ...]:
     binaries = entry.blob.native
-    hints = [tree.stated] if tree.stated else [named_in(folder_of(entry.path)), named_in(tree.stem), defaults]
+    hints = [tree.stated] if tree.stated else [named_in(folder_of(entry.path)), named_platforms(tree), defaults]
     if not binaries:
         if platforms := next(filter(None, hints), ()):
             return platforms
@@ -120,7 +121,7 @@ def _library_platforms(entry: Entry, tree: Tree, defaults: tuple[Platform, ...])
 
 
 def _misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
-    named = () if tree.stated else named_in(folder_of(entry.path)) or named_in(tree.stem)
+    named = () if tree.stated else named_in(folder_of(entry.path)) or named_platforms(tree)
     if named and not set(named) & set(platforms):
         found, expected = (" and ".join(map(str, each)) for each in (platforms, named))
         message = f"comes from a folder named for {expected}, but is for {found} and is packaged as that"

@@ -8,6 +8,8 @@ from dataclasses import replace
 from packager.archives.tree import Tree
 from packager.core.file_names import file_name, is_litter, matches, package_path
 from packager.core.finding import Finding
+from packager.core.layout import recognise
+from packager.formats.naming import JAVA_DOMAIN
 from packager.formats.output import Output
 
 log = logging.getLogger(__name__)
@@ -15,13 +17,13 @@ log = logging.getLogger(__name__)
 _PACKAGES = ("jar", "wheel", "nupkg")
 # An archive that holds only one of these has no top folder: they start install trees and Java packages.
 _CONTENT_FOLDER = re.compile(
-    r"bin|lib(?:s|32|64)?|include|share|runtimes|natives|META-INF|com|org|net|dev|[a-z]{2}", re.IGNORECASE
+    rf"bin|lib(?:s|32|64)?|include|share|runtimes|natives?|jni|META-INF|{JAVA_DOMAIN}", re.IGNORECASE
 )
 
 
 def select(scanned: Sequence[Tree], output: Output) -> tuple[list[Tree], list[Finding]]:
     """The trees that have something left to package, and a finding for each input that never had."""
-    trees = [_without_top_folder(_without_litter(tree)) for tree in scanned]
+    trees = [_without_top_folder(_without_litter(tree), output) for tree in scanned]
     empty = [tree for tree in trees if not tree.entries and tree.kind not in _PACKAGES]
     _warn_of_idle_rules(trees, output)
     chosen = [_chosen(tree, output) for tree in trees]
@@ -32,7 +34,8 @@ def select(scanned: Sequence[Tree], output: Output) -> tuple[list[Tree], list[Fi
         for tree in chosen
         if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, output.exclude)))
     ]
-    message = "this input holds no files; did the job that fills it fail?"
+    excluded = " but those that --exclude names" if output.exclude else ""
+    message = f"this input holds no files{excluded}; did the job that fills it fail?"
     return kept, [Finding.error("missing-platform", tree.origin, message) for tree in empty]
 
 
@@ -41,7 +44,7 @@ def _without_litter(tree: Tree) -> Tree:
     return replace(tree, entries=entries, folders=tuple(folder for folder in tree.folders if not is_litter(folder)))
 
 
-def _without_top_folder(tree: Tree) -> Tree:
+def _without_top_folder(tree: Tree, output: Output) -> Tree:
     """An archive of one folder stands for that folder."""
     if tree.kind not in ("zip", "tar") or not tree.entries:
         return tree
@@ -51,6 +54,8 @@ def _without_top_folder(tree: Tree) -> Tree:
         return tree
     if not all(path.startswith(f"{top}/") for path in paths):
         return tree
+    if output.kind == "jar" and recognise(paths) and not recognise(path[len(top) + 1 :] for path in paths):
+        return tree  # The loader's own, such as `linux` in `linux/x64/org/lwjgl`.
     return replace(
         tree,
         name=top,
@@ -61,15 +66,22 @@ def _without_top_folder(tree: Tree) -> Tree:
 
 def _chosen(tree: Tree, output: Output) -> Tree:
     # A finished package needs its classes and metadata, so `include` picks packages but nothing inside them.
-    include = () if tree.kind in _PACKAGES else output.include
-    if not include and not output.exclude:
+    include = () if tree.kind in _PACKAGES else _for_tree(output.include, tree)
+    exclude = _for_tree(output.exclude, tree)
+    if not include and not exclude:
         return tree
 
     def is_wanted(path: str) -> bool:
-        return (not include or matches(path, include)) and not matches(path, output.exclude)
+        return (not include or matches(path, include)) and not matches(path, exclude)
 
     entries = tuple(entry for entry in tree.entries if is_wanted(entry.path))
     return replace(tree, entries=entries, folders=tuple(filter(is_wanted, tree.folders)))
+
+
+def _for_tree(globs: Sequence[str], tree: Tree) -> list[str]:
+    """A glob may start with the input's own folder, as a listing of its archive does."""
+    own = re.compile(rf"\s*\.?[/\\]?{re.escape(tree.name)}(?=[/\\]\S)", re.IGNORECASE)
+    return [*globs, *(glob[start.end() :] for glob in globs if (start := own.match(glob)))]
 
 
 def _renamed(tree: Tree, rules: Mapping[str, str]) -> Tree:
@@ -93,7 +105,8 @@ def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
 def _warn_of_idle_rules(trees: Sequence[Tree], output: Output) -> None:
     paths = [entry.path for tree in trees for entry in tree.entries] if output.include or output.rename else []
     for glob in output.include:
-        if not any(matches(path, [glob]) for path in paths):
+        spellings = {each for tree in trees for each in _for_tree([glob], tree)}
+        if not any(matches(path, spellings) for path in paths):
             log.warning("no input has a file for `%s` to include", glob)
     for old, new in output.rename.items():
         if not any(_new_path(path, {old: new}) for path in paths):
