@@ -28,6 +28,7 @@ from packager.checks.subject import Subject
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
+from packager.core.stamp import without_stamp
 from packager.core.text import count
 
 Rule = Callable[[Subject], Iterable[Finding]]
@@ -174,7 +175,7 @@ def _accepting_options(findings: Sequence[Finding]) -> Iterator[str]:
     for library in sorted(libraries_brought):
         yield from ("--external", library)
     for rule, own in sorted(by_rule.items()):
-        narrow = tuple(sorted({f"{rule}:{finding.path}" for finding in own}))
+        narrow = tuple(sorted({f"{rule}:{without_stamp(finding.path)}" for finding in own}))
         is_usable = len(narrow) <= _MOST_PATHS_TO_PASTE and all(map(str.isprintable, narrow))
         for allowance in narrow if is_usable and not Expectations(allow=narrow).without_allowed(own) else [rule]:
             yield from ("--allow", allowance)

@@ -18,6 +18,9 @@ _ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._
 _TAG_PREFIX = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
 _OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
 _TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?", re.ASCII)
+_PASSING = re.compile(
+    r"(?<![0-9])(?:(?:[0-9]+-g[0-9a-f]{7}(?:-dirty)?-)?[0-9]{6}-[0-9]{4}|[0-9]{12}|[0-9]{8}\.[0-9]{1,4})(?![0-9])"
+)
 _LONGEST_VERSION = 64
 
 
@@ -140,6 +143,11 @@ def tag_rank(tag: str) -> tuple[list[int], str, int] | None:
 def is_own_tag(tag: str) -> bool:
     """Whether a tag is shaped like a stamp's."""
     return _OWN_TAG.fullmatch(tag) is not None
+
+
+def without_stamp(name: str) -> str:
+    """A glob for this name in the next build too."""
+    return _PASSING.sub("*", name)
 
 
 def _numbers(version: re.Match[str]) -> list[int]:

@@ -15,7 +15,8 @@ from packager.archives.inputs import expand
 from packager.archives.plan import Plan
 from packager.archives.scan import Scanner
 from packager.archives.tree import Entry, Tree, below, kind_of
-from packager.checks.judge import judge_plans, refuse_on
+from packager.checks.expectations import Expectations
+from packager.checks.judge import failing, judge_plans, refuse_on
 from packager.checks.platforms import stated_platform_findings
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import is_litter, package_path
@@ -86,12 +87,12 @@ def plan_orders(
         output.expect.validate()
     signers = [_signers(output) for output in outputs]
     orders = [_order(output, own, scanner, stamp, file) for output, own in zip(outputs, signers, strict=True)]
-    for order in orders:
-        try:
-            refuse_on(order.findings, order.output.expect)
-        except PkgError as refusal:
-            refusal.findings = tuple(dict.fromkeys(finding for each in orders for finding in each.findings))
-            raise
+    failed = dict.fromkeys(finding for order in orders for finding in failing(order.findings, order.output.expect))
+    try:
+        refuse_on(list(failed), Expectations(strict=True))  # Each has failed by its own output's measure.
+    except PkgError as refusal:
+        refusal.findings = tuple(dict.fromkeys(finding for order in orders for finding in order.findings))
+        raise
     return orders
 
 
