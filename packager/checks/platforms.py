@@ -67,8 +67,12 @@ def unknown_platforms(subject: Subject) -> Iterator[Finding]:
             yield from _unread_by_loader(subject, subject.jar, slot, entry, loaded)
         identifier = (runtime_identifier(subject, entry.path) or "").lower()
         if (meant := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
-            message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; "
-            yield Finding.error("unknown-platform", entry.path, f"{message}name the folder {listed(meant)}")
+            read = [each for each in meant if _DOTNET_SPELLING.fullmatch(str(each))]
+            cure = f"name the folder {listed(read)}"
+            if not read:
+                cure = f"it does not run on {listed(meant)}, so leave the folder out"
+            message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; {cure}"
+            yield Finding.error("unknown-platform", entry.path, message)
 
 
 def unchecked_platforms(subject: Subject) -> Iterator[Finding]:

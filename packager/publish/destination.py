@@ -65,6 +65,8 @@ class Contents:
     """By name, each with its digest. On a host: other jobs' files and `SHA256SUMS` too."""
     notes: str = ""
     """Markdown, for hosts."""
+    large: Sequence[Stored] = ()
+    """The files that the notes tell of because they are too large to be here whole. One in parts has no `url`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -154,6 +156,9 @@ class Host(Destination, Protocol):
 
     def records(self) -> Iterable[Record]:
         """The releases here, finished or not. The caller may stop early, so a long list begins with the newest."""
+
+    def large_files(self) -> Sequence[Stored]:
+        """The `Contents.large` that the release had when `stored` was last asked, so that later notes keep them."""
 
     def remove(self, tag: str, file: Stored) -> None:
         """Delete one file of a release. It is no error if it is gone."""

@@ -88,6 +88,10 @@ class GitHub:
             self._listed.setdefault(remote.tag_name, {})[remote.id] = remote
             yield _record(remote)
 
+    def large_files(self) -> Sequence[Stored]:
+        mark = read_mark(self._assets.release.body) if self._assets else None
+        return mark.large if mark else ()
+
     def remove(self, tag: str, file: Stored) -> None:
         self._open().remove(file.name)
 
@@ -193,7 +197,7 @@ def _rewording(remote: RemoteRelease, release: Release, contents: Contents) -> d
     if old is None and not release.rolling:
         log.info("%s was not made by pkg, so it keeps its title and notes", release.tag)
         return {}
-    if old and old.files == new.files:
+    if old and (old.files, old.large) == (new.files, new.large):
         reworded = remote.draft and old.wording != new.wording
         # Another job may have listed our files before we could say what they are for.
         reworded |= not new.platforms.keys() <= old.platforms.keys()

@@ -8,7 +8,7 @@ import msgspec
 
 from packager.core.errors import PkgError
 from packager.core.stamp import Stamp
-from packager.publish.destination import Contents, Release
+from packager.publish.destination import Contents, Release, Stored
 
 LONGEST_BODY = 125_000
 _COMMENT = re.compile(r"\s*<!-- pkg (\{.*?\}) -->")
@@ -23,16 +23,19 @@ class Mark(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     wording: str = ""
     """A digest of the title and notes as `pkg` wrote them, whatever people have made of them since."""
     platforms: dict[str, tuple[str, ...]] = {}
-    """By a digest of each file's name, which is shorter than the name and cannot end the comment."""
+    """By a digest of each file's name, which is shorter than the name."""
+    large: tuple[Stored, ...] = ()
 
     def platforms_of(self, name: str) -> tuple[str, ...]:
         return self.platforms.get(_short_digest(name), ())
 
     def above(self, notes: str) -> str:
         """The body of a release."""
-        body = f"<!-- pkg {msgspec.json.encode(self).decode()} -->\n\n{notes}".rstrip()
-        too_long = len(body) > LONGEST_BODY and self.platforms
-        return msgspec.structs.replace(self, platforms={}).above(notes) if too_long else body
+        fields = msgspec.json.encode(self).decode().replace(">", "\\u003e")  # No name may end the comment.
+        body = f"<!-- pkg {fields} -->\n\n{notes}".rstrip()
+        if len(body) > LONGEST_BODY and (self.platforms or self.large):
+            return msgspec.structs.replace(self, platforms={}, large=self.large if self.platforms else ()).above(notes)
+        return body
 
 
 def mark_of(release: Release, contents: Contents) -> Mark:
@@ -43,6 +46,7 @@ def mark_of(release: Release, contents: Contents) -> Mark:
         files=_short_digest("".join(f"{file.sha256}{file.name}" for file in contents.files)),
         wording=_short_digest(f"{release.title}\n{contents.notes}"),
         platforms={_short_digest(file.name): file.platforms for file in contents.files if file.platforms},
+        large=tuple(contents.large),
     )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, checksum_list, parse_checksum_list
-from packager.core.text import decode
+from packager.core.manifest import CHECKSUMS, checksum_list
 from packager.publish.asset import SIGNATURE_SUFFIXES, Asset, signed_name
 from packager.publish.delivery import Delivery
-from packager.publish.destination import Contents, Host, Record, Release, Stored
+from packager.publish.destination import Contents, Host, Release, Stored
 from packager.publish.notes import FULL_NOTES, Notes
+from packager.publish.occupancy import require_nothing_unlisted, require_rollable, require_same_commit
 from packager.publish.parts import split_files
 from packager.publish.retrying import Patience, TransientError
 
@@ -27,8 +27,8 @@ class HostTerms:
     clobber: bool
     notes: Notes
     sign_checksums: SignChecksums
-    linkable: Callable[[], Collection[Stored]]
-    """Files elsewhere, to which the notes can point if they are too large to be here."""
+    whole_files: Callable[[], Collection[Stored]]
+    """What the notes tell of a file that is too large to be here: its address elsewhere, or none if it is in parts."""
 
 
 class HostDelivery(Delivery):
@@ -40,13 +40,18 @@ class HostDelivery(Delivery):
         """Whether the tag holds another build, which this one takes the place of."""
         self._downloaded: dict[tuple[str, int], str | None] = {}
 
+    def check(self) -> None:
+        super().check()
+        self._warn_of_unsigned_files()
+
     def _check(self) -> None:
         if self._release.rolling and (record := self._host.record(self._release.tag)):
             self._rolls_over = record.stamp != self._release.stamp
-            self._require_rollable(record)
+            if not self._terms.clobber:
+                require_rollable(record, self._release, self._host.label)
         super()._check()
         if not (self._terms.clobber or self._rolls_over):
-            self._require_nothing_unlisted()
+            self._require_room_beside_others()
 
     def _store(self) -> None:
         self._host.begin(self._release)
@@ -59,7 +64,8 @@ class HostDelivery(Delivery):
         described = self._state()
         files = self._kept(self.files.keys())
         notes, _ = self._notes()
-        url = self._host.finish(self._release, Contents(assets=self._wanted(), files=files, notes=notes))
+        contents = Contents(assets=self._wanted(), files=files, notes=notes, large=self._large())
+        url = self._host.finish(self._release, contents)
         self._rolls_over = False
         # Whichever job writes last sees the others' files here. Publishing also changes addresses.
         self._look()
@@ -91,10 +97,16 @@ class HostDelivery(Delivery):
         return [*attached, checksums, *self._terms.sign_checksums(checksums, there, self._host)]
 
     def _notes(self) -> tuple[str, list[Asset]]:
-        limits = self._host.limits
         files = [file for file in self._listed() if file.name != FULL_NOTES]
-        linked = [file for file in self._terms.linkable() if limits.file_size and file.size > limits.file_size]
-        return self._terms.notes.fitted(files, linked, limits.notes)
+        return self._terms.notes.fitted(files, self._large(), self._host.limits.notes)
+
+    def _large(self) -> list[Stored]:
+        """The files of any job that are too large to be here whole."""
+        limit = self._host.limits.file_size
+        earlier = () if self._rolls_over else self._host.large_files()
+        own = (replace(file, platforms=()) for file in self._terms.whole_files() if limit and file.size > limit)
+        large = {file.name: file for file in (*earlier, *own)}
+        return [large[name] for name in sorted(large.keys() - {file.name for file in self._listed()})]
 
     def _listed(self) -> list[Stored]:
         """What `SHA256SUMS` covers once this job's files are there: everything but itself and signatures."""
@@ -155,26 +167,24 @@ class HostDelivery(Delivery):
         self.files.pop(file.name, None)
         self._downloaded.pop((file.name, file.size), None)
 
-    def _require_nothing_unlisted(self) -> None:
-        """Somebody else's `SHA256SUMS` may speak of files that ours would not."""
+    def _require_room_beside_others(self) -> None:
+        listed = {file.name for file in self._listed()}
+        has_others = bool(listed - {FULL_NOTES, *(asset.name for asset in self._assets)})
         theirs = self.files.get(CHECKSUMS)
-        if not theirs or not any(asset.name == CHECKSUMS for asset in self._lacking(self._descriptions())):
-            return
-        if (record := self._host.record(self._release.tag)) and record.stamp:
-            return
-        origin = f"{CHECKSUMS} on {self._host.label}"
-        listed = parse_checksum_list(decode(b"".join(self._host.read(theirs)), origin), origin)
-        if lost := listed.keys() - {file.name for file in self._listed()}:
-            message = f"{origin} was not made by pkg, and lists files that the release lacks"
-            raise PkgError(message, details=sorted(lost), hint="replace it with --clobber")
+        relists = theirs and any(asset.name == CHECKSUMS for asset in self._lacking(self._descriptions()))
+        record = self._host.record(self._release.tag) if has_others or relists else None
+        if record and has_others:
+            require_same_commit(record, self._release, self._host.label)
+        if theirs and relists and not (record and record.stamp):
+            require_nothing_unlisted(b"".join(self._host.read(theirs)), listed, self._host.label)
 
-    def _require_rollable(self, record: Record) -> None:
-        place = f"{record.tag} on {self._host.label}"
-        if self._terms.clobber:
-            return
-        if not record.rolling or not record.stamp:
-            hint = "choose another tag, or let --clobber replace all its files"
-            raise PkgError(f"{place} is not a rolling release of pkg's", hint=hint)
-        if record.stamp.time > self._release.stamp.time:
-            details = [f"it holds {record.stamp.tag}", f"this is {self._release.stamp.tag}"]
-            raise PkgError(f"{place} holds a later build", details=details, hint="--clobber rolls it back")
+    def _warn_of_unsigned_files(self) -> None:
+        """Where some files have a signature, `pkg verify` takes the want of another for a removal."""
+        listed = {file.name for file in self._listed()} - {FULL_NOTES}
+        for whole, parts in split_files(listed).items():
+            listed = listed.difference(parts) | {whole}
+        names = {asset.name for asset in self._assets}.union(() if self._rolls_over else self.files)
+        unsigned = {name for name in listed if f"{name}.asc" not in names}
+        if unsigned and unsigned != listed:
+            lacking = f"has signed files but no signature for {', '.join(sorted(unsigned))}"
+            log.warning("%s %s, so `pkg verify --key` will fail: publish an .asc for each", self._host.label, lacking)

@@ -1,7 +1,7 @@
 """Release notes: the files, and the commits since the last release. Names and subjects stay text."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from packager.core.markdown import code, table
@@ -28,19 +28,17 @@ class Notes:
     text: str | None = None
     """The user's own, in place of the files and the changes."""
     changes: Changes | None = None
-    digests: Mapping[str, str] = field(default_factory=dict)
-    """Of this job's files by name, before any was split."""
 
-    def fitted(self, files: Sequence[Stored], linked: Sequence[Stored], limit: int | None) -> tuple[str, list[Asset]]:
+    def fitted(self, files: Sequence[Stored], large: Sequence[Stored], limit: int | None) -> tuple[str, list[Asset]]:
         """Notes of at most `limit` characters. If that meant cutting them, the full text comes too, as a file."""
         # Without these lines a large file could not be had, so they are the last to be cut.
-        large = "\n".join([*map(_link, linked), *self._joining(files)])
-        large = large and f"### Large files\n\n{large}"
+        lines = "\n".join([*(_link(file) for file in large if file.url), *_joining(files, large)])
+        directions = lines and f"### Large files\n\n{lines}"
         main = self.text if self.text is not None else "\n\n".join(self._sections(files))
-        whole = "\n\n".join(filter(None, [main, large]))
+        whole = "\n\n".join(filter(None, [main, directions]))
         if limit is None or _length(whole) <= limit:
             return whole, []
-        kept = "\n\n".join(filter(None, [large, main]))
+        kept = "\n\n".join(filter(None, [directions, main]))
         kept = kept.encode("utf-16-le")[: 2 * (limit - len(_CUT_SHORT))].decode("utf-16-le", errors="ignore")
         shortened = (kept.rpartition("\n")[0] or kept).rstrip() + _CUT_SHORT
         return shortened, [Asset.of_bytes(FULL_NOTES, "notes", f"{whole}\n".encode())]
@@ -57,13 +55,15 @@ class Notes:
                 lines.append(f"- and {count(more, 'earlier commit')}")
             yield "\n".join(lines) or "None."
 
-    def _joining(self, files: Sequence[Stored]) -> Iterator[str]:
-        for whole, parts in split_files({file.name for file in files}).items():
-            if len(parts) > 1:
-                unix = f"cat {' '.join(parts)} > {whole}"
-                windows = 'copy /b "{}" "{}"'.format('" + "'.join(parts), whole)
-                digest = f" Its SHA-256 is {code(self.digests[whole])}." if whole in self.digests else ""
-                yield f"- {code(whole)} is in parts. Join them: {code(unix)}, or on Windows {code(windows)}.{digest}"
+
+def _joining(files: Sequence[Stored], large: Sequence[Stored]) -> Iterator[str]:
+    digests = {file.name: file.sha256 for file in large}
+    for whole, parts in split_files({file.name for file in files}).items():
+        if len(parts) > 1:
+            unix = f"cat {' '.join(parts)} > {whole}"
+            windows = 'copy /b "{}" "{}"'.format('" + "'.join(parts), whole)
+            digest = f" Its SHA-256 is {code(sha256)}." if (sha256 := digests.get(whole)) else ""
+            yield f"- {code(whole)} is in parts. Join them: {code(unix)}, or on Windows {code(windows)}.{digest}"
 
 
 def _link(file: Stored) -> str:

@@ -78,6 +78,10 @@ class Site(ABC):
     def records(self) -> Iterable[Record]:
         return [entry.record for entry in sorted(self._entries(), key=lambda entry: entry.built, reverse=True)]
 
+    def large_files(self) -> Sequence[Stored]:
+        """A site has no notes."""
+        return ()
+
     def remove(self, tag: str, file: Stored) -> None:
         self._change_entry(tag, lambda old: old and old.without(file.name))
         self._refresh_pages()

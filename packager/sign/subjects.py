@@ -9,12 +9,12 @@ from packager.publish.parts import split_files
 
 
 def signed_files(
-    folder: Path, listed: Collection[str], intact: Collection[str], described: Collection[str], scratch: Path
+    folder: Path, listed: Collection[str], intact: Collection[str], signed: Collection[str], scratch: Path
 ) -> Iterator[Path]:
-    """Each intact file as `pkg sign` saw it. One that the provenance describes may have been split: it is joined."""
+    """Each intact file as its signer saw it. One that was split after it was `signed` is joined again."""
     made_at_release = {FULL_NOTES}
     for whole, parts in split_files(listed).items():
-        if whole in described:
+        if whole in signed:
             made_at_release.update(parts)
             if all(part in intact for part in parts):
                 yield _joined([folder / part for part in parts], scratch / whole)

@@ -49,7 +49,7 @@ def release(request: ReleaseRequest, stamp: StampRequest | None = None) -> Relea
     """Publish files. A second call finishes an interrupted release, and changes nothing in a finished one."""
     destinations = connected(request)
     named, deliveries = _plan(request, stamp or StampRequest(), destinations)
-    _each(Delivery.check, deliveries)
+    _each(lambda delivery: delivery.check(), deliveries)
     url = None if request.dry_run else _deliver(deliveries)
     assets = tuple(file for delivery in deliveries for file in delivery.receipt())
     return Released(tag=named.tag, url=url, stamp=named.stamp, assets=assets)
@@ -92,9 +92,9 @@ def _plan(
     changes = changes_before(named, records[hosts[-1]], asked.source or Path()) if hosts and text is None else None
     terms = HostTerms(
         clobber=request.clobber,
-        notes=Notes(text=text, changes=changes, digests={asset.name: asset.sha256 for asset in gathered.assets}),
+        notes=Notes(text=text, changes=changes),
         sign_checksums=ChecksumSigner(gathered.signed_lists, key).signatures,
-        linkable=lambda: [] if request.split else _azure_files(deliveries),
+        whole_files=lambda: _unlinked(gathered.assets) if request.split else _azure_files(deliveries),
     )
     for destination, assets in shares.items():
         if isinstance(destination, Host):
@@ -109,6 +109,10 @@ def _own_notes(path: Path) -> str:
     if not text.strip():
         log.warning("%s is empty, so the release has no notes", path)
     return text
+
+
+def _unlinked(assets: Sequence[Asset]) -> list[Stored]:
+    return [Stored(name=asset.name, url="", size=asset.size, sha256=asset.sha256) for asset in assets]
 
 
 def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:

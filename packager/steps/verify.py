@@ -87,8 +87,8 @@ def _verify(
     with tempfile.TemporaryDirectory(prefix="pkg-") as scratch:
         signed = [folder / CHECKSUMS, *([folder / MANIFEST] if _is_output_folder(folder, listed) else [])]
         if verifiers and _files_were_signed(folder, listed, verifiers):
-            described = {name for origin in origins for name in origin.digests}
-            signed[:0] = signed_files(folder, listed, intact, described, Path(scratch))
+            known = {name for origin in origins for name in origin.digests} | _with_signature(folder, listed, verifiers)
+            signed[:0] = signed_files(folder, listed, intact, known, Path(scratch))
         problems += signature_problems(folder, signed, verifiers)
     problems += [problem for origin in origins for problem in origin.disagreements(listed)]
     if problems := list(dict.fromkeys(problems)):
@@ -113,5 +113,11 @@ def _is_output_folder(folder: Path, listed: Collection[str]) -> bool:
 
 def _files_were_signed(folder: Path, listed: Collection[str], verifiers: Sequence[Verifier]) -> bool:
     """`pkg release FILE...` signs the list alone. After `pkg sign` it names a provenance, which nobody can undo."""
-    signatures = (folder / (name + verifier.suffix) for name in listed for verifier in verifiers)
-    return _is_output_folder(folder, listed) or any(map(is_provenance, listed)) or any(map(Path.exists, signatures))
+    has_provenance = any(map(is_provenance, listed))
+    return _is_output_folder(folder, listed) or has_provenance or bool(_with_signature(folder, listed, verifiers))
+
+
+def _with_signature(folder: Path, listed: Collection[str], verifiers: Sequence[Verifier]) -> set[str]:
+    """Of the files that are listed, whole or as parts."""
+    names = [*listed, *split_files(listed)]
+    return {name for name in names for verifier in verifiers if (folder / (name + verifier.suffix)).exists()}

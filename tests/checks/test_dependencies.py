@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+import zipfile
 from platform import machine
 
 import pytest
 
 from tests.checks.packages import NATIVE, core, folder, jar, nupkg, onnxruntime, said, tarball, user, versioned, wheel
+from tests.support import real
 from tests.support.compiled import library
 
 
@@ -90,6 +92,16 @@ DOUBTFUL = {
 @pytest.mark.parametrize("case", DOUBTFUL)
 def test_an_unmet_import_that_may_hurt_nobody_is_a_warning(case):
     said(DOUBTFUL[case]()).only("warning unmet-dependency")
+
+
+def test_an_unmet_delay_import_is_a_warning_and_a_plain_one_of_the_same_dll_an_error():
+    with zipfile.ZipFile(real.maven("org.openjfx:javafx-graphics:21.0.5:jar:win")) as javafx:
+        glass = javafx.read("glass.dll")
+    # All its imports are part of Windows, until two of them get other names.
+    glass = glass.replace(b"urlmon.dll\0", b"lazily.dll\0").replace(b"GDI32.dll\0", b"eager.dll\0")
+    found = {each.external: each for each in said(folder({"glass.dll": glass})) if each.external}
+    assert {name: each.severity for name, each in found.items()} == {"lazily.dll": "warning", "eager.dll": "error"}
+    assert "as a delay import it fails only when it is used" in found["lazily.dll"].message
 
 
 def test_an_unrelated_requirement_excuses_nothing():

@@ -98,6 +98,12 @@ def test_a_runtime_identifier_that_dotnet_never_reads_is_named_with_the_right_on
     said(package).only("error unknown-platform", "name the folder linux-arm64")
 
 
+@pytest.mark.parametrize("identifier", ["linux-ppc", "linux-powerpc"])
+def test_no_other_name_is_advised_where_dotnet_does_not_run(identifier):
+    package = nupkg({f"runtimes/{identifier}/native/libcore.so": core(target="powerpc-linux-none")})
+    said(package).only("error unknown-platform", "it does not run on linux-ppc, so leave the folder out")
+
+
 def test_another_loaders_library_in_a_shaded_jar_is_not_held_to_the_layout():
     package = jar({"com/sun/jna/linux-x86-64/libjnidispatch.so": core(), "natives/libother.so": core(value=2)})
     assert said(package) == []

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from packager.core.errors import PkgError
-from tests.publishing.builds import FILES, TAG, in_folder, only_release, packaged, publish, said, sha256, whole
+from tests.publishing.builds import FILES, LATER, TAG, in_folder, only_release, packaged, publish, said, sha256, whole
 from tests.support.azurite import azurite
 from tests.support.files import write_tree
 from tests.support.tools import run
@@ -75,3 +75,21 @@ def test_a_large_file_goes_to_azure_and_is_linked_in_the_notes(github, small_lim
     github.requests.clear()
     assert not any(asset.new for asset in publish(to=("github", azure)).assets)
     assert github.writes == []
+
+
+def test_every_jobs_large_files_stay_in_the_notes_whatever_options_the_next_job_has(github, small_limit, azure):
+    linked, cut = {"linked.zip": bytes(3000)}, LARGE
+    publish(packaged())
+    copies = publish(packaged(linked, "linked"), to=("github", azure)).assets
+    publish(packaged(cut, "cut"), split=True)
+    publish(packaged({"late.zip": b"x"}, "late"))
+
+    body = only_release(github, FILES | PARTS | {"late.zip": b"x"}).body.partition("-->")[2]
+    assert f"[`linked.zip`]({next(each.url for each in copies if each.name == 'linked.zip')})" in body
+    assert all(sha256(content) in body for content in (linked | cut).values())
+
+
+def test_a_rolling_release_forgets_the_large_files_of_the_build_before(github, small_limit, azure):
+    publish(packaged(FILES | LARGE), rolling="nightly", to=("github", azure))
+    publish(packaged(FILES, "next", LATER), rolling="nightly")
+    assert "cuda.zip" not in only_release(github).body

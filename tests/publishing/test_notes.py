@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 
 from packager.core.errors import PkgError
 from packager.publish.destination import Stored
+from packager.publish.github_mark import Mark, read_mark
 from packager.publish.notes import Notes
-from tests.publishing.builds import FILES, only_release, packaged, publish, sha256
+from tests.publishing.builds import FILES, STAMP, only_release, packaged, publish, sha256
 from tests.support.files import write_tree
 
 FULL = "FULL_RELEASE_NOTES.md"
@@ -81,6 +82,13 @@ def test_names_stay_text_in_the_table_and_in_links(name):
     assert shown.texts.count(name) == 2
     assert shown.links == ["https://example.invalid/a%20%281%29%3E.zip"]
     assert not shown.tags & {"b", "em", "h1"}
+
+
+def test_a_large_files_name_cannot_end_the_comment_that_remembers_it():
+    file = Stored(name="a} --><b>.zip", url="https://example.invalid/a", size=1, sha256="0" * 64)
+    body = Mark(stamp=STAMP.token, large=(file,)).above("Notes")
+    assert body.partition("-->")[2] == "\n\nNotes"
+    assert read_mark(body).large == (file,)
 
 
 @pytest.mark.parametrize(

@@ -120,12 +120,14 @@ def test_loose_packages_are_known_by_their_own_metadata():
     write_tree("build", {"engine-1.0-rc1.pom": pom, "engine-1.0rc1-py3-none-any.whl": "x"} | jars)
     nuspec = '<package xmlns="urn:x"><metadata><id>Acme.2D</id><version>1.0.0</version></metadata></package>'
     write_zip("build/Acme.2D.1.0.0.nupkg", {"Acme.2D.nuspec": nuspec})
+    write_zip("build/odd.nupkg", {"odd.nuspec": '<?xml version="1.0" encoding="unheard-of"?><package/>'})
     assert {asset.name: (asset.kind, asset.coordinates) for asset in loose_assets(LOOSE)} == {
         "Acme.2D.1.0.0.nupkg": ("nupkg", Coordinates("Acme.2D", "1.0.0")),
         "engine-1.0-rc1-sources.jar": ("sources", Coordinates("engine", "1.0-rc1", "org.acme", "sources")),
         "engine-1.0-rc1.jar": ("jar", Coordinates("engine", "1.0-rc1", "org.acme")),
         "engine-1.0-rc1.pom": ("pom", Coordinates("engine", "1.0-rc1", "org.acme")),
         "engine-1.0rc1-py3-none-any.whl": ("wheel", Coordinates("engine", "1.0rc1")),
+        "odd.nupkg": ("nupkg", None),
         "stray.jar": ("jar", None),
         "stray.jar.asc": ("signature", None),
     }
@@ -165,6 +167,9 @@ def test_a_destination_that_is_named_twice_is_served_once(github):
         pytest.param({"commit": "--all"}, "is no commit", id="a-commit-that-is-none"),
         pytest.param({"rolling": "../up"}, "cannot be a release's tag", id="a-tag-that-leaves-the-folder"),
         pytest.param({"rolling": ""}, "cannot be a release's tag", id="an-empty-tag"),
+        pytest.param({"tag": ""}, "cannot be a release's tag", id="an-unset-variable-as-ones-own-tag"),
+        pytest.param({"tag": "a/b"}, "cannot be a release's tag", id="a-tag-that-is-no-folders-name"),
+        pytest.param({"rolling": "nightly", "tag": "mine"}, "exclude each other", id="two-tags"),
         pytest.param({"rolling": "v1.17.0"}, "must not move", id="a-version-that-would-roll"),
         pytest.param({"rolling": "nightly", "draft": True}, "exclude each other", id="a-rolling-draft"),
     ],

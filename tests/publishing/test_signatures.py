@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from packager.core.errors import PkgError
 from packager.core.manifest import Artifact, Signature, parse_checksum_list
 from packager.core.output_folder import open_output_folder
+from packager.sign.openpgp import load_signing_key
 from packager.steps.sign import sign_folder
 from tests.publishing.builds import FILES, LATER, TAG, at_once, packaged, publish, said, sha256
 from tests.publishing.faults import answer_lost, dropped, strike
@@ -169,3 +170,39 @@ def test_a_rolling_release_keeps_no_signature_of_the_build_before(github, signed
     publish(signed(), rolling="nightly")
     publish(packaged({LINUX: b"newer"}, "next", LATER), rolling="nightly")
     assert github.repository.releases[0].digests.keys() == {LINUX, "SHA256SUMS"}
+
+
+def verified(key, **options):
+    return pkg("verify", "--to", "github", "--tag", TAG, "--key", key.public, "--json", **options).json
+
+
+def test_a_split_file_that_came_with_its_own_signature_is_verified_by_it(github, key, small_limit):
+    write_tree("build", {"cuda.zip": bytes(5000), "small.zip": b"x"})
+    signer = load_signing_key(key.secret)
+    write_tree("build", {f"{path.name}.asc": signer.sign(path) for path in list(Path("build").iterdir())})
+    publish(files=("build/*",), tag=TAG, stamp={"version": "1.0"}, split=True, key=str(key.secret))
+    assert verified(key)["signatures"] == ["SHA256SUMS.asc", "cuda.zip.asc", "small.zip.asc"]
+
+
+def test_the_signed_list_answers_for_the_parts_of_an_unsigned_file(github, key, small_limit, caplog):
+    publish(packaged({"cuda.zip": bytes(5000)}), split=True, key=str(key.secret))
+    assert [file["name"] for file in verified(key)["files"]] == ["cuda.zip.001", "cuda.zip.002", "cuda.zip.003"]
+    assert "no signature" not in caplog.text
+
+    (release,) = github.repository.releases
+    release.assets[:] = [asset for asset in release.assets if asset.name != "cuda.zip.002"]
+    assert "cuda.zip.002 is missing" in verified(key, status=1)["error"]["details"]
+
+
+def test_an_unsigned_file_among_signed_ones_is_warned_of_and_fails_until_it_is_signed(github, signed, key, caplog):
+    write_tree("build", {"late.zip": b"x"})
+    options = {"files": ("build/*",), "key": str(key.secret)}
+    publish(signed(), **options)
+    assert "no signature for late.zip" in caplog.text
+    assert verified(key, status=1)["error"]["details"] == ["late.zip.asc is missing"]
+
+    caplog.clear()
+    write_tree("build", {"late.zip.asc": load_signing_key(key.secret).sign(Path("build/late.zip"))})
+    publish("dist", **options)
+    assert "no signature" not in caplog.text
+    assert "late.zip.asc" in verified(key)["signatures"]

@@ -33,6 +33,8 @@ class ReleaseRequest(Reach, frozen=True, kw_only=True):
     def require_sense(self) -> None:
         if self.title is not None and not (self.title.strip() and self.title.isprintable() and len(self.title) < 256):
             raise UsageError("--title must be one line of 1 to 255 characters")
+        if self.tag is not None:
+            require_tag(self.tag)
         if self.rolling is None:
             return
         require_tag(self.rolling)
