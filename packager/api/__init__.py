@@ -3,9 +3,11 @@
 All raise `PkgError`, which has `message`, `details`, `hint` and `findings`. None prints; they log to `packager`.
 """
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
-from pathlib import Path
+from datetime import datetime
+from pathlib import PurePath
 from typing import Any, TypeVar, Unpack
 
 import msgspec
@@ -21,6 +23,7 @@ from packager.api.keywords import (
 )
 from packager.checks.expectations import Expectations
 from packager.core.errors import PkgError, UsageError, nearest
+from packager.core.file_names import typed_path
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 from packager.core.toml_files import Table, convert
@@ -37,6 +40,7 @@ __all__ = ["PkgError", "UsageError", "archive", "build", "check", "inspect", "me
 
 T = TypeVar("T", bound=Table)
 _PATHS = ("source", "version_file", "out")
+Paths = StrPath | Iterable[StrPath]
 
 
 def stamp(**options: Unpack[StampKeywords]) -> Stamp:
@@ -44,12 +48,12 @@ def stamp(**options: Unpack[StampKeywords]) -> Stamp:
     return take_stamp(_stamp_request(_given(options, StampKeywords)))
 
 
-def merge(*inputs: StrPath, **options: Unpack[MergeKeywords]) -> Packaged:
+def merge(*inputs: Paths, **options: Unpack[MergeKeywords]) -> Packaged:
     """Merge drops, JARs or loose libraries into a fat JAR, as `pkg merge-jars` does."""
     return _package(JarOutput, inputs, _given(options, MergeKeywords))
 
 
-def archive(*inputs: StrPath, **options: Unpack[ArchiveKeywords]) -> Packaged:
+def archive(*inputs: Paths, **options: Unpack[ArchiveKeywords]) -> Packaged:
     """Make zips or tarballs of install trees, as `pkg archive` does."""
     return _package(ArchiveOutput, inputs, _given(options, ArchiveKeywords))
 
@@ -65,48 +69,63 @@ def build(
     """Run a config, as `pkg build` does. `settings` are its `--set KEY=VALUE` options."""
     given = _given(options, RunKeywords)
     request = building.BuildRequest(
-        config=Path(config),
+        config=typed_path(str(config)),
         only=[only] if isinstance(only, str) else only,
-        assignments=[settings] if isinstance(settings, str) else settings,
+        assignments=[settings] if isinstance(settings, str) else list(settings),
         expect=_table(Expectations, given),
         release=release,
     )
     return building.build(request, _run(given))
 
 
-def inspect(*paths: StrPath) -> inspecting.Inspection:
+def inspect(*paths: Paths) -> inspecting.Inspection:
     """Read what the binaries in packages or folders are and need, as `pkg inspect` does."""
-    return inspecting.inspect(*paths)
+    return inspecting.inspect(*_flat(paths))
 
 
 def check(
-    *paths: StrPath, layout: StrPath | None = None, variant: str | None = None, **options: Unpack[CheckKeywords]
+    *paths: Paths, layout: StrPath | None = None, variant: str | None = None, **options: Unpack[CheckKeywords]
 ) -> checking.Verdict:
     """Run every rule, as `pkg check` does. A package that fails is no exception: look at `passed`."""
     expect = _table(Expectations, _given(options, CheckKeywords))
-    return checking.check(paths, expect, layout=str(layout) if layout else None, variant=variant)
+    return checking.check(_flat(paths), expect, layout=str(layout) if layout else None, variant=variant)
 
 
-def release(*files: StrPath, **options: Unpack[ReleaseKeywords]) -> releasing.Released:
+def release(*files: Paths, **options: Unpack[ReleaseKeywords]) -> releasing.Released:
     """Publish output folders or the given files, as `pkg release` does. `folders` is its `--from`."""
     given = _given(options, ReleaseKeywords)
-    return releasing.release(_table(releasing.ReleaseRequest, given | {"files": files}), _stamp_request(given))
+    # An empty glob must not publish `dist` in its place.
+    request = _table(releasing.ReleaseRequest, given | {"files": _flat(files) if files else ()})
+    return releasing.release(request, _stamp_request(given))
 
 
 def _given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     for name in options.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument `{name}`; {nearest(name, known.__annotations__)}")
-    return {name: Path(value) if name in _PATHS else value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(given.get("time"), datetime):
+        given["time"] = given["time"].isoformat()
+    return {name: typed_path(os.fspath(value)) if name in _PATHS else value for name, value in given.items()}
 
 
-def _package(kind: type[Output], inputs: Sequence[StrPath], given: dict[str, Any]) -> Packaged:
-    output = msgspec.structs.replace(_table(kind, given | {"inputs": inputs}), expect=_table(Expectations, given))
-    return package([output], _run(given))
+def _flat(paths: Iterable[Paths]) -> list[str]:
+    flat = [os.fspath(path) for each in paths for path in ([each] if isinstance(each, str | PurePath) else each)]
+    if not flat:
+        raise UsageError("no path was given", hint="did a glob match nothing?")
+    return flat
+
+
+def _package(kind: type[Output], inputs: Sequence[Paths], given: dict[str, Any]) -> Packaged:
+    output = _table(kind, given | {"inputs": _flat(inputs)})
+    return package([msgspec.structs.replace(output, expect=_table(Expectations, given))], _run(given))
 
 
 def _table(shape: type[T], given: Mapping[str, Any]) -> T:
     keys = {field.encode_name: given[field.name] for field in msgspec.structs.fields(shape) if field.name in given}
-    return convert(keys, shape, "an argument")
+    try:
+        return convert(keys, shape, "an argument")
+    except PkgError as error:
+        raise UsageError("; ".join(error.details)) from None
 
 
 def _run(given: Mapping[str, Any]) -> Run:
@@ -118,4 +137,9 @@ def _stamp_request(given: Mapping[str, Any]) -> StampRequest:
 
 
 def _own(shape: type[Run | StampRequest], given: Mapping[str, Any]) -> dict[str, Any]:
-    return {field.name: given[field.name] for field in fields(shape) if field.name in given}
+    own = {field.name: given[field.name] for field in fields(shape) if field.name in given}
+    for name, value in own.items():
+        # To Python, dry_run="false" would be true.
+        if not isinstance(value, RunKeywords.__annotations__[name]):
+            raise UsageError(f"`{name}` cannot be the {type(value).__name__} {value!r}")
+    return own

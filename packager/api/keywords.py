@@ -1,6 +1,7 @@
 """The keyword arguments of the Python API. Each is the command's option of that name."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import PurePath
 from typing import Literal, TypedDict
 
@@ -12,7 +13,7 @@ class StampKeywords(TypedDict, total=False):
     version: str
     version_file: StrPath
     nightly: bool
-    time: str
+    time: str | datetime
 
 
 class CheckKeywords(TypedDict, total=False):

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from packager.cli import console
 from packager.cli.main import main
 from packager.core.stamp import bare_version
 
@@ -20,7 +21,7 @@ def release_arguments(inputs: Mapping[str, str], scratch: Path) -> Iterator[str]
     yield f"--to=github:{inputs['repository']}" if "repository" in inputs else "--to=github"
     yield from (f"--{name}={item}" for name in ("from", "to") for item in _items(inputs.get(name, ""), "\n"))
     yield from (f"{option}={inputs[name]}" for name, option in _VALUES.items() if name in inputs)
-    yield from (flag for name, flag in _FLAGS.items() if inputs.get(name, "").lower() == "true")
+    yield from (flag for name, flag in _FLAGS.items() if _is_true(name, inputs.get(name, "false")))
     if "body" in inputs and "body_path" not in inputs:
         (notes := scratch / "notes.md").write_text(inputs["body"], encoding="utf-8")
         yield f"--notes-file={notes}"
@@ -31,6 +32,14 @@ def release_arguments(inputs: Mapping[str, str], scratch: Path) -> Iterator[str]
         if files and "from" not in inputs and not os.environ.get("PKG_STAMP"):
             yield f"--version={tag if bare_version(tag) else '0.0.0'}"
     yield from ["--", *files]
+
+
+def _is_true(name: str, text: str) -> bool:
+    """Taken for false, `draft: yes` would make a release public."""
+    if text.lower() not in ("true", "false"):
+        console.say(f"the input `{name}` is `{text}`, and must be true or false", "error")
+        sys.exit(2)
+    return text.lower() == "true"
 
 
 def _items(text: str, separator: str) -> list[str]:

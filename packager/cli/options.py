@@ -1,6 +1,7 @@
 """What commands have in common: `--json`, `--debug`, examples, and options that travel together."""
 
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,31 @@ from typing import Any
 import click
 
 from packager.cli import console
+from packager.core.errors import UsageError
+from packager.core.file_names import typed_path
 
 Callback = Callable[..., None]
 Decorator = Callable[[Callback], Callback]
-PATH = click.Path(path_type=Path)
+_QUOTED = re.compile(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
+
+
+class _TypedPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        try:
+            return typed_path(str(value))
+        except UsageError as error:
+            self.fail(f"{error.message}; {error.hint}", param, ctx)
+
+
+PATH = _TypedPath()
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """cmd.exe hands on single quotes, and a CI variable any. What follows `--` stays as it is."""
+        end = args.index("--") if "--" in args else len(args)
+        bare = [match.expand(r"\1\2\3") if (match := _QUOTED.fullmatch(each)) else each for each in args[:end]]
+        return super().parse_args(ctx, bare + args[end:])
 
 
 def command(*examples: str) -> Callable[[Callback], click.Command]:
@@ -21,7 +43,7 @@ def command(*examples: str) -> Callable[[Callback], click.Command]:
         epilog = "\n".join(
             ["\b", "Example:" if len(examples) == 1 else "Examples:", *(f"  {line}" for line in examples)]
         )
-        made = click.command(epilog=epilog)(function)
+        made = click.command(cls=_Command, epilog=epilog)(function)
         made.params += setting_options()
         return made
 

@@ -1,9 +1,11 @@
 """What a file's name says about it."""
 
 import functools
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from packager.core.errors import UsageError
 from packager.core.platforms import Platform
@@ -66,6 +68,16 @@ def package_path(typed: str, context: str) -> str:
     if ".." in names or re.search(r"^\s*[A-Za-z]:|[\x00-\x1f\ud800-\udfff]", typed):
         raise UsageError(f"{context} `{typed}` is not a path inside a package", hint="write it like lib/extra")
     return "/".join(names)
+
+
+def typed_path(typed: str) -> Path:
+    """A path that the user chose on disk. Workflows are shared between systems, so a backslash separates folders."""
+    if not typed.strip():
+        raise UsageError("a path is empty", hint="is a variable not set? The working folder is `.`")
+    if re.search(r"[\b\f\n\r\t]", typed):
+        hint = "in TOML and Python, write Windows paths with /"
+        raise UsageError(f"the path {typed!r} has a control character in it", hint=hint)
+    return Path(typed) if os.path.lexists(typed) else Path(typed.replace("\\", "/"))
 
 
 def is_litter(path: str) -> bool:

@@ -34,6 +34,9 @@ def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
         if version and bare_version(version) != carried.version:
             hint = "give the version once, in the job that takes the stamp"
             raise PkgError(f"PKG_STAMP is for version {carried.version}, not {version}", hint=hint)
+        if request.nightly and carried.phase == "at":
+            hint = "pass --nightly in the job that takes the stamp"
+            raise PkgError(f"PKG_STAMP is for the final version {carried.version}, not for a nightly", hint=hint)
         return carried
     time = time or (stored.time if stored else datetime.now(UTC).replace(microsecond=0))
     source = request.source or Path()
@@ -54,9 +57,10 @@ def given_version(request: StampRequest) -> str | None:
     text = read_text(request.version_file) if request.version_file else request.version
     if text is None:
         return None
-    if bare_version(text := text.strip()) is None:
+    if bare_version(text := text.strip().strip("\"'")) is None:
         where = f" in {request.version_file}" if request.version_file else ""
-        raise PkgError(f"`{text[:80]}`{where} is not a version", hint="write it like 1.17.0 or 1.18.0-rc1, on one line")
+        problem = f"`{text[:80]}`{where} is not a version" if text else f"the version{where} is empty"
+        raise (PkgError if where else UsageError)(problem, hint="write it like 1.17.0 or 1.18.0-rc1, on one line")
     return text
 
 

@@ -18,8 +18,11 @@ def decode(data: bytes, origin: str) -> str:
 
 def read_text(path: Path) -> str:
     """Read a file that a person wrote."""
-    with path.open("rb") as file:
-        data = file.read(METADATA_SIZE + 1)
+    try:
+        with path.open("rb") as file:
+            data = file.read(METADATA_SIZE + 1)
+    except FileNotFoundError as error:
+        raise PkgError(f"there is no file {path}", hint=f"paths are relative to {Path.cwd()}") from error
     if len(data) > METADATA_SIZE:
         raise PkgError(f"{path} is over the limit of {human_size(METADATA_SIZE)} for a text file")
     return decode(data, str(path))

@@ -2,16 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from decimal import Decimal
 from importlib import resources
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
 from packager.core.errors import PkgError, UsageError, nearest
+from packager.core.file_names import typed_path
 from packager.core.text import read_text
 
 T = TypeVar("T")
@@ -26,19 +26,26 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         # As a float, the version 2.30 would become 2.3.
         return tomllib.loads(text, parse_float=Decimal)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        about_escapes = re.search(r"Unescaped|hex value|Escaped character", str(error))
-        hint = "write Windows paths with / or in 'single quotes'" if about_escapes else None
-        raise PkgError(f"{origin} is not valid TOML", details=[str(error)], hint=hint) from error
+        place = re.search(r"at line (\d+)", str(error))
+        # Escapes show the curly quote or the no-break space that a web page has brought.
+        line = [text.split("\n")[int(place[1]) - 1][:200].encode("ascii", "namereplace").decode()] if place else []
+        hint = "text and versions go in straight quotes, and true and false are in small letters"
+        if re.search(r"Unescaped|hex value|Escaped character", str(error)):
+            hint = "write Windows paths with / or in 'single quotes'"
+        elif re.search(r"Cannot (?:overwrite|declare)", str(error)):
+            hint = "give each key and table once; a table that repeats has double brackets, as [[output]] does"
+        raise PkgError(f"{origin} is not valid TOML", details=[str(error), *line], hint=hint) from error
 
 
-def convert(document: dict[str, Any], shape: type[T], origin: str) -> T:
+def convert(document: dict[str, Any], shape: type[T], origin: str, hint: str | None = None) -> T:
+    problems: list[str] = []
+    meant = _as_meant(document, shape, "", problems)
     try:
-        return msgspec.convert(_as_meant(document, shape), shape)
+        if not problems:
+            return msgspec.convert(meant, shape)
     except msgspec.ValidationError as error:
-        problem = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
-        unknown = re.match(r"unknown key `(.*?)`", problem)
-        hint = nearest(unknown[1], set(_keys(msgspec.json.schema(shape))) - {unknown[1]}) if unknown else None
-        raise PkgError(f"{origin} is not valid", details=[problem], hint=hint) from error
+        problems.append(str(error).replace("`$.", "`").replace(" | null", ""))
+    raise PkgError(f"{origin} is not valid", details=dict.fromkeys(problems), hint=hint)
 
 
 def shipped(package: str) -> list[str]:
@@ -52,29 +59,51 @@ def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
     if name.strip().lower() in shipped(package):
         name = name.strip().lower()
         text = (resources.files(package) / f"{name}.toml").read_text(encoding="utf-8")
-    elif Path(name).is_file():
-        text = read_text(Path(name))
+    elif (path := typed_path(name)).is_file():
+        text = read_text(path)
     else:
         raise UsageError(f"there is no {noun} `{name}`, and no such file", hint=nearest(name, shipped(package)))
     origin = f"the {noun} {name}"
-    return convert({"name": Path(name).stem} | parse_toml(text, origin), shape, origin)
+    return convert({"name": typed_path(name).stem} | parse_toml(text, origin), shape, origin)
 
 
-def _as_meant(value: object, shape: Any) -> object:
-    """People write one item without brackets, and a version without quotes."""
-    choices = get_args(shape) if get_origin(shape) in (Union, UnionType) else (shape,)
-    for choice in choices:
+def _as_meant(value: object, shape: Any, place: str, problems: list[str]) -> object:
+    """People write one item without brackets, a version without quotes, and words in any letter case."""
+    for choice in _choices(shape):
         if choice is str and isinstance(value, int | Decimal | PurePath) and not isinstance(value, bool):
             return str(value)
+        if choice is bool and isinstance(value, str):
+            return {"true": True, "false": False}.get(value.lower(), value)
+        if get_origin(choice) is Literal and isinstance(value, str):
+            if value.lower() not in (words := [str(word) for word in get_args(choice)]):
+                problems.append(f"`{place}` cannot be `{value}`; {nearest(value, words)}")
+            return value.lower()
         if get_origin(choice) is tuple and value is not None:
-            items = value if isinstance(value, list | tuple) else [value]
-            return [_as_meant(item, get_args(choice)[0]) for item in items]
+            items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+            return [_as_meant(item, get_args(choice)[0], place, problems) for item in items]
         if isinstance(value, dict) and get_origin(choice) is dict:
-            return {_as_meant(key, str): _as_meant(item, get_args(choice)[1]) for key, item in value.items()}
+            return {
+                _as_meant(key, str, place, problems): _as_meant(item, get_args(choice)[1], place, problems)
+                for key, item in value.items()
+            }
         if isinstance(value, dict) and _is_table_of(choice, value):
-            shapes = {field.encode_name: field.type for field in msgspec.structs.fields(choice)}
-            return {key: _as_meant(item, shapes.get(key)) for key, item in value.items()}
+            shapes, above = _keys(choice), f"{place}." if place else ""
+            unknown = [key for key in value if key not in shapes and choice.__struct_config__.forbid_unknown_fields]
+            problems += [f"unknown key `{above}{key}`; {_likely_meant(key, shapes, above)}" for key in unknown]
+            return {key: _as_meant(item, shapes.get(key), above + key, problems) for key, item in value.items()}
     return value
+
+
+def _likely_meant(key: str, shapes: dict[str, Any], above: str) -> str:
+    for name, shape in shapes.items():
+        inner = get_args(shape)[0] if get_origin(shape) is tuple else shape
+        if any(_is_table_of(table, {}) and key in _keys(table) for table in _choices(inner)):
+            return f"did you mean `{above}{name}.{key}`?"
+    return nearest(key, shapes)
+
+
+def _choices(shape: Any) -> tuple[Any, ...]:
+    return get_args(shape) if get_origin(shape) in (Union, UnionType) else (shape,)
 
 
 def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
@@ -84,8 +113,6 @@ def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
     return table.get(shape.__struct_config__.tag_field or "", tag) == tag
 
 
-def _keys(schema: object) -> Iterator[str]:
-    if isinstance(schema, dict):
-        yield from schema.get("properties", ())
-        for part in schema.values():
-            yield from _keys(part)
+def _keys(table: type[msgspec.Struct]) -> dict[str, Any]:
+    tag = table.__struct_config__.tag_field
+    return {field.encode_name: field.type for field in msgspec.structs.fields(table)} | ({tag: str} if tag else {})

@@ -1,5 +1,6 @@
 """Run a `pkg.toml`: package, then sign, then release."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,7 +8,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from packager.archives.inputs import resolve_inputs
 from packager.checks.expectations import Expectations
+from packager.core.file_names import typed_path
 from packager.core.stamping import StampRequest
 from packager.formats.output import Output
 from packager.steps.config import Config, StampSettings, chosen_outputs, load_config
@@ -15,6 +18,8 @@ from packager.steps.package import Packaged, Run, package
 
 if TYPE_CHECKING:
     from packager.steps.release import Released
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +43,16 @@ def build(request: BuildRequest, run: Run) -> Built:
     config = load_config(request.config, request.assignments)
     outputs = [_expecting(output, request.expect) for output in chosen_outputs(config.output, request.only)]
     level = config.level if run.level is None else run.level
-    run = replace(run, out=run.out or Path(config.out), level=level, stamp=_stamp_request(config.stamp, run.stamp))
+    run = replace(
+        run, out=run.out or typed_path(config.out), level=level, stamp=_stamp_request(config.stamp, run.stamp)
+    )
     is_recorded = not (run.dry_run or run.file)
     if is_recorded:
         _fail_early(config, request.release)
+    elif config.sign or (config.release and request.release):
+        log.warning("[sign] and [release] are left out %s", "of a dry run" if run.dry_run else "where -o names a file")
+    # One message for the missing inputs of all outputs, before any is read.
+    resolve_inputs(dict.fromkeys(each for output in outputs for each in (*output.inputs, *output.bundle_from)))
     packaged = package(outputs, run)
     if is_recorded and config.sign:
         from packager.steps.sign import sign_folder
@@ -89,4 +100,4 @@ def _stamp_request(settings: StampSettings, given: StampRequest) -> StampRequest
 
 
 def _path(text: str | None) -> Path | None:
-    return Path(text.replace("\\", "/")) if text else None
+    return typed_path(text) if text else None

@@ -67,7 +67,7 @@ class Config(OutputSettings, frozen=True, kw_only=True):
     release: ReleaseRequest | None = None
 
 
-def load_config(path: Path, assignments: Iterable[str] = ()) -> Config:
+def load_config(path: Path, assignments: Sequence[str] = ()) -> Config:
     """The config, with the shared keys and the matrix worked into its outputs."""
     if not path.is_file():
         raise PkgError(f"there is no {path}", hint="`pkg init FOLDER...` writes one, and --config names another")
@@ -76,22 +76,43 @@ def load_config(path: Path, assignments: Iterable[str] = ()) -> Config:
         document["output"] = [document["output"]]
     for assignment in assignments:
         _assign(document, assignment)
+    origin = f"{path} with --set" if assignments else str(path)
+    if isinstance(document.get("format"), str):
+        hint = "at the top it is the file's own format, 1; an archive's goes into its [[output]]"
+        raise PkgError(f"{origin} has `{document['format']}` for `format`", hint=hint)
     tables = document.get("output")
     if not (tables and isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
-        convert(document, Config, str(path))
+        _typed(document, origin)
         raise PkgError(f"{path} asks for nothing", hint='add a table `[[output]]` with a key such as kind = "archive"')
-    matrix = convert(document | {"output": []}, Config, str(path)).matrix
-    outputs = [each for table in tables for each in _expanded(_completed(table, document, path), matrix, path)]
-    return convert(document | {"output": outputs}, Config, str(path))
+    matrix = _matrix(_typed(document | {"output": []}, origin).matrix, origin)
+    tables = [_completed(table, document, origin) for table in tables]
+    outputs = [each for table in tables for each in _expanded(table, matrix, origin)]
+    mentioned = _VARIABLE.findall(repr(tables))
+    for name in (name for name in matrix if name not in mentioned):
+        hint = nearest(name, mentioned) if mentioned else f'use it in a value, such as inputs = "build/{{{name}}}"'
+        raise PkgError(f"no output of {origin} mentions the matrix's `{{{name}}}`", hint=hint)
+    return _typed(document | {"output": outputs}, origin)
 
 
 def chosen_outputs(outputs: Sequence[Output], only: Iterable[str]) -> list[Output]:
     """The outputs whose id or variant is among `only`, or all if that is empty."""
-    wanted = {word for text in only for word in re.findall(r"[^\s,;]+", text)}
-    names = [{output.id or output.kind, output.variant or output.id or output.kind} for output in outputs]
+    wanted = {word.lower() for text in only for word in re.findall(r"[^\s,;]+", text)}
+    names = [{word.lower() for word in (output.id or output.kind, output.variant) if word} for output in outputs]
     for word in sorted(wanted.difference(*names)):
         raise UsageError(f"no output has the id `{word}`", hint=nearest(word, set().union(*names)))
     return [output for output, own in zip(outputs, names, strict=True) if not wanted or wanted & own]
+
+
+def _typed(document: dict[str, Any], origin: str) -> Config:
+    return convert(document, Config, origin, "`pkg schema` prints every key with its meaning")
+
+
+def _matrix(typed: Mapping[str, Sequence[str]], origin: str) -> dict[str, list[str]]:
+    """`--set matrix.variant=a,b` gives two values."""
+    matrix = {name: re.findall(r"[^\s,](?:[^,]*[^\s,])?", ",".join(values)) for name, values in typed.items()}
+    for name in (name for name, values in matrix.items() if not values):
+        raise PkgError(f"`{name}` in the matrix of {origin} has no values", hint="is a variable not set?")
+    return matrix
 
 
 def _assign(document: dict[str, Any], assignment: str) -> None:
@@ -102,13 +123,13 @@ def _assign(document: dict[str, Any], assignment: str) -> None:
     with suppress(PkgError):
         parsed = parse_toml(f"value = {text}", "--set")["value"]
         # Numbers and dates stay as typed, unless a number is what the key takes.
-        value = parsed if isinstance(parsed, str | bool | list | dict) or str(parsed) == text else text
+        value = parsed if isinstance(parsed, str | list | dict) or str(parsed) == text else text
     *above, last = key.split(".")
     tables = [document]
     if above[:1] == ["output"] and len(above) > 1:
         outputs = [table for table in document.get("output", ()) if isinstance(table, dict)]
         ids = [str(table.get("id", table.get("kind"))) for table in outputs]
-        tables = [table for table, own in zip(outputs, ids, strict=True) if own == above[1]]
+        tables = [table for table, own in zip(outputs, ids, strict=True) if own.lower() == above[1].lower()]
         if not tables:
             raise UsageError(f"no output has the id `{above[1]}`", hint=nearest(above[1], ids))
         above = above[2:]
@@ -119,32 +140,31 @@ def _assign(document: dict[str, Any], assignment: str) -> None:
         table[last] = value
 
 
-def _completed(table: dict[str, Any], document: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def _completed(table: dict[str, Any], document: Mapping[str, Any], origin: str) -> dict[str, Any]:
     """An output's own key replaces the shared one, but `expect` is joined key by key."""
-    if (kind := str(table.get("kind", ""))) not in _KINDS:
+    if (kind := str(table.get("kind", "")).lower()) not in _KINDS:
         problem = f"an output of the unknown kind `{kind}`" if kind else "an output without a `kind`"
-        raise PkgError(f"{path} has {problem}", hint=nearest(kind, _KINDS))
-    completed = {key: document[key] for key in _SHARED_KEYS if key in document} | table
+        raise PkgError(f"{origin} has {problem}", hint=nearest(kind, _KINDS))
+    completed = {key: document[key] for key in _SHARED_KEYS if key in document} | table | {"kind": kind}
     if isinstance(table.get("expect"), dict):
         completed["expect"] = document.get("expect", {}) | table["expect"]
     if not completed.get("inputs"):
-        convert({"output": [completed]}, Config, str(path))  # A misspelt key is the likelier cause.
-        raise PkgError(f"the output `{table.get('id', kind)}` of {path} has no inputs", hint='add inputs = ["drops/*"]')
+        _typed({"output": [completed]}, origin)  # A misspelt key is the likelier cause.
+        hint = 'add inputs = ["drops/*"]'
+        raise PkgError(f"the output `{table.get('id', kind)}` of {origin} has no inputs", hint=hint)
     return completed
 
 
-def _expanded(table: dict[str, Any], matrix: Mapping[str, Sequence[str]], path: Path) -> Iterator[dict[str, Any]]:
+def _expanded(table: dict[str, Any], matrix: Mapping[str, Sequence[str]], origin: str) -> Iterator[dict[str, Any]]:
     mentioned = set()
     for key, value in table.items():
         known = {*matrix, *(NAME_VARIABLES if key in _NAME_TEMPLATES else ())}
         for name in _VARIABLE.findall(repr(value)):
             if name not in known:
                 hint = nearest(name, known) if known else "give its values in the table [matrix]"
-                raise PkgError(f"{path} has the unknown variable `{{{name}}}` in `{key}`", hint=hint)
+                raise PkgError(f"{origin} has the unknown variable `{{{name}}}` in `{key}`", hint=hint)
             mentioned.add(name)
     names = [name for name in matrix if name in mentioned]
-    for name in (name for name in names if not matrix[name]):
-        raise PkgError(f"`{name}` in the matrix of {path} has no values")
     if "variant" in names:
         table = {"variant": "{variant}"} | table
     for values in itertools.product(*(dict.fromkeys(matrix[name]) for name in names)):

@@ -9,7 +9,7 @@ from packager.archives.tree import Tree
 from packager.checks.outside import outside_dependencies, runtime_of
 from packager.core import git
 from packager.core.errors import PkgError
-from packager.core.file_names import library_name
+from packager.core.file_names import file_name, library_name
 from packager.core.layout import recognise
 from packager.core.staging import write_whole
 from packager.formats.archive import ArchiveOutput
@@ -24,8 +24,13 @@ def init(inputs: Sequence[str], path: Path, *, force: bool = False) -> str:
         scanned = scanner.scan(inputs, opens=("jar", "wheel"))
     trees, _ = select(scanned, ArchiveOutput())
     if not any(tree.binary_platforms for tree in trees):
-        raise PkgError("the inputs hold no native binary", details=inputs, hint="name the folders that the build fills")
-    sections = [_top(inputs, trees), _stamp(), _expectations(trees), *_outputs(trees), _LATER_STAGES]
+        hint = "name the folders or archives that the build makes, as in `pkg init 'drops/*'`"
+        raise PkgError("no native binary was found in the inputs", details=inputs, hint=hint)
+    lacking = {name for tree in trees for names in outside_dependencies(tree).values() for name in names}
+    lacking = {name for name in lacking if not runtime_of(name)}
+    elsewhere = lacking & {file_name(entry.path) for tree in trees for entry in tree.entries}
+    top = _top(inputs, trees, elsewhere)
+    sections = [top, _stamp(), _expectations(trees, lacking - elsewhere), *_outputs(trees), _LATER_STAGES]
     text = "\n\n".join("\n".join(lines) for lines in sections) + "\n"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, text.encode())
@@ -43,11 +48,17 @@ _LATER_STAGES = [
 ]
 
 
-def _top(inputs: Sequence[str], trees: Sequence[Tree]) -> Iterator[str]:
+def _top(inputs: Sequence[str], trees: Sequence[Tree], elsewhere: set[str]) -> Iterator[str]:
     yield "# `pkg build` makes the outputs below. Paths are relative to the folder that it runs in."
     yield "# `pkg schema` prints every key, for your editor."
     yield "format = 1"
-    yield f"inputs = {_toml([each.replace(chr(92), '/') for each in inputs])}"
+    portable = _toml(each.replace("\\", "/") for each in inputs)
+    yield f"inputs = {portable}"
+    if elsewhere:
+        yield f"# One input imports what only another has: {_toml(sorted(elsewhere))}."
+        yield f"bundle-from = {portable}"
+    if (layout := recognise(entry.path for tree in trees for entry in tree.entries)) and not layout.jar:
+        yield f'layout = "{layout.name}"'
 
 
 def _stamp() -> Iterator[str]:
@@ -61,15 +72,14 @@ def _stamp() -> Iterator[str]:
     yield "# nightly = true"
 
 
-def _expectations(trees: Sequence[Tree]) -> Iterator[str]:
+def _expectations(trees: Sequence[Tree], unknown: set[str]) -> Iterator[str]:
     platforms = sorted({platform for tree in trees for platform in tree.binary_platforms})
     yield "[expect]"
     yield "# These are here today. A build that lacks one is refused."
     yield f"require = {_toml(map(str, platforms))}"
-    outside = {name for tree in trees for names in outside_dependencies(tree).values() for name in names}
-    if unknown := sorted(name for name in outside if not runtime_of(name)):
+    if unknown:
         yield "# The binaries import these, which the inputs lack. If users do not bring them, use `bundle-from`."
-        yield f"external = {_toml(unknown)}"
+        yield f"external = {_toml(sorted(unknown))}"
 
 
 def _outputs(trees: Sequence[Tree]) -> Iterator[list[str]]:

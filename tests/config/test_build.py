@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import tomllib
 from pathlib import Path
 
@@ -77,6 +78,9 @@ SAVED = {
     "byte-order-mark-and-crlf": CONFIG.replace("\n", "\r\n").encode("utf-8-sig"),
     "powershell": CONFIG.replace("\n", "\r\n").encode("utf-16"),
     "stray-white-space": CONFIG.replace("\n", " \t\n\n  "),
+    "other-letter-case": CONFIG.replace('"archive"', '"Archive"\nformat = "ZIP"\nsbom = "False"').replace(
+        "zips", "Zips"
+    ),
     "one-string-for-a-list": CONFIG.replace('["drops/*"]', "'drops\\*'").replace(
         '["linux-x64", "win-x64"]', '"Linux_x86-64, WIN64"'
     ),
@@ -101,6 +105,7 @@ def test_an_output_is_made_for_each_combination_that_it_mentions():
     assert list(built(MATRIX)) == names
     assert read_zip("dist/cpp_small-1.2.3.zip") == {"cpp_small/which.txt": b"cpp_small"}
     assert list(built(MATRIX, "--only", "small,docs")) == names[2:]
+    assert list(built(MATRIX, "--set", "matrix.tree=c, cpp", "--set", "sbom=False")) == names
     assert list(built(MATRIX, "--set", "matrix.tree=c", "--set", "output.docs.file=manual")) == [
         *names[0:3:2],
         "manual.zip",
@@ -134,6 +139,15 @@ WRONG = {
     "unknown-key-for-inputs": (CONFIG.replace("inputs =", "input ="), "did you mean `inputs`"),
     "unknown-table": (CONFIG.replace("[expect]", "[expects]"), "did you mean `expect`"),
     "underscores": (f'{CONFIG}bundle_from = "x"', "did you mean `bundle-from`"),
+    "a-key-outside-its-table": (f'{CONFIG}glibc = "2.28"', "did you mean `output.expect.glibc`"),
+    "another-kinds-key": (f'{CONFIG}format = "zip"', "unknown key `output.format`; choose from: authors,"),
+    "two-unknown-keys": (f"{CONFIG}nmae = 1\nsbomb = 1", "`name`?\n  unknown key `output.sbomb`"),
+    "an-unknown-word": (CONFIG.replace('id = "zips"', 'format = "tgz"'), "cannot be `tgz`; did you mean `tar.gz`"),
+    "an-archives-format-at-the-top": (f'format = "zip"{CONFIG}', "goes into its [[output]]"),
+    "curly-quotes": ("name = \u201cengine\u201d", "name = \\N{LEFT DOUBLE QUOTATION MARK}engine"),
+    "an-unused-variable": (MATRIX.replace("tree =", "os = 'a'\ntree ="), "mentions the matrix's `{os}`"),
+    "an-empty-variable": (MATRIX.replace('["c", "cpp"]', '""'), "`tree` in the matrix of pkg.toml has no values"),
+    "every-missing-input": (MATRIX, "`c_fast`, `cpp_fast`, `c_small`, `cpp_small`, `docs`"),
     "unknown-kind": (CONFIG.replace('"wheel"', '"wheels"'), "did you mean `wheel`"),
     "unknown-variable": (MATRIX.replace('"{tree}_{variant}"', '"{tree}_{varient}"'), "did you mean `variant`"),
     "unknown-variable-in-a-name": (MATRIX.replace("{version}", "{verison}"), "did you mean `version`"),
@@ -149,13 +163,22 @@ WRONG = {
 
 @pytest.mark.parametrize(("config", "words"), WRONG.values(), ids=WRONG)
 def test_a_wrong_config_is_explained_and_nothing_is_written(config, words):
-    Path("pkg.toml").write_text(config)
+    Path("pkg.toml").write_text(config, encoding="utf-8")
     assert words in pkg("build", *NAMED, status=1).stderr
     assert not Path("dist").exists()
 
 
 def test_the_last_line_of_a_refusal_can_be_pasted():
     assert built(CONFIG.replace("win-x64", "osx-arm64"), "--only", "zips", "--allow", "missing-platform")
+
+
+def test_a_refusal_covers_every_output_and_its_last_line_still_serves_a_minute_later():
+    Path("pkg.toml").write_text(CONFIG.replace("[expect]", '[expect]\ncuda-archs = "75"'))
+    nightly = ["build", "--version", "1.0", "--nightly", "--json", "--time"]
+    refusal = pkg(*nightly, "2026-12-25T08:00", "--only", "jar,nuget", status=1).json
+    errors = [each for each in refusal["findings"] if each["severity"] == "error"]
+    assert refusal["error"]["message"] == f"the checks found {len(errors)} errors"
+    pkg(*nightly, "2026-12-25T08:01", "--only", "jar,nuget", *shlex.split(refusal["error"]["hint"].partition("add")[2]))
 
 
 def test_a_build_releases_unless_told_not_to(repository):

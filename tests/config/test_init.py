@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from tests.jars.fixtures import MERGED, write_drops
+from tests.support import paddle
 from tests.support.cli import pkg
 from tests.support.compiled import library
-from tests.support.files import write_tree
+from tests.support.files import read_zip, write_tree
 
 
 def test_java_drops_get_a_jar_that_needs_all_of_todays_platforms():
@@ -29,6 +30,13 @@ def test_install_trees_get_archives_and_the_suggested_outputs_work_too(repositor
     assert 'external = ["libcrypto3.so"]' in text
     Path("pkg.toml").write_text(re.sub(r"# (?=\[\[output|kind|name|layout)", "", text))
     assert {each["kind"] for each in pkg("build", "--json").json["artifacts"]} == {"archive", "jar", "wheel", "nupkg"}
+
+
+def test_a_library_that_only_another_input_has_is_bundled_and_not_excused():
+    paddle.c_tree("c", "openblas")
+    paddle.cpp_tree("cpp", "openblas")
+    pkg("init", "c", "cpp")
+    assert "paddle/lib/common.dll" in read_zip(pkg("build").stdout.splitlines()[0])
 
 
 def test_a_config_is_replaced_only_on_request():

@@ -194,7 +194,7 @@ def test_a_version_file_is_read_however_it_was_saved(content):
 @pytest.mark.parametrize("version", ["3.1.1.", "", "1.0 beta", "1.0/../x", "1.0\n2.0"])
 def test_a_bad_version_is_refused_before_anything_is_written(version):
     write_tree("tree", {"x.h": ""})
-    assert "is not a version" in pkg("archive", "tree", "--version", version, status=1).stderr
+    assert "write it like" in pkg("archive", "tree", "--version", version, status=2).stderr
     assert os.listdir() == ["tree"]
 
 
@@ -202,3 +202,14 @@ def test_globs_take_backslashes_and_must_match():
     write_tree("build", {"app-1/x.h": "", "app-2/x.h": ""})
     assert len(pkg("archive", r".\build\app-*", "--version", "1.0", "--json").json["artifacts"]) == 2
     assert "nothing matches `build/lib-*`" in pkg("archive", "build/lib-*", "--version", "1.0", status=1).stderr
+
+
+def test_a_carried_final_version_is_refused_where_a_nightly_is_asked_for():
+    final = {"PKG_STAMP": pkg("version", "--version", "1.2.3", "--format", "stamp").stdout}
+    assert "final version 1.2.3" in pkg("version", "--nightly", env=final, status=1).stderr
+
+
+def test_a_version_file_keeps_working_with_the_quotes_that_cmds_echo_leaves():
+    write_tree(".", {"ci/VERSION": b'"1.2.3" \r\n', "EMPTY": "\n"})
+    assert pkg("version", "--version-file", "ci\\VERSION").stdout == "1.2.3\n"
+    assert "the version in EMPTY is empty" in pkg("version", "--version-file", "EMPTY", status=1).stderr

@@ -1,6 +1,7 @@
 """The functions that `packager` offers."""
 
 from dataclasses import fields
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,23 @@ def test_a_failing_check_is_a_result_and_a_refusal_is_an_error(workspace):
     with pytest.raises(TypeError, match="did you mean `require`"):
         packager.archive("drops/linux-x64", requires=["win-x64"])
     assert not Path("dist").exists()
+
+
+def test_paths_may_come_in_a_list_or_from_a_glob_and_a_time_as_a_datetime(workspace):
+    made = packager.archive(Path("drops").glob("*"), ["drops/win-x64"], time=datetime.fromisoformat(TIME), dry_run=True)
+    assert made == packager.archive("drops/*", time=TIME, dry_run=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        pytest.param(lambda: packager.release([], to=["dir:site"]), "no path", id="an-empty-list-of-files"),
+        pytest.param(lambda: packager.archive("x", dry_run="false"), "`dry_run` cannot be", id="text-for-a-flag"),
+        pytest.param(lambda: packager.stamp(version=1.10), "`version` cannot be", id="a-float-for-a-version"),
+        pytest.param(lambda: packager.archive("x", format="tgz"), "`tar.gz`", id="an-unknown-format"),
+        pytest.param(lambda: packager.archive("x", out="out\new"), "control character", id="an-escape-in-a-path"),
+    ],
+)
+def test_a_wrong_argument_is_a_usage_error(call, words):
+    with pytest.raises(packager.UsageError, match=words):
+        call()

@@ -102,6 +102,11 @@ def test_the_action_releases_the_pushed_tag_or_an_output_folder(workspace, githu
     assert {release.tag_name: release.prerelease for release in github.repository.releases}["v2.0.0"] is False
 
 
+def test_the_action_publishes_nothing_where_a_switch_is_neither_true_nor_false(workspace, github):
+    refused = run_action(files="LICENSE", tag_name="v2.0.0", draft="yes", check=False)
+    assert (refused.returncode, "must be true or false" in refused.stderr, github.requests) == (2, True, [])
+
+
 def test_the_example_workflows_pass_actionlint(repository):
     """With the action as a local one, actionlint holds its inputs and outputs to `action.yml` too."""
     shutil.copy(ROOT / "action.yml", "action.yml")

@@ -1,0 +1,29 @@
+"""Options as shells and CI variables hand them over."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import pkg
+from tests.support.files import read_zip, write_tree
+
+
+def test_the_single_quotes_that_cmd_hands_on_are_no_part_of_a_value():
+    write_tree("drops/docs", {"a.txt": "a"})
+    pkg("archive", "'drops/*'", "--root", "''", "--file='{name}'", "-o", '"out"')
+    assert read_zip("out/docs.zip") == {"a.txt": b"a"}
+
+
+def test_a_backslash_separates_folders_on_every_system():
+    write_tree(".", {"docs/a.txt": "a", "ci/flat.toml": '[archive]\nroot = ""\nfile = "flat"'})
+    pkg("archive", "docs\\", "--layout", "ci\\flat.toml", "-o", "out\\zips\\")
+    assert read_zip("out/zips/flat.zip") == {"a.txt": b"a"}
+
+
+@pytest.mark.parametrize("option", ["--out", "--source", "--version-file"])
+def test_an_empty_variable_is_not_taken_for_the_working_folder(option):
+    write_tree("docs", {"a.txt": "a"})
+    refusal = pkg("archive", "docs", "--file", "docs", option, "", "--json", status=2).json["error"]["message"]
+    assert option in refusal
+    assert "is empty" in refusal
+    assert not list(Path().rglob("*.zip"))
