@@ -1,6 +1,7 @@
 """Plan zips and tarballs of install trees. Nothing moves inside a tree, since its CMake files know where things are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Literal
 
@@ -12,7 +13,8 @@ from packager.core.file_names import library_name, package_path
 from packager.core.layout import ArchiveLayout
 from packager.core.platforms import Platform, spelled
 from packager.core.templates import fill
-from packager.formats.naming import NAME_VARIABLES, common_start, name_variables, named_platforms
+from packager.formats.claims import absent_platforms, named_platforms
+from packager.formats.naming import NAME_VARIABLES, common_start, name_variables
 from packager.formats.output import Materials, Output
 
 Format = Literal["zip", "tar.gz", "tar.zst"]
@@ -39,7 +41,10 @@ class ArchiveOutput(Output, frozen=True, kw_only=True, tag="archive"):
 
     def plan(self, materials: Materials) -> list[Plan]:
         if self.merge:
-            return [self._plan(_merged(materials.trees, self.name), materials)]
+            plan = self._plan(_merged(materials.trees, self.name), materials)
+            # Headers alone may be merged too, but a platform without a library among others is a failed build.
+            inputs = materials.trees if plan.tree.binary_platforms else ()
+            return [replace(plan, findings=tuple(absent_platforms(inputs, plan.tree.entries, "warning")))]
         return [self._plan(tree, materials) for tree in materials.trees]
 
     def _plan(self, tree: Tree, materials: Materials) -> Plan:

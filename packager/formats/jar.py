@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import ClassVar
 
 from packager.archives.blob import Blob
@@ -10,14 +11,14 @@ from packager.archives.tree import Entry, Tree, TreeKind, distinct, platforms_of
 from packager.core.errors import PkgError, UsageError
 from packager.core.layout import Layout
 from packager.core.manifest import ArtifactKind
+from packager.formats.claims import Claimed
 from packager.formats.jar_classifiers import classifier_jars
-from packager.formats.jar_identity import Identity, inherited_identity, pom_for, renamed_entries
+from packager.formats.jar_identity import Identity, inherited_identity, of_other_versions, pom_for, renamed_entries
 from packager.formats.jar_inputs import TESTING, JarInputs, sort_inputs
 from packager.formats.jar_joining import first_prevails, joined, own_entries, unsigned
 from packager.formats.jar_placement import Placement
 from packager.formats.jar_places import Places, package_folder, recognised_layout
 from packager.formats.jar_testing import chosen_test_libraries
-from packager.formats.naming import Claimed
 from packager.formats.output import Materials, Output
 
 _MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
@@ -59,13 +60,14 @@ class JarOutput(Output, frozen=True, kw_only=True, tag="jar"):
         if renamed or (new.version and not inputs.parts):
             entries = list(renamed_entries(entries, pom, new, restamp=self.restamp or not inputs.parts))
 
+        stale = of_other_versions(chain(*inputs.siblings.values()), old)
         fat = Plan(
             tree=Tree(name=new.file_name(), kind="jar", entries=tuple(entries)),
             kind="jar",
             platforms=platforms_of(entries),
             coordinates=new.coordinates(),
             layout=materials.layout,
-            findings=(*placed.findings, *disputes, *placed.absent_platforms(inputs.drops)),
+            findings=(*placed.findings, *disputes, *placed.absent_platforms(inputs.drops), *stale),
         )
         thin = classifier_jars(fat, new, layout.jar if layout else None) if self.classifiers else ()
         plans = [fat, *thin, *self._siblings(inputs, pom, new)]
@@ -96,7 +98,7 @@ class JarOutput(Output, frozen=True, kw_only=True, tag="jar"):
             raise PkgError(f"the POM's group is {old.group}, not {self.group}", hint="leave out --group")
         name = self.name or old.name or (materials.file or "").rpartition(".")[0]
         if not name:
-            raise UsageError("the JAR needs a name", hint="pass --name, or name the one file with -o fat.jar")
+            raise UsageError("the JAR needs a name", hint="pass --base or --name, or name the one file with -o fat.jar")
         needs_version = self.restamp or not (old.name or materials.file)
         version = materials.stamp().maven if needs_version else old.version
         classifier = "" if self.classifiers else old.classifier

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from packager.archives.links import alias_groups, resolve_links
-from packager.archives.tree import Entry, Tree, parents
+from packager.archives.tree import Entry, Tree
 from packager.core.file_names import file_name, folder_of, is_symbols, library_name
 from packager.core.platforms import named_in
 from packager.formats.jar_inputs import has_classes
@@ -31,15 +31,16 @@ def take_apart(tree: Tree, places: Places | None) -> Drop:
 
     @functools.cache
     def root_of(folder: str) -> str | None:
-        above = [*(f"{each}/" for each in reversed(parents(f"{folder}/x"))), ""] if folder else [""]
-        return next((root for root in above if root in roots), None)
+        if (own := f"{folder}/" if folder else "") in roots:
+            return own
+        return root_of(folder_of(folder)) if folder else None
 
     drop = Drop()
     for entry in entries:
         root = root_of(folder_of(entry.path))
         inside = entry.path.removeprefix(root or "")
         if is_library(entry) or is_symbols(entry.path):
-            if root is not None and _is_in_place(entry, root, places):
+            if root is not None and _is_in_place(inside, places):
                 drop.in_place.append(entry.at(inside))
             else:
                 drop.loose.append(entry)
@@ -52,16 +53,21 @@ def take_apart(tree: Tree, places: Places | None) -> Drop:
 
 def _roots(entries: Sequence[Entry], places: Places, with_classes: bool) -> dict[str, bool]:
     """The folders that stand for the JAR's top, each with whether more than its libraries belongs in the JAR."""
-    # A folder that merely has a platform's name says nothing about the other files around it.
-    roots = dict.fromkeys(
-        (places.root(entry.path) for entry in entries if is_library(entry)), with_classes or bool(places.home)
+    roots: dict[str, bool] = {}
+    for library in filter(is_library, entries):
+        if (root := places.root(library.path)) is not None:
+            # A folder that merely has a platform's name says nothing about the other files around it.
+            is_telling = bool(places.home) or places.is_in_a_package(library.path.removeprefix(root))
+            roots[root] = roots.get(root, with_classes) or is_telling
+    # Resources come without libraries too. Deep in a build folder, `META-INF` is more likely something else's.
+    own_package = (
+        f"|(.*/)?{re.escape(folder_of(places.home))}/" if "/" in places.home and "META-INF" not in places.home else ""
     )
-    tops = ["META-INF", folder_of(places.home)] if "/" in places.home else ["META-INF"]
-    resource = re.compile(rf"([^/]+/)??(?:{'|'.join(map(re.escape, tops))})/")
-    roots |= {match[1] or "": True for entry in entries if (match := resource.match(entry.path))}
+    resource = re.compile(f"([^/]+/)?META-INF/{own_package}")
+    roots |= {"".join(match.groups("")): True for entry in entries if (match := resource.match(entry.path))}
     if with_classes and any(_CLASS.fullmatch(entry.path) for entry in entries):
         roots[""] = True
-    return {root: takes_all for root, takes_all in roots.items() if root is not None}
+    return roots
 
 
 def _roots_without_layout(entries: Sequence[Entry]) -> dict[str, bool]:
@@ -71,10 +77,9 @@ def _roots_without_layout(entries: Sequence[Entry]) -> dict[str, bool]:
     return dict.fromkeys(["", *drops], True)
 
 
-def _is_in_place(entry: Entry, root: str, places: Places | None) -> bool:
-    inside = entry.path.removeprefix(root)
+def _is_in_place(inside: str, places: Places | None) -> bool:
     if not places:
-        return "/" in re.sub(r"(?i)\.dSYM/.*", "", inside)
+        return "/" in inside.lower().partition(".dsym/")[0]
     return places.slot(inside) is not None if is_symbols(inside) else places.root(inside) == ""
 
 

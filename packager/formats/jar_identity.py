@@ -8,8 +8,9 @@ from html import escape
 from packager.archives.blob import Blob
 from packager.archives.jar_manifest import MANIFEST_PATH, JarManifest
 from packager.archives.pom import read_coordinates, with_coordinates
-from packager.archives.tree import Entry
+from packager.archives.tree import Entry, Tree
 from packager.core.errors import PkgError
+from packager.core.finding import Finding
 from packager.core.manifest import Coordinates
 from packager.core.platforms import named_in
 from packager.formats.jar_inputs import JarInputs
@@ -53,9 +54,16 @@ def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
     if known.name and (not stem or _is_named_after(stem, known)):
         name, version = known.name, known.version
     else:
-        start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
-        name, version = (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")
+        name, version = _split(stem)
     return Identity(name, version, known.group or "", stem[len(f"{name}-{version}-") :]), pom
+
+
+def of_other_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
+    """Sources or javadoc left over from an earlier build would be published under this one's name."""
+    for jar in jars:
+        name, version = _split(jar.stem.rpartition("-")[0])
+        if name == own.name and version and own.version not in ("", version):
+            yield Finding.error("version-mismatch", jar.origin, f"it is of {version}, but the JAR is of {own.version}")
 
 
 def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:
@@ -89,6 +97,12 @@ def renamed_entries(entries: Iterable[Entry], pom: Blob | None, new: Identity, r
             yield Entry.made(MANIFEST_PATH, _restamped(JarManifest.parse(entry.blob), version).encode())
         else:
             yield entry
+
+
+def _split(stem: str) -> tuple[str, str]:
+    """The name, and the version if there is one."""
+    start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
+    return (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")
 
 
 def _own_pom(inputs: JarInputs, stem: str) -> Blob | None:

@@ -9,13 +9,15 @@ from packager.archives.blob import Blob
 from packager.archives.tree import Entry, Tree
 from packager.core.errors import PkgError
 from packager.core.file_names import is_symbols, library_name, matches
-from packager.formats.naming import common_start, named_platforms
+from packager.formats.claims import named_platforms
+from packager.formats.naming import JAVA_DOMAIN, common_start, origin_names
 
 TESTING = "testing.jar"
 MODULE_DESCRIPTOR = re.compile(r"(?:META-INF/versions/\d+/)?module-info\.class")
 
 _FOR_TESTS = re.compile(r"^testing\.jar$|-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
 _SIBLING = re.compile(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
+_IN_A_PACKAGE = re.compile(rf"(?:^|/)(?:(?:{JAVA_DOMAIN})/[^/]+|META-INF)/")
 _OF_JAVA = re.compile(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
 # These describe the files as they were before the merge.
 _OUTDATED = re.compile(r"\.(?:jar|pom|zip)\.(?:asc|md5|sha\d+)$", re.IGNORECASE)
@@ -64,8 +66,9 @@ def has_classes(tree: Tree) -> bool:
 
 def _drops(trees: Sequence[Tree]) -> list[Tree]:
     """The inputs that are no JARs, without the archives in them that have become inputs of their own."""
-    held = {entry.blob.origin for tree in trees if tree.kind != "jar" for entry in tree.entries}
-    inputs = [tree for tree in trees if not (tree.origin in held and _is_resource(tree))]
+    outer = (entry for tree in trees if tree.kind != "jar" for entry in tree.entries)
+    among_classes = {entry.blob.origin for entry in outer if _IN_A_PACKAGE.search(entry.path)}
+    inputs = [tree for tree in trees if not (tree.origin in among_classes and _is_resource(tree))]
     # An archive that only wraps others is no tree, but it stands in their origins.
     opened = {origin for tree in inputs if tree.file for origin in accumulate(tree.origin.split("!/"), "{}!/{}".format)}
 
@@ -76,7 +79,7 @@ def _drops(trees: Sequence[Tree]) -> list[Tree]:
 
 
 def _is_resource(archive: Tree) -> bool:
-    """Such as a zipped model among the classes: nothing in it or in its name makes it a drop."""
+    """Such as a zipped model: nothing in it or in its name makes it a drop."""
     if archive.kind not in ("zip", "tar") or named_platforms(archive):
         return False
     paths = (entry.path for entry in archive.entries)
@@ -89,17 +92,13 @@ def _is_pom(entry: Entry) -> bool:
 
 def _each_once(jars: Sequence[Tree], near: Tree | None = None) -> list[Tree]:
     """In an order that does not depend on where they lie, but for those in the folder of `near`, which lead."""
-    folder = _names(near.origin)[:-1] if near else None
-    ordered = sorted(jars, key=lambda jar: (_names(jar.origin)[:-1] != folder, _content(jar)))
+    folder = origin_names(near.origin)[:-1] if near else None
+    ordered = sorted(jars, key=lambda jar: (origin_names(jar.origin)[:-1] != folder, _content(jar)))
     return list({_content(jar): jar for jar in ordered}.values())
 
 
 def _content(jar: Tree) -> tuple[str, str]:
     return jar.name, jar.file.sha256 if jar.file else ""
-
-
-def _names(path: str) -> list[str]:
-    return re.split(r"!?[/\\]", path.strip().lower())
 
 
 def _evident_base(jars: Sequence[Tree]) -> Tree | None:
@@ -111,10 +110,10 @@ def _evident_base(jars: Sequence[Tree]) -> Tree | None:
 
 def _named_base(jars: Sequence[Tree], base: str) -> Tree:
     """Either path may be relative or absolute, so the JAR whose path ends most like `base` is meant."""
-    typed = _names(base)
+    typed = origin_names(base)
 
     def likeness(jar: Tree) -> int:
-        pairs = zip(reversed(_names(jar.origin)), reversed(typed), strict=False)
+        pairs = zip(reversed(origin_names(jar.origin)), reversed(typed), strict=False)
         return len(list(takewhile(lambda pair: matches(pair[0], [pair[1]]), pairs)))
 
     best = max(map(likeness, jars), default=0)

@@ -11,10 +11,10 @@ from packager.core.finding import Finding
 from packager.core.layout import Layout
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count
+from packager.formats.claims import Claimed, absent_platforms, named_platforms
 from packager.formats.jar_drops import take_apart
 from packager.formats.jar_places import Places, is_library
 from packager.formats.jar_symbols import beside_libraries
-from packager.formats.naming import Claimed, named_platforms
 
 
 @dataclass(slots=True)
@@ -51,18 +51,9 @@ class Placement:
         return [*self._symbols, *beside_libraries(self._loose_symbols, self._libraries)]
 
     def absent_platforms(self, drops: Iterable[Tree]) -> Iterator[Finding]:
-        """An input or a folder that is named for a platform promises a library for it."""
-        binaries = [binary for entry in self.shipped for binary in entry.blob.native]
-        # A placeholder is a finding already.
-        held = {platform for entry, platforms in self._libraries if not entry.blob.native for platform in platforms}
-        for tree in drops:
-            tops = {entry.path.partition("/")[0] for entry in tree.entries if "/" in entry.path}
-            promises = {f"{tree.origin}/{folder}": named_in(folder) for folder in sorted({*tops, *tree.folders})}
-            for origin, platforms in (promises | {tree.origin: () if tree.stated else named_platforms(tree)}).items():
-                for platform in platforms:
-                    if platform not in held and not any(binary.runs_on(platform) for binary in binaries):
-                        message = f"it is named for {platform}, but the JAR would have no library for that platform"
-                        yield Finding.error("missing-platform", origin, message)
+        """A placeholder excuses its platform, being a finding already."""
+        excused = {platform for entry, platforms in self._libraries if not entry.blob.native for platform in platforms}
+        return absent_platforms(drops, self.shipped, "error", excused)
 
     def _add_in_place(self, entry: Entry) -> None:
         if not (is_library(entry) or is_symbols(entry.path)):

@@ -38,10 +38,14 @@ class Places:
         if "{package}" not in self.jar.path:
             return next(iter(roots), None)
         # Any folders would pass for a package, such as `out` in `out/win-x64/x.dll`.
-        package = re.escape(self.package) if self.package else JAVA_DOMAIN
-        start = f"{'' if self.jar.path.startswith('{package}') else '.+/'}(?:{package})/"
-        likely = [root for root in roots if re.match(start, path.removeprefix(root))]
+        likely = [root for root in roots if self.is_in_a_package(path.removeprefix(root))]
         return next(iter(likely or ([] if self.package else roots)), None)
+
+    def is_in_a_package(self, path: str) -> bool:
+        """Whether the user's Java package, or else what looks like one, stands where the layout has it."""
+        before, variable, _ = self.jar.path.partition("{package}")
+        package = re.escape(self.package) if self.package else JAVA_DOMAIN
+        return bool(variable and re.match(f"{'.+/' if before else ''}(?:{package})/", path))
 
     def respelled(self, path: str) -> list[str]:
         """`path` as the loader spells its platform: twice for a universal build, and as it is for one that it lacks."""

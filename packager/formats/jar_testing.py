@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from packager.archives.tree import Entry
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.formats.naming import Claimed
+from packager.formats.claims import Claimed
 
 
 def chosen_test_libraries(libraries: Iterable[Claimed], preferred: Sequence[str]) -> tuple[list[Entry], list[Finding]]:

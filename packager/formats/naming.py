@@ -1,13 +1,11 @@
-"""What names are made of: template variables, and what the names of inputs say and have in common."""
+"""What names are made of: template variables, and what several inputs' names have in common."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
-from packager.archives.tree import Entry, Tree
-from packager.core.file_names import file_name, library_name
-from packager.core.platforms import Platform, named_in
+from packager.core.file_names import library_name
+from packager.core.platforms import Platform
 from packager.core.stamp import Stamp
 from packager.core.templates import Variables
 
@@ -18,13 +16,6 @@ JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
 _FROM_THE_SYSTEM_ON = re.compile(
     r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$", re.IGNORECASE
 )
-
-
-class Claimed(NamedTuple):
-    """A file, and the platforms that it is taken to be for."""
-
-    entry: Entry
-    platforms: tuple[Platform, ...]
 
 
 def name_variables(
@@ -59,9 +50,9 @@ def before_system(name: str) -> str:
     return _FROM_THE_SYSTEM_ON.sub("", name)
 
 
-def named_platforms(tree: Tree) -> tuple[Platform, ...]:
-    """What an input's name says. An archive goes by its top folder's name, but its own may tell more."""
-    return named_in(tree.stem) or named_in(file_name(tree.origin.replace("\\", "/")))
+def origin_names(origin: str) -> list[str]:
+    """The folders, archives and file on the way to an origin, in lower case, as any system writes them."""
+    return re.split(r"!?[/\\]", origin.strip().lower())
 
 
 def with_plain_suffix(path: str) -> str:

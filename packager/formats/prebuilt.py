@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from packager.archives.links import alias_groups, resolve_links
-from packager.archives.tree import Entry, Tree
+from packager.archives.tree import Entry, Tree, platforms_of
 from packager.checks.wheel_tags import is_extension_module
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_symbols, library_name
@@ -14,7 +14,7 @@ from packager.core.finding import Finding
 from packager.core.layout import Layout, recognise
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count
-from packager.formats.naming import named_platforms
+from packager.formats.claims import absent_platforms, named_platforms
 
 _HEADER = re.compile(r"(?:^|/)(?:include|headers)/(?P<path>.+)|(?P<loose>[^/]+\.(?:h|hh|hpp|hxx|cuh))$", re.IGNORECASE)
 _LICENCE = re.compile(
@@ -91,6 +91,8 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
     if not builds:
         details = [tree.origin or tree.name for tree in trees]
         raise PkgError("the inputs hold no shared library", details=details, hint="`pkg inspect` shows what they hold")
+    packaged = (entry for build in builds.values() for entry in build.shared)
+    findings += absent_platforms(trees, packaged, "warning", excused=builds)
     return dict(sorted(builds.items())), [*findings, *_add_others(others, dict(builds))]
 
 
@@ -130,11 +132,13 @@ def _misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Ite
 
 def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Build]) -> Iterator[Finding]:
     """Hand each header, import library and licence to the platforms that its folder or its input is for."""
-    defaults = {id(tree): tree.platforms for tree in {id(tree): tree for tree, _ in others}.values()}
+    trees = {id(tree): tree for tree, _ in others}
+    defaults = {key: tree.platforms for key, tree in trees.items()}
+    tops = {key: _platforms_by_top_folder(tree) for key, tree in trees.items()}
     left_out = []
     for tree, entry in others:
         own = [platform for platform in named_in(folder_of(entry.path)) if platform in builds]
-        platforms = own or defaults[id(tree)] or tuple(builds)
+        platforms = own or tops[id(tree)].get(entry.path.partition("/")[0]) or defaults[id(tree)] or tuple(builds)
         taken = [_take(entry, builds[platform], platform) for platform in platforms if platform in builds]
         if not any(taken) and entry.blob.binaries and not is_symbols(entry.path):
             left_out.append(file_name(entry.path))
@@ -142,6 +146,16 @@ def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Bui
         shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if names[_NAMES_SHOWN:] else "")
         message = f"left out {count(len(names), 'file')} that users do not load as native libraries: {shown}"
         yield Finding.note("stray-file", names[0], message)
+
+
+def _platforms_by_top_folder(tree: Tree) -> dict[str, tuple[Platform, ...]]:
+    """In a folder of install trees, each one's libraries tell what its headers are for."""
+    libraries: dict[str, list[Entry]] = defaultdict(list)
+    for entry in tree.entries:
+        if entry.blob.binaries and "/" in entry.path:
+            libraries[entry.path.partition("/")[0]].append(entry)
+    found = {top: platforms_of(entries) for top, entries in libraries.items()}
+    return found if len(set(found.values())) > 1 and not tree.stated else {}
 
 
 def _take(entry: Entry, build: Build, platform: Platform) -> bool:
