@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from packager.core.file_names import typed_path
 
 Callback = Callable[..., None]
 Decorator = Callable[[Callback], Callback]
+_PROSE = ("--title", "--description")
 _QUOTED = re.compile(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
 
 
@@ -30,10 +32,13 @@ PATH = _TypedPath()
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """cmd.exe hands on single quotes, and a CI variable any. What follows `--` stays as it is."""
-        end = args.index("--") if "--" in args else len(args)
-        bare = [match.expand(r"\1\2\3") if (match := _QUOTED.fullmatch(each)) else each for each in args[:end]]
-        return super().parse_args(ctx, bare + args[end:])
+        """cmd.exe hands on single quotes, and a CI variable any. Prose, and what follows `--`, stay as they are."""
+        bare = list(args)
+        for index, each in enumerate(takewhile(lambda each: each != "--", args)):
+            option = each.partition("=")[0] if each.startswith("--") else args[index - 1]
+            if option not in _PROSE and (match := _QUOTED.fullmatch(each)):
+                bare[index] = match.expand(r"\1\2\3")
+        return super().parse_args(ctx, bare)
 
 
 def command(*examples: str) -> Callable[[Callback], click.Command]:

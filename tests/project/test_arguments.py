@@ -14,6 +14,12 @@ def test_the_single_quotes_that_cmd_hands_on_are_no_part_of_a_value():
     assert read_zip("out/docs.zip") == {"a.txt": b"a"}
 
 
+def test_a_title_keeps_its_quotes(github, repository):
+    write_tree(".", {"a.txt": "a"})
+    pkg("release", "a.txt", "--prerelease", "--title", '"Aurora"')
+    assert github.repository.releases[0].name == '"Aurora"'
+
+
 def test_a_backslash_separates_folders_on_every_system():
     write_tree(".", {"docs/a.txt": "a", "ci/flat.toml": '[archive]\nroot = ""\nfile = "flat"'})
     pkg("archive", "docs\\", "--layout", "ci\\flat.toml", "-o", "out\\zips\\")

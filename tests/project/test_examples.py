@@ -57,7 +57,7 @@ def test_windows_cuda_zip(github, repository):
     refused = run("sh", "-c", script, check=False)
     assert ("cuda-arch-missing" in refused.stderr, refused.returncode, github.requests) == (True, 1, [])
 
-    run("sh", "-c", script.replace("50;61-real;", "").replace("--cuda 12", "--cuda 13"))
+    run("sh", "-c", script.replace("50;61-real;", "").replace("--cuda 12 --cudnn 8", "--cuda 13 --cudnn 9"))
     [release] = github.repository.releases
     describe = repository.git("describe", "--tags")
     assert (release.name, release.prerelease, release.draft) == (f"Build {describe}", True, False)
@@ -119,6 +119,7 @@ def test_nightly_jar(github):
     write_tree(
         ".", {"VERSION_NUMBER": "1.4.0\n", "junit-platform-console-standalone.jar": real.maven(real.JUNIT_CONSOLE)}
     )
+    write_zip("protobuf-java-3.9.2.jar", {"README": "These JUnit tests need none of its classes."})
     assert "1 JUnit test passed" in run("sh", EXAMPLES / "nightly-jar/release.sh").stdout
     [release] = github.repository.releases
     assert release.tag_name.startswith("1.4.0-")
