@@ -1,10 +1,10 @@
 """From the text of `--to` to a destination. Each one's libraries are imported only when it is named."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from packager.core.errors import UsageError, nearest
+from packager.core.file_names import typed_path
 from packager.core.secrets import conceal
 from packager.core.toml_files import Table
 from packager.publish.destination import Destination, Host
@@ -65,7 +65,7 @@ def connect(text: str, access: Access, *, anonymous: bool = False) -> Destinatio
         case "dir":
             from packager.publish.folder import Folder
 
-            return Folder(Path(place).expanduser())
+            return Folder(typed_path(place).expanduser())
         case "azure":
             from packager.publish.azure import Azure
 
@@ -82,7 +82,7 @@ def connect(text: str, access: Access, *, anonymous: bool = False) -> Destinatio
         case "maven-bundle":
             from packager.publish.maven_bundle import MavenBundle
 
-            return MavenBundle(Path(place).expanduser())
+            return MavenBundle(typed_path(place).expanduser())
         case _:
             from packager.publish.nuget import NuGet
 

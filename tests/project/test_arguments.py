@@ -24,6 +24,8 @@ def test_a_backslash_separates_folders_on_every_system():
     write_tree(".", {"docs/a.txt": "a", "ci/flat.toml": '[archive]\nroot = ""\nfile = "flat"'})
     pkg("archive", "docs\\", "--layout", "ci\\flat.toml", "-o", "out\\zips\\")
     assert read_zip("out/zips/flat.zip") == {"a.txt": b"a"}
+    pkg("release", "--from", "out\\zips", "--version", "1.0", "--to", "dir:www\\site\\")
+    assert Path("www/site/1.0/flat.zip").is_file()
 
 
 @pytest.mark.parametrize("option", ["--out", "--source", "--version-file"])
