@@ -11,12 +11,13 @@ from packager.archives.tree import Entry, Tree
 from packager.binaries.facts import Binary, Cuda, version_key
 from packager.checks.outside import outside_dependencies, runtime_of
 from packager.checks.pairing import Pairing, pair_files, pair_packages
+from packager.checks.phrases import dotted
 from packager.checks.wheel_tags import promise_of, tags_in
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count, human_size
 
-Subject = Literal["package", "platform", "file", "export", "gpu", "floor", "dependency", "soname", "size"]
+Topic = Literal["package", "platform", "file", "export", "gpu", "floor", "dependency", "soname", "size"]
 Effect = Literal["loss", "change", "gain"]
 
 _EFFECTS: tuple[Effect, ...] = ("loss", "change", "gain")
@@ -29,7 +30,7 @@ _MUSL_TAG = re.compile(r"musllinux_([0-9]{1,3})_([0-9]{1,3})_")
 class Difference:
     """A `loss` breaks something that worked for somebody; a `change` is felt, but breaks nothing."""
 
-    subject: Subject
+    subject: Topic
     effect: Effect
     message: str
     items: tuple[str, ...] = ()
@@ -121,7 +122,7 @@ def _tagged(tree: Tree) -> dict[str, str]:
     for tag in tags_in(tree.name) if tree.kind == "wheel" else ():
         promise, musl = promise_of(tag), _MUSL_TAG.match(tag)
         named = {"glibc": promise.glibc, "macOS": promise.macos, "musl": musl and musl.groups()}
-        floors += [(family, ".".join(map(str, version))) for family, version in named.items() if version]
+        floors += [(family, dotted(version)) for family, version in named.items() if version]
     return dict(sorted(floors, key=lambda floor: version_key(floor[1]), reverse=True))
 
 
@@ -213,7 +214,7 @@ def _targets(cuda: Cuda | None) -> list[str]:
     return [*(f"sm_{each}" for each in cuda.sass), *(f"compute_{each}" for each in cuda.ptx)] if cuda else []
 
 
-def _gone_and_new(subject: Subject, noun: str, old: list[str], new: list[str]) -> Iterator[Difference]:
+def _gone_and_new(subject: Topic, noun: str, old: list[str], new: list[str]) -> Iterator[Difference]:
     shared = set(old) & set(new)
     if gone := tuple(name for name in old if name not in shared):
         yield Difference(subject, "loss", _are(gone, noun, "gone"), gone)

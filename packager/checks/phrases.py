@@ -13,5 +13,5 @@ def listed(things: Iterable[object]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def dotted(version: Iterable[int]) -> str:
+def dotted(version: Iterable[int | str]) -> str:
     return ".".join(map(str, version))

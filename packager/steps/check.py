@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packager.archives.scan import Scanner
 from packager.archives.tree import Tree
 from packager.checks.expectations import Expectations
 from packager.checks.judge import failing, judge_finished
@@ -14,6 +13,7 @@ from packager.checks.subject import Subject
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.layout import load_layout
+from packager.steps.finished_packages import scan_packages, with_loose_entries
 
 _TEST_JAR = "testing.jar"
 
@@ -47,8 +47,7 @@ def check(
     expect = expect or Expectations()
     expect.validate()
     named_layout = load_layout(layout) if layout else None
-    with Scanner() as scanner:
-        scanned = scanner.scan([os.fspath(path) for path in paths], opens=("jar", "wheel", "nupkg", "zip", "tar"))
+    scanned = scan_packages(paths)
     if not any(tree.entries for tree in scanned):
         details = [f"{tree.origin} is empty" for tree in scanned]
         raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")
@@ -80,9 +79,7 @@ def _joined(files: list[Tree]) -> Tree:
 
 def _packages(trees: list[Tree]) -> Iterator[tuple[Tree, bool]]:
     """Each with whether users load it. A folder's packages are judged by themselves, apart from the rest of it."""
-    opened = {tree.origin for tree in trees if tree.file}
-    for tree in trees:
-        loose = tuple(entry for entry in tree.entries if entry.blob.origin not in opened)
+    for tree, loose in with_loose_entries(trees):
         if tree.kind == "folder" and len(loose) < len(tree.entries):
             yield replace(tree, entries=loose), any(entry.blob.native for entry in loose)
         else:

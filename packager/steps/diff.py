@@ -6,11 +6,12 @@ from dataclasses import replace
 from packager.archives.inputs import resolve_inputs
 from packager.archives.tree import Tree
 from packager.checks.differences import Difference, compare
+from packager.checks.likeliest_systems import with_likeliest_systems
 from packager.core.errors import PkgError
 from packager.core.file_names import is_litter, matches
 from packager.core.manifest import CHECKSUMS, MANIFEST
 from packager.core.output_folder import stored_manifest
-from packager.steps.inspect import scan_packages
+from packager.steps.finished_packages import scan_packages, with_loose_entries
 
 _SIGNATURES_AND_DIGESTS = ("*.asc", "*.sig", "*.minisig", "*.md5", "*.sha1", "*.sha256", "*.sha512")
 _BOOKKEEPING = (MANIFEST, CHECKSUMS, "*.cdx.json", "*.intoto.json*", *_SIGNATURES_AND_DIGESTS)
@@ -23,21 +24,21 @@ def diff(old: str, new: str) -> list[Difference]:
 
 
 def _packages(argument: str) -> Iterator[Tree]:
-    trees = scan_packages([argument], exports=True)
+    trees = list(map(with_likeliest_systems, scan_packages([argument], exports=True)))
     if not any(tree.entries for tree in trees):
         # After a failed download, everything would look like a gain.
         raise PkgError(f"{argument} holds no files", hint="check the step that should have filled it")
     unpublished = _unpublished(argument)
-    opened = {tree.origin for tree in trees if tree.file}
-    for tree in (tree for tree in trees if tree.name not in unpublished):
-        loose = [entry for entry in tree.entries if entry.blob.origin not in opened]
+    for tree, loose in with_loose_entries(trees):
+        if tree.name in unpublished:
+            continue
         if len(loose) == len(tree.entries):
             yield tree
             continue
         # Packages in a folder or an archive are compared by themselves; what lies beside them is one more.
-        loose = [entry for entry in loose if not (is_litter(entry.path) or matches(entry.path, _BOOKKEEPING))]
-        if loose := [entry for entry in loose if entry.path not in unpublished]:
-            yield replace(tree, kind="folder", entries=tuple(loose), file=None)
+        kept = (entry for entry in loose if not (is_litter(entry.path) or matches(entry.path, _BOOKKEEPING)))
+        if shipped := tuple(entry for entry in kept if entry.path not in unpublished):
+            yield replace(tree, kind="folder", entries=shipped, file=None)
 
 
 def _unpublished(argument: str) -> set[str]:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from packager.archives.scan import Scanner
 from packager.archives.tree import Entry, Tree
 from packager.binaries.facts import Binary, Cuda
 from packager.checks.known_libraries import has_rules
+from packager.checks.likeliest_systems import with_likeliest_systems
 from packager.checks.outside import outside_dependencies, runtime_of
 from packager.core.file_names import is_litter, is_symbols
-from packager.steps.likeliest_systems import with_likeliest_systems
+from packager.steps.finished_packages import scan_packages, with_loose_entries
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,10 +64,9 @@ class Inspection:
 
 def inspect(*paths: str | os.PathLike[str]) -> Inspection:
     """Read every binary in these files, folders, archives or globs. Nothing is judged, and nothing is run."""
-    trees = scan_packages(os.fspath(path) for path in paths)
+    scanned = list(map(with_likeliest_systems, scan_packages(paths)))
     # A folder that holds packages is worth naming only if it has binaries of its own.
-    opened = {tree.origin for tree in trees if tree.file}
-    trees = [tree for tree in trees if not _only_holds(tree, opened)]
+    trees = [tree for tree, loose in with_loose_entries(scanned) if len(loose) == len(tree.entries) or _has_code(tree)]
     names = [tree.name for tree in trees]
     # Two drops may each hold a `lib.jar`.
     packages = [(tree.name if names.count(tree.name) == 1 else tree.origin, tree) for tree in trees]
@@ -78,16 +77,8 @@ def inspect(*paths: str | os.PathLike[str]) -> Inspection:
     )
 
 
-def scan_packages(inputs: Iterable[str], *, exports: bool = False) -> list[Tree]:
-    """A tree for each input, and one for each package inside it."""
-    with Scanner(exports=exports) as scanner:
-        trees = scanner.scan(inputs, opens=("jar", "wheel", "nupkg", "zip", "tar"))
-    return list(map(with_likeliest_systems, trees))
-
-
-def _only_holds(tree: Tree, packages: set[str]) -> bool:
-    blobs = [entry.blob for entry in tree.entries]
-    return any(blob.origin in packages for blob in blobs) and not any(blob.binaries or blob.damage for blob in blobs)
+def _has_code(tree: Tree) -> bool:
+    return any(entry.blob.binaries or entry.blob.damage for entry in tree.entries)
 
 
 def _binaries(package: str, tree: Tree) -> Iterator[InspectedBinary]:
