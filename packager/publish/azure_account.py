@@ -15,7 +15,7 @@ from azure.storage.blob import ContainerClient
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal
 from packager.publish.retrying import Patience, TransientError
-from packager.publish.web import origin, reaching, refusal
+from packager.publish.web import origin, reaching, refusal, untrusted
 
 BLOCK_SIZE = 4 * 2**20
 _RACES = {"BlobAlreadyExists", "BlobNotFound", "ConditionNotMet", "ContainerBeingDeleted", "InvalidBlockList"}
@@ -86,8 +86,7 @@ def _failure(error: AzureError, doing: str, server: str) -> PkgError:
     if isinstance(error, ClientAuthenticationError) or "shared key" in said:
         return PkgError("cannot sign in to Azure", details=[said], hint="check the key, or log in again")
     if "CERTIFICATE_VERIFY_FAILED" in said:
-        hint = "name your certificate authority's file in REQUESTS_CA_BUNDLE"
-        return PkgError(f"the certificate of {server} is not trusted", details=[said], hint=hint)
+        return untrusted(server, said)
     if "non-TLS" in said:
         return PkgError(f"an Azure identity is not sent to {server}", hint="use an address that begins with https://")
     what = "stalled" if "timed out" in said else "failed"

@@ -101,14 +101,14 @@ class GitHubApi:
     def repository(self) -> Repository:
         """Asked for once. It has the present name of a repository that was renamed."""
         if self._repository is None:
-            self._repository = self._optional("GET", f"/repos/{self.name}", Repository, absent={404})
+            self._repository = self._optional(f"/repos/{self.name}", Repository, absent={404})
         if self._repository is None:
             hint = "check the name, and that the token may see it"
             raise PkgError(f"there is no repository {self.name} at {self.address}", hint=hint)
         return self._repository
 
     def get(self, path: str, kind: type[Answer], absent: Collection[int] = (404,)) -> Answer | None:
-        return self._optional("GET", self._full(path), kind, absent)
+        return self._optional(self._full(path), kind, absent)
 
     def pages(self, path: str, kind: type[Answer], most: int) -> Iterator[Answer]:
         """The items on the first `most` pages of a list."""
@@ -150,9 +150,9 @@ class GitHubApi:
     def _full(self, path: str) -> str:
         return f"/repos/{self.repository().full_name}/{path}"
 
-    def _optional(self, method: str, path: str, kind: type[Answer], absent: Collection[int]) -> Answer | None:
+    def _optional(self, path: str, kind: type[Answer], absent: Collection[int]) -> Answer | None:
         try:
-            return _decoded(self._request(method, path)[1], kind, path)
+            return _decoded(self._request("GET", path)[1], kind, path)
         except RefusedError as error:
             if error.status in absent:
                 return None

@@ -85,12 +85,16 @@ def reaching(url: str) -> Iterator[None]:
         # A query may be a signature that we never saw.
         details = [re.sub(r"\?\S+", "", str(error))]
         if "CERTIFICATE_VERIFY_FAILED" in details[0]:
-            hint = "name your certificate authority's file in REQUESTS_CA_BUNDLE"
-            raise PkgError(f"the certificate of {server} is not trusted", details=details, hint=hint) from None
+            raise untrusted(server, details[0]) from None
         if isinstance(error, ValueError) and not isinstance(error, requests.JSONDecodeError):
             raise PkgError(f"cannot send a request to {server}", details=details, hint="check the address") from None
         what = "stalled" if "timed out" in details[0] else "failed"
         raise TransientError(f"the connection to {server} {what}", details=details) from None
+
+
+def untrusted(server: str, said: str) -> PkgError:
+    hint = "name your certificate authority's file in REQUESTS_CA_BUNDLE"
+    return PkgError(f"the certificate of {server} is not trusted", details=[said], hint=hint)
 
 
 def refusal(request: str, status: int, headers: Mapping[str, str], said: str) -> PkgError:

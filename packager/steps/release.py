@@ -1,7 +1,6 @@
 """Publish a build: check every destination, store the files, and make the GitHub release public last."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,13 +17,13 @@ from packager.publish.delivery import Delivery, PublishedFile
 from packager.publish.destination import Destination, Host, Release, Stored, scheme_of
 from packager.publish.host_delivery import HostDelivery, HostTerms
 from packager.publish.notes import Notes
-from packager.publish.oversize import fitting
 from packager.sign.openpgp import load_signing_key
 from packager.steps.releasing.changes import changes_before
 from packager.steps.releasing.checksums import ChecksumSigner
 from packager.steps.releasing.files import gather
 from packager.steps.releasing.naming import continued, is_timed_by_clock, name_release, recent_records
 from packager.steps.releasing.request import ReleaseRequest
+from packager.steps.releasing.shares import share_of
 
 __all__ = ["PublishedFile", "ReleaseRequest", "Released", "connected", "release"]
 
@@ -33,7 +32,6 @@ Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 _EASIEST_TO_UNDO_FIRST = ("maven-bundle", "dir", "azure", "github", "maven", "nuget", "pypi")
-_DEVELOPMENT = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,7 +77,7 @@ def _plan(
     manifests = list(gathered.manifests.values())
     named = name_release(request, asked, manifests)
     linked = any(scheme_of(each) == "azure" for each in destinations)
-    share = partial(_share, assets=gathered.assets, named=named, split=request.split, linked=linked)
+    share = partial(share_of, assets=gathered.assets, named=named, split=request.split, linked=linked)
     shares = dict(zip(destinations, _each(share, destinations), strict=True))
 
     hosts = [each for each in destinations if isinstance(each, Host)]
@@ -118,28 +116,6 @@ def _unlinked(assets: Sequence[Asset]) -> list[Stored]:
 def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:
     azure = next((each for each in deliveries if scheme_of(each.destination) == "azure"), None)
     return [azure.files[name] for name in sorted(azure.files)] if azure else []
-
-
-def _share(
-    destination: Destination, *, assets: Sequence[Asset], named: Release, split: bool, linked: bool
-) -> Sequence[Asset]:
-    selected = destination.select(assets)
-    if not selected:
-        raise PkgError(f"none of the files is of a kind that {destination.label} takes", hint="leave that --to out")
-    if named.prerelease and not isinstance(destination, Host) and (final := list(filter(_is_final, selected))):
-        raise PkgError(
-            f"a prerelease sends no final version to {destination.label}, where it could never be taken back",
-            details=[asset.name for asset in final],
-            hint="package with --nightly, or leave out --prerelease",
-        )
-    return fitting(destination, selected, split=split, linked=linked and scheme_of(destination) != "azure")
-
-
-def _is_final(asset: Asset) -> bool:
-    if asset.coordinates is None:
-        return False
-    version = asset.coordinates.version.partition("+")[0].lower()
-    return "-" not in version if asset.kind == "nupkg" else not _DEVELOPMENT.search(version)
 
 
 def _deliver(deliveries: Sequence[Delivery]) -> str:

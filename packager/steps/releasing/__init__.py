@@ -1,1 +1,1 @@
-"""What `steps.release` settles before it delivers: the request, the files, the name, the changes, the signed list."""
+"""What `steps.release` settles before it sends anything."""
