@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import typed_path
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest
 from packager.core.text import read_text
@@ -71,8 +72,8 @@ def _plan(
     request: ReleaseRequest, asked: StampRequest, destinations: Sequence[Destination]
 ) -> tuple[Release, list[Delivery]]:
     patience = request.access().patience
-    key = load_signing_key(None if request.key is None else Path(request.key))
-    text = None if request.notes_file is None else _own_notes(Path(request.notes_file))
+    key = load_signing_key(None if request.key is None else typed_path(request.key))
+    text = None if request.notes_file is None else _own_notes(typed_path(request.notes_file))
     gathered = gather(request.files, request.folders or (() if request.files else ("dist",)))
     manifests = list(gathered.manifests.values())
     named = name_release(request, asked, manifests)

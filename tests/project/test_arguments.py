@@ -35,3 +35,9 @@ def test_an_empty_variable_is_not_taken_for_the_working_folder(option):
     assert option in refusal
     assert "is empty" in refusal
     assert not list(Path().rglob("*.zip"))
+
+
+@pytest.mark.parametrize("option", ["--key", "--notes-file"])
+def test_a_release_is_not_made_with_an_empty_variable_for_a_file(option):
+    write_tree(".", {"a.txt": "a"})
+    assert "is empty" in pkg("release", "a.txt", "--version", "1.0", "--to", "dir:site", option, "", status=2).stderr
