@@ -35,6 +35,7 @@ def take_apart(tree: Tree, places: Places | None) -> Drop:
             return own
         return root_of(folder_of(folder)) if folder else None
 
+    resource = _resource_pattern(places)
     drop = Drop()
     for entry in entries:
         root = root_of(folder_of(entry.path))
@@ -46,6 +47,8 @@ def take_apart(tree: Tree, places: Places | None) -> Drop:
                 drop.loose.append(entry)
         elif root is not None and roots[root]:
             drop.in_place.append(entry.at(inside))
+        elif before := resource.match(entry.path):
+            drop.in_place.append(entry.at(entry.path[before.end() :]))
         else:
             drop.left_out.append(entry.path)
     return drop
@@ -59,12 +62,6 @@ def _roots(entries: Sequence[Entry], places: Places, with_classes: bool) -> dict
             # A folder that merely has a platform's name says nothing about the other files around it.
             is_telling = bool(places.home) or places.is_in_a_package(library.path.removeprefix(root))
             roots[root] = roots.get(root, with_classes) or is_telling
-    # Resources come without libraries too. Deep in a build folder, `META-INF` is more likely something else's.
-    own_package = (
-        f"|(.*/)?{re.escape(folder_of(places.home))}/" if "/" in places.home and "META-INF" not in places.home else ""
-    )
-    resource = re.compile(f"([^/]+/)?META-INF/{own_package}")
-    roots |= {"".join(match.groups("")): True for entry in entries if (match := resource.match(entry.path))}
     if with_classes and any(_CLASS.fullmatch(entry.path) for entry in entries):
         roots[""] = True
     return roots
@@ -75,6 +72,15 @@ def _roots_without_layout(entries: Sequence[Entry]) -> dict[str, bool]:
     split = (entry.path.partition("/") for entry in entries if is_library(entry))
     drops = [f"{top}/" for top, _, rest in split if named_in(top) and named_in(folder_of(rest))]
     return dict.fromkeys(["", *drops], True)
+
+
+def _resource_pattern(places: Places | None) -> re.Pattern[str]:
+    """For what stands before `META-INF` or the loader's own Java package, whose files need no library beside them."""
+    # Deep in a build folder, `META-INF` is more likely something else's.
+    patterns = ["(?:[^/]+/)?(?=META-INF/)"]
+    if places and re.match(f"(?:{JAVA_DOMAIN})/.+/", places.home):
+        patterns.append(f"(?:.*/)?(?={re.escape(folder_of(places.home))}/)")
+    return re.compile("|".join(patterns))
 
 
 def _is_in_place(inside: str, places: Places | None) -> bool:

@@ -39,6 +39,10 @@ PLACED = {
         {"natives/linux_64/libx.so": "linux-x64", "natives/freebsd_64/libx.so": "linux-x64"},
         *("--allow wrong-platform", ["natives/freebsd_64/libx.so", "natives/linux_64/libx.so"]),
     ),
+    "meta-inf-brings-no-litter-along": (
+        {"libx.so": "linux-x64", "META-INF/LICENSE": "text", "build.log": "text"},
+        *("--layout jna", ["META-INF/LICENSE", "linux-x86-64/libx.so"]),
+    ),
     "classes-and-resources-without-a-library": (
         {"com/B.class": "text", "META-INF/services/x": "text"},
         *("--layout jna", ["META-INF/services/x", "com/B.class"]),
