@@ -24,8 +24,16 @@ def zip_bytes(files, method=zipfile.ZIP_DEFLATED):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", method) as archive:
         for path, content in files.items():
-            archive.writestr(path, as_bytes(content))
+            archive.writestr(_dated(path, method) if isinstance(path, str) else path, as_bytes(content))
     return buffer.getvalue()
+
+
+def _dated(path, method):
+    """With the clock's time, the same files would not give the same bytes twice."""
+    member = zipfile.ZipInfo(path, date_time=(2020, 1, 2, 3, 4, 6))
+    member.compress_type = method
+    member.external_attr = 0o40775 << 16 | 0x10 if member.is_dir() else 0o600 << 16
+    return member
 
 
 def write_zip(path, files, method=zipfile.ZIP_DEFLATED):
