@@ -17,16 +17,9 @@ class Input:
 
 def resolve_inputs(arguments: Iterable[str]) -> list[Input]:
     """The inputs in an order of their own, each once. Everything that is missing is reported together."""
-    found: set[Input] = set()
-    missing = []
-    for argument in arguments:
-        stated, pattern = split_platform(argument)
-        paths = _matching(pattern)
-        found.update(Input(path, stated) for path in paths)
-        if not paths:
-            missing.append(pattern)
-    if missing:
-        raise _nothing_matches(missing)
+    split = [split_platform(argument) for argument in arguments]
+    matched = _matches([pattern for _, pattern in split])
+    found = {Input(path, stated) for stated, pattern in split for path in matched[pattern]}
     # Two spellings of one path are one input.
     return sorted({(each.path.resolve(), each.stated): each for each in sorted(found)}.values())
 
@@ -39,11 +32,16 @@ def split_platform(argument: str) -> tuple[tuple[Platform, ...], str]:
     return (), argument
 
 
-def expand(pattern: str) -> list[Path]:
-    """The paths that a glob matches; an error if there are none."""
-    if paths := _matching(pattern):
-        return paths
-    raise _nothing_matches([pattern])
+def expand(*patterns: str) -> list[Path]:
+    """The paths that globs match, each once; an error if one matches nothing."""
+    return sorted({path for paths in _matches(patterns).values() for path in paths})
+
+
+def _matches(patterns: Iterable[str]) -> dict[str, list[Path]]:
+    matched = {pattern: _matching(pattern) for pattern in patterns}
+    if missing := [f"`{pattern}`" for pattern, paths in matched.items() if not paths]:
+        raise PkgError(f"nothing matches {', '.join(missing)}", hint=f"paths are relative to {Path.cwd()}")
+    return matched
 
 
 def _matching(pattern: str) -> list[Path]:
@@ -58,8 +56,3 @@ def _matching(pattern: str) -> list[Path]:
             paths = set(map(Path, names))
             return sorted(path for path in paths if paths.isdisjoint(path.parents))
     return []
-
-
-def _nothing_matches(patterns: list[str]) -> PkgError:
-    message = f"nothing matches {', '.join(f'`{pattern}`' for pattern in patterns)}"
-    return PkgError(message, hint=f"paths are relative to {Path.cwd()}")

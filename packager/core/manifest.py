@@ -129,7 +129,8 @@ def read_manifest(folder: Path) -> Manifest:
 def require_file_name(name: str, context: str) -> None:
     """Refuse a name that would leave the folder, or that some system cannot store."""
     if _UNFIT_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
-        raise PkgError(f"{context} `{name}`, which is not a file name that every system can store")
+        hint = 'use at most 240 bytes, without / \\ : * ? " < > | or a dot at the end'
+        raise PkgError(f"{context} `{name}`, which is not a file name that every system can store", hint=hint)
 
 
 def checksum_list(digests: Iterable[tuple[str, str]]) -> bytes:

@@ -30,7 +30,7 @@ _KINDS: dict[str, AssetKind] = {
 
 
 def loose_assets(patterns: Sequence[str]) -> list[Asset]:
-    paths = sorted({path for pattern in patterns for path in expand(pattern)})
+    paths = expand(*patterns)
     if others := [str(path) for path in paths if not path.is_file()]:
         hint = "pack a folder with `pkg archive`; name an output folder with --from"
         raise PkgError("only files can be published", details=[f"{path} is not a file" for path in others], hint=hint)
