@@ -16,7 +16,7 @@ from packager.core.stamping import StampRequest
 @click.option(
     "--file", metavar="TEMPLATE", help="The file's name.  [default: {name}[-{variant}]-{describe}-{time}[-{platform}]]"
 )
-@click.option("--root", metavar="TEMPLATE", help="The top folder; '' for none.  [default: {name}]")
+@click.option("--root", metavar="TEMPLATE", help="The top folder; '' for none.  [default: the input's name]")
 @click.option("--merge", is_flag=True, help="Make one archive for all inputs, with a folder per platform.")
 @packaging_options
 def archive(run: Settings, stamp: StampRequest, **fields: Any) -> None:

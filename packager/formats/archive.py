@@ -31,7 +31,7 @@ class ArchiveOutput(Output, frozen=True, kw_only=True, tag="archive"):
     file: str | None = None
     """A template for the file's name."""
     root: str | None = None
-    """A template for the top folder; empty for none."""
+    """A template for the top folder; empty for none. The default is the input's name."""
     merge: bool = False
     """Make one archive for all inputs, with a folder per platform."""
 
@@ -53,8 +53,8 @@ class ArchiveOutput(Output, frozen=True, kw_only=True, tag="archive"):
         platforms = tree.platforms or named_platforms(tree)
         variables = name_variables(self.name or _own_name(tree), self.variant, platforms, materials.stamp)
         name = self._with_suffix(materials.file or fill(self.file or defaults.file or _FILE, variables))
-        root = next(each for each in (self.root, defaults.root, "{name}") if each is not None)
-        root = package_path(fill(root, variables), "the top folder")
+        template = defaults.root if self.root is None else self.root
+        root = package_path(_own_name(tree) if template is None else fill(template, variables), "the top folder")
 
         shipped = [entry for entry in tree.entries if not (layout and layout.is_test_library(entry.path))]
         entries = [*restore_links(distinct(shipped)), *materials.extras]

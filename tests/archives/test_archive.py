@@ -76,7 +76,8 @@ def test_deflated_entries_are_copied_unless_a_level_is_asked_for():
 
 NAMES = {
     "variant": (["--variant", "fast"], "engine-fast-1.2.3-261225-0800-linux-x64.zip", "engine/"),
-    "name": (["--name", "other"], "other-1.2.3-261225-0800-linux-x64.zip", "other/"),
+    "name": (["--name", "other"], "other-1.2.3-261225-0800-linux-x64.zip", "engine/"),
+    "name-on-top": (["--name", "other", "--root", "{name}"], "other-1.2.3-261225-0800-linux-x64.zip", "other/"),
     "fixed-file": (["--file", "engine-linux64.zip"], "engine-linux64.zip", "engine/"),
     "templates": (
         ["--file", "{os}_{arch}[_{variant}]", "--root", "{name}-{version}"],
