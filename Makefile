@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench
+MAKEFLAGS += --jobs=2
+
+.PHONY: demo test lint bench tools
 
 demo: .venv/pkg.done
 	$(BIN)/python examples/demo.py
 
-test: lint
-	.ci/install-tools
+test: lint tools
 	$(BIN)/python -m compileall -q packager
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
@@ -20,15 +21,16 @@ lint: .venv/test.done
 	$(BIN)/mypy --platform=darwin --cache-dir=.mypy_cache/darwin
 	$(BIN)/lint-imports
 
-bench: .venv/test.done .cache/tools/goreleaser
-	.ci/install-tools
+bench: .venv/test.done tools
+	test -e .cache/tools/goreleaser || \
+		micromamba create --quiet --yes --prefix .cache/tools/goreleaser --channel conda-forge goreleaser=2.11.2
 	# Installed as users install it: an editable install slows every Python's start.
 	$(PYTHON) -m venv --clear .cache/benchmark
 	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel && rm -rf build
 	$(BIN)/python -m benchmarks
 
-.cache/tools/goreleaser:
-	micromamba create --quiet --yes --prefix $@ --channel conda-forge goreleaser=2.11.2
+tools:
+	.ci/install-tools
 
 .venv/pkg.done: pyproject.toml .ci/constraints.txt
 	$(PYTHON) -m venv .venv

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import real
-from tests.support.files import read_zip
+from tests.support.compiled import file_name, library
+from tests.support.files import read_zip, write_tree
 from tests.support.repository import Repository
 from tests.support.tools import ROOT, run
 
@@ -48,13 +49,19 @@ def from_git(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("requirement", [from_sdist, from_git])
-def test_installed_outside_the_checkout_it_runs_the_demo(source, requirement):
+def small_libraries(platform):
+    return write_tree(f"small/{platform}", {file_name("onnxruntime", platform): library("onnxruntime", platform)})
+
+
+@pytest.mark.parametrize(
+    ("requirement", "libraries"), [(from_sdist, small_libraries), (from_git, real.onnxruntime_libraries)]
+)
+def test_installed_outside_the_checkout_it_runs_the_demo(source, requirement, libraries):
     run(*PIP, "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", "site", requirement(source))
     shutil.copy(source / "examples/demo.py", "demo.py")
     shutil.rmtree(source)
     for platform in real.ONNXRUNTIME_WHEEL_TAGS:
-        shutil.copytree(real.onnxruntime_libraries(platform), Path("demo/drops", platform))
+        shutil.copytree(libraries(platform), Path("demo/drops", platform))
     # A bare environment that borrows the dependencies, but not the link to the checkout that lies beside them.
     run(sys.executable, "-m", "venv", "--without-pip", "bare")
     environment = os.environ | {

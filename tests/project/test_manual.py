@@ -38,8 +38,9 @@ def blocks(language, pages):
 
 
 def test_the_command_reference_is_the_help():
-    assert PAGE.read_text(encoding="utf-8") == reference(), "run `python -m tests.project.reference`"
-    assert reference().count("\n  Example") == 1 + len(COMMANDS)
+    page = PAGE.read_text(encoding="utf-8")
+    assert page == reference(), "run `python -m tests.project.reference`"
+    assert page.count("\n  Example") == 1 + len(COMMANDS)
 
 
 @pytest.mark.parametrize("script", blocks("sh", RUNNABLE))

@@ -1,6 +1,7 @@
 """Published packages, fetched by version with the ordinary clients into the ignored cache."""
 
 import contextlib
+import os
 import shutil
 import sys
 import tempfile
@@ -17,6 +18,8 @@ ONNXRUNTIME_WHEEL_TAGS = {
     "win-x64": "win_amd64",
 }
 JUNIT_CONSOLE = "org.junit.platform:junit-platform-console-standalone:1.14.2"
+# Optimising takes a short-lived Java more time than it saves.
+SHORT_MAVEN_RUN = {"MAVEN_OPTS": f"{os.environ.get('MAVEN_OPTS', '')} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 
 def cached(key, fill):
@@ -48,7 +51,8 @@ def maven(coordinates):
     """A file from Maven, by `group:artifact:version[:type[:classifier]]`."""
 
     def download(folder):
-        run("mvn", "-q", "-B", "dependency:copy", f"-Dartifact={coordinates}", "-DoutputDirectory=.", cwd=folder)
+        goal = ["dependency:copy", f"-Dartifact={coordinates}", "-DoutputDirectory=."]
+        run("mvn", "-q", "-B", *goal, cwd=folder, env=os.environ | SHORT_MAVEN_RUN)
 
     return next(cached(coordinates, download).iterdir())
 
