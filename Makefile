@@ -4,12 +4,12 @@ INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-
 
 MAKEFLAGS += --jobs=2
 
-.PHONY: demo test lint bench tools
+.PHONY: demo test lint bench tools inputs
 
 demo: .venv/pkg.done
 	$(BIN)/python examples/demo.py
 
-test: lint tools
+test: lint tools inputs
 	$(BIN)/python -m compileall -q packager
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
@@ -31,6 +31,9 @@ bench: .venv/test.done tools
 
 tools:
 	.ci/install-tools
+
+inputs: .venv/test.done
+	$(BIN)/python -m tests.support.real
 
 .venv/pkg.done: pyproject.toml .ci/constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,6 @@ from packager.core.stamping import StampRequest
 from packager.steps.release import ReleaseRequest, release
 from tests.support.cli import pkg
 from tests.support.files import write_tree, write_zip, zip_bytes
-from tests.support.real import SHORT_MAVEN_RUN
 from tests.support.tools import run
 
 COMMIT = "9001c69" + "0" * 33
@@ -94,7 +93,7 @@ def maven_resolve(repository, name, version, group="org.example"):
     }
     folder = write_tree("consumer", files).resolve()
     options = ["-B", "-C", "-U", "-s", "settings.xml", "-gs", "settings.xml", f"-Dmaven.repo.local={folder / 'local'}"]
-    run("mvn", *options, "validate", cwd=folder, env=os.environ | SHORT_MAVEN_RUN)
+    run("mvn", *options, "validate", cwd=folder, env=os.environ | {"MAVEN_OPTS": "-XX:TieredStopAtLevel=1"})
     [jar] = (folder / "local" / group.replace(".", "/") / name).glob(f"*/{name}-{version.replace('[0,)', '*')}.jar")
     return jar
 

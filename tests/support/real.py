@@ -1,11 +1,12 @@
 """Published packages, fetched by version with the ordinary clients into the ignored cache."""
 
 import contextlib
-import os
+import hashlib
 import shutil
 import sys
 import tempfile
 import zipfile
+from itertools import starmap
 from pathlib import Path
 
 from tests.support.tools import CACHE, run
@@ -18,8 +19,14 @@ ONNXRUNTIME_WHEEL_TAGS = {
     "win-x64": "win_amd64",
 }
 JUNIT_CONSOLE = "org.junit.platform:junit-platform-console-standalone:1.14.2"
-# Optimising takes a short-lived Java more time than it saves.
-SHORT_MAVEN_RUN = {"MAVEN_OPTS": f"{os.environ.get('MAVEN_OPTS', '')} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+_MAVEN_FILES = Path(__file__).with_name("maven.txt").read_text().split()
+_DOWNLOADING_POM = """<project>
+  <modelVersion>4.0.0</modelVersion><groupId>tests</groupId><artifactId>inputs</artifactId><version>1</version>
+  <build><plugins><plugin>
+    <artifactId>maven-dependency-plugin</artifactId>
+    <configuration><artifactItems>%s</artifactItems></configuration>
+  </plugin></plugins></build>
+</project>"""
 
 
 def cached(key, fill):
@@ -48,13 +55,24 @@ def wheel(requirement, tag, python="3.11"):
 
 
 def maven(coordinates):
-    """A file from Maven, by `group:artifact:version[:type[:classifier]]`."""
+    """A file that `maven.txt` lists, by `group:artifact:version[:type[:classifier]]`."""
+    assert coordinates in _MAVEN_FILES, f"add {coordinates} to maven.txt"
+    return next((maven_files() / str(_MAVEN_FILES.index(coordinates))).iterdir())
+
+
+def maven_files():
+    """All are fetched at once, since Maven takes longer to start than to download."""
+
+    def item(number, coordinates):
+        parts = zip(("groupId", "artifactId", "version", "type", "classifier"), coordinates.split(":"), strict=False)
+        elements = "".join(f"<{name}>{value}</{name}>" for name, value in parts)
+        return f"<artifactItem>{elements}<outputDirectory>{number}</outputDirectory></artifactItem>"
 
     def download(folder):
-        goal = ["dependency:copy", f"-Dartifact={coordinates}", "-DoutputDirectory=."]
-        run("mvn", "-q", "-B", *goal, cwd=folder, env=os.environ | SHORT_MAVEN_RUN)
+        (folder / "pom.xml").write_text(_DOWNLOADING_POM % "".join(starmap(item, enumerate(_MAVEN_FILES))))
+        run("mvn", "-q", "-B", "dependency:copy", cwd=folder)
 
-    return next(cached(coordinates, download).iterdir())
+    return cached(f"maven-{hashlib.sha256(repr(_MAVEN_FILES).encode()).hexdigest()[:12]}", download)
 
 
 def onnxruntime_wheel(platform):
@@ -76,3 +94,7 @@ def onnxruntime_libraries(platform):
                     (folder / file).write_bytes(archive.read(name))
 
     return cached(f"onnxruntime-libraries-{platform}", unpack)
+
+
+if __name__ == "__main__" and shutil.which("mvn"):
+    maven_files()
