@@ -22,7 +22,9 @@ _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"BZh": bz2.open,
 }
-_DAMAGE = (tarfile.TarError, EOFError, ValueError, RecursionError, InflateError, lzma.LZMAError, zstandard.ZstdError)
+# tarfile takes a header's numbers as they come, and lets out whatever they cause.
+_BAD_HEADER = (tarfile.TarError, ValueError, ArithmeticError, LookupError, RecursionError)
+_BAD_STREAM = (EOFError, InflateError, lzma.LZMAError, zstandard.ZstdError)
 
 
 def list_tar(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]) -> None:
@@ -38,7 +40,7 @@ def list_tar(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Exte
             rest = stream.read(limits.METADATA_SIZE)
             if not rest or rest.strip(b"\0"):
                 raise tarfile.ReadError("it does not end as a tarball does")
-        except (*_DAMAGE, OSError) as error:
+        except (*_BAD_HEADER, *_BAD_STREAM, OSError) as error:
             if getattr(error, "errno", None):
                 raise
             raise corrupt(listing.origin, f"it is no tarball, or is cut short or garbled ({error})") from error

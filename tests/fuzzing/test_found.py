@@ -1,11 +1,15 @@
 """What `fuzz.py` has found, each reduced to its cause."""
 
+import tarfile
+from pathlib import Path
+
 import pytest
 
 from packager.archives.blob import Blob
 from packager.archives.jar_manifest import JarManifest
 from packager.archives.pom import read_coordinates, with_coordinates
 from packager.core.errors import PkgError
+from tests.support.cli import pkg
 
 
 def test_a_second_name_in_a_manifest_section_does_not_rename_it():
@@ -26,3 +30,30 @@ def test_an_empty_artifact_id_is_none():
 def test_a_pom_that_an_edit_would_miss_is_refused_and_not_left_with_its_old_name(elements):
     with pytest.raises(PkgError, match="renamed"):
         with_coordinates(pom(elements), "renamed", "2.0")
+
+
+def tar_header(kind, size=0, edits=()):
+    info = tarfile.TarInfo("a")
+    info.type, info.size = kind, size
+    header = bytearray(info.tobuf(tarfile.GNU_FORMAT))
+    for offset, value in edits:
+        header[offset] = value
+    header[148:156] = b"%06o\0 " % tarfile.calc_chksums(header)[0]
+    return bytes(header)
+
+
+def pax(records):
+    return tar_header(tarfile.XHDTYPE, len(records)) + records.ljust(512, b"\0") + tar_header(tarfile.REGTYPE)
+
+
+GARBLED_TARS = {
+    "a-record-longer-than-any-index": pax(b"9" * 30 + b" path=a\n"),
+    "a-sparse-map-that-is-cut-off": tar_header(tarfile.GNUTYPE_SPARSE, edits=[(482, 1)]),
+    "a-sparse-map-of-words": pax(b"24 GNU.sparse.map=a,b,c\n"),
+}
+
+
+@pytest.mark.parametrize("content", GARBLED_TARS.values(), ids=GARBLED_TARS)
+def test_a_header_that_trips_tarfile_up_is_damage(content):
+    Path("in.tar").write_bytes(content)
+    assert "cut short or garbled" in pkg("archive", "in.tar", "-o", "x.zip", status=1).stderr
