@@ -20,7 +20,7 @@ version: 2
 project_name: x
 dist: out
 builds: [{skip: true}]
-archives: [{meta: true, formats: [zip], name_template: x, files: ["in/**/*"]}]
+archives: [{meta: true, formats: [zip], name_template: x, files: ["in/**"]}]
 """
 
 
