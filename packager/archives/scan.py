@@ -31,14 +31,18 @@ _COST_OF_A_FILE = 16 * 1024
 class Scanner:
     """Use it in a `with` block: blobs may lie in its scratch folder, so they can be read only until that ends.
 
-    `skip` is for the command's own output, which must never be packed into itself.
+    `skip` is for the command's own output, which must never be packed into itself. Without `hash_archives`, only
+    what lies in an opened archive is read, and its tree has no `file`.
     """
 
-    def __init__(self, *, exports: bool = False, jobs: int | None = None, skip: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, *, exports: bool = False, hash_archives: bool = True, jobs: int | None = None, skip: Iterable[Path] = ()
+    ) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="pkg-", ignore_cleanup_errors=True)
         self.scratch = Path(self._folder.name)
         self.jobs = jobs or usable_cpus()
         self._exports = exports
+        self._hash_archives = hash_archives
         self._skip = [path.resolve() for path in (*skip, self.scratch)]
         self._unpacker = Unpacker(self.scratch)
         self._blobs: dict[str, Blob] = {}
@@ -61,7 +65,8 @@ class Scanner:
         ]
         # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
         members = [member for listing, _ in listed for member in listing.members]
-        self._read([*members, *(listing.archive for listing, _ in listed if listing.archive)])
+        archives = [listing.archive for listing, _ in listed if listing.archive and self._hash_archives]
+        self._read([*members, *archives])
         return [self._tree(listing, stated) for listing, stated in listed]
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
@@ -134,6 +139,7 @@ class Scanner:
             entries=tuple(sorted([*files, *links], key=lambda entry: entry.path)),
             folders=tuple(sorted(listing.folders)),
             stated=stated,
-            file=self._blobs[listing.archive.origin] if listing.archive else None,
+            archive_size=listing.archive.size if listing.archive else None,
+            file=self._blobs[listing.archive.origin] if listing.archive and self._hash_archives else None,
             flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
         )

@@ -57,8 +57,10 @@ class Tree:
     """Folders with nothing in them."""
     stated: tuple[Platform, ...] = ()
     """What the user said it is for, with `PLATFORM=INPUT`."""
+    archive_size: int | None = None
+    """Of the archive that it was read from, if it was."""
     file: Blob | None = None
-    """The archive that it was read from."""
+    """That archive itself, where the scanner was asked to hash it."""
     flaws: tuple[Finding, ...] = ()
     """What was wrong with that archive, and has been read past."""
 

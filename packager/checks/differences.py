@@ -223,8 +223,8 @@ def _gone_and_new(subject: Topic, noun: str, old: list[str], new: list[str]) -> 
 
 
 def _size(old: Tree, new: Tree, files: Pairing[Entry]) -> Iterator[Difference]:
-    if old.file and new.file:
-        before, after = old.file.size, new.file.size
+    if old.archive_size and new.archive_size:
+        before, after = old.archive_size, new.archive_size
     else:
         before, after = (sum(entry.blob.size for entry in tree.entries) for tree in (old, new))
     if not before or abs(after - before) < before * _NOTABLE_GROWTH:

@@ -97,7 +97,7 @@ def judge_finished(subjects: Sequence[Subject], expect: Expectations) -> list[Fi
     findings = list(_shared_findings(subjects, expect))
     for subject in subjects:
         tree = subject.tree
-        size = tree.file.size if tree.file else sum(entry.blob.size for entry in tree.entries)
+        size = tree.archive_size or sum(entry.blob.size for entry in tree.entries)
         only_when_finished = [*tree.flaws, *structure.too_large(tree.name, size, tree, expect)]
         stated = platforms.stated_platform_findings(tree) if subject.is_loaded else []
         findings += _on(

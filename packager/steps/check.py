@@ -58,7 +58,7 @@ def check(
         for tree, is_loaded in packages
     ]
     findings = judge_finished(subjects, expect)
-    described = tuple(_described(subject) for subject in subjects if subject.is_loaded or subject.tree.file)
+    described = tuple(_described(subject) for subject in subjects if subject.is_loaded or subject.tree.archive_size)
     return Verdict(not failing(findings, expect), tuple(findings), described)
 
 

@@ -38,7 +38,7 @@ def _packages(argument: str) -> Iterator[Tree]:
         # Packages in a folder or an archive are compared by themselves; what lies beside them is one more.
         kept = (entry for entry in loose if not (is_litter(entry.path) or matches(entry.path, _BOOKKEEPING)))
         if shipped := tuple(entry for entry in kept if entry.path not in unpublished):
-            yield replace(tree, kind="folder", entries=shipped, file=None)
+            yield replace(tree, kind="folder", entries=shipped, archive_size=None)
 
 
 def _unpublished(argument: str) -> set[str]:
