@@ -19,6 +19,7 @@ def test_a_file_of_five_gibibytes_survives_a_round_trip():
     pkg("archive", "first.zip", "-o", "second.zip")
     assert Path("second.zip").read_bytes() == Path("first.zip").read_bytes()
     assert str(size) in run("unzip", "-l", "second.zip").stdout
+    assert f"Size:       {size}" in run("7z", "t", "second.zip").stdout
     assert read_both_ways("second.zip") == [size]
 
 
