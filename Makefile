@@ -21,13 +21,14 @@ lint: .venv/test.done
 	$(BIN)/mypy --platform=darwin --cache-dir=.mypy_cache/darwin
 	$(BIN)/lint-imports
 
-bench: .venv/test.done tools
-	test -e .cache/tools/goreleaser || \
-		micromamba create --quiet --yes --prefix .cache/tools/goreleaser --channel conda-forge goreleaser=2.11.2
+bench: .venv/test.done .cache/tools/goreleaser tools
 	# Installed as users install it: an editable install slows every Python's start.
 	$(PYTHON) -m venv --clear .cache/benchmark
 	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel && rm -rf build
 	$(BIN)/python -m benchmarks
+
+.cache/tools/goreleaser: | tools
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge goreleaser=2.11.2
 
 tools:
 	.ci/install-tools
