@@ -57,7 +57,7 @@ def try_folder(folder: Path, options: TrialOptions) -> list[Outcome]:
     artifacts = [each for each in read_manifest(folder).artifacts if each.kind in (*_TRIALS, "testing")]
     chosen = _chosen([each for each in artifacts if each.kind != "testing"], folder, options)
     require_as_packaged(folder, artifacts, hint="package or download it again")
-    with Scanner() as scanner:
+    with Scanner(hash_archives=False) as scanner:
         packages = {each: Package(each, (folder / each.name).absolute(), scanner) for each in artifacts}
         return [_try(packages[each], tuple(packages.values()), options) for each in chosen]
 
