@@ -21,15 +21,15 @@ from packager.api.keywords import (
     StampKeywords,
     StrPath,
 )
-from packager.checks.expectations import Expectations
 from packager.core.errors import PkgError, UsageError, nearest
 from packager.core.file_names import typed_path
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 from packager.core.toml_files import Table, convert
-from packager.formats.archive import ArchiveOutput
-from packager.formats.jar import JarOutput
-from packager.formats.output import Output
+from packager.ecosystems.archive.plan import ArchiveSpec
+from packager.ecosystems.java.plan import JarSpec
+from packager.model.output import OutputSpec
+from packager.model.policy import Policy
 from packager.steps import build as building
 from packager.steps import check as checking
 from packager.steps import inspect as inspecting
@@ -50,12 +50,12 @@ def stamp(**options: Unpack[StampKeywords]) -> Stamp:
 
 def merge(*inputs: Paths, **options: Unpack[MergeKeywords]) -> Packaged:
     """Merge drops, JARs or loose libraries into a fat JAR, as `pkg merge-jars` does."""
-    return _package(JarOutput, inputs, _given(options, MergeKeywords))
+    return _package(JarSpec, inputs, _given(options, MergeKeywords))
 
 
 def archive(*inputs: Paths, **options: Unpack[ArchiveKeywords]) -> Packaged:
     """Make zips or tarballs of install trees, as `pkg archive` does."""
-    return _package(ArchiveOutput, inputs, _given(options, ArchiveKeywords))
+    return _package(ArchiveSpec, inputs, _given(options, ArchiveKeywords))
 
 
 def build(
@@ -72,7 +72,7 @@ def build(
         config=typed_path(str(config)),
         only=[only] if isinstance(only, str) else only,
         assignments=[settings] if isinstance(settings, str) else list(settings),
-        expect=_table(Expectations, given),
+        expect=_table(Policy, given),
         release=release,
     )
     return building.build(request, _run(given))
@@ -80,9 +80,7 @@ def build(
 
 def inspect(*paths: Paths, allow: Sequence[str] = (), zip_encoding: str | None = None) -> inspecting.Inspection:
     """Read what the binaries in packages or folders are and need, as `pkg inspect` does."""
-    return inspecting.inspect(
-        *_flat(paths), allow=_table(Expectations, {"allow": allow}).allow, zip_encoding=zip_encoding
-    )
+    return inspecting.inspect(*_flat(paths), allow=_table(Policy, {"allow": allow}).allow, zip_encoding=zip_encoding)
 
 
 def check(
@@ -91,9 +89,9 @@ def check(
     variant: str | None = None,
     zip_encoding: str | None = None,
     **options: Unpack[CheckKeywords],
-) -> checking.Verdict:
+) -> checking.CheckResult:
     """Run every rule, as `pkg check` does. A package that fails is no exception: look at `passed`."""
-    expect = _table(Expectations, _given(options, CheckKeywords))
+    expect = _table(Policy, _given(options, CheckKeywords))
     return checking.check(
         _flat(paths), expect, layout=str(layout) if layout else None, variant=variant, zip_encoding=zip_encoding
     )
@@ -123,9 +121,9 @@ def _flat(paths: Iterable[Paths]) -> list[str]:
     return flat
 
 
-def _package(kind: type[Output], inputs: Sequence[Paths], given: dict[str, Any]) -> Packaged:
+def _package(kind: type[OutputSpec], inputs: Sequence[Paths], given: dict[str, Any]) -> Packaged:
     output = _table(kind, given | {"inputs": _flat(inputs)})
-    return package([msgspec.structs.replace(output, expect=_table(Expectations, given))], _run(given))
+    return package([msgspec.structs.replace(output, expect=_table(Policy, given))], _run(given))
 
 
 def _table(shape: type[T], given: Mapping[str, Any]) -> T:

@@ -1,1 +1,1 @@
-"""Pure rules that judge a package, planned or finished."""
+"""The rules that apply to every format, and the code that runs them."""

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from packager.checks.loader import Module
-from packager.checks.subject import Subject
 from packager.core.file_names import file_name, library_name, matches
 from packager.core.finding import Finding, Severity
+from packager.linking.loader import PlacedBinary
+from packager.linking.package_view import PackageView
 
 _RELEASE = r"\d+\.\d+\.\d+"
 # At the top of a package or of a platform's folder in it. What lies deeper describes other people's libraries.
@@ -25,23 +25,23 @@ class _Sighting:
     platform: str = ""
 
 
-def mixed_builds(subjects: Sequence[Subject]) -> Iterator[Finding]:
-    loaded = [subject for subject in subjects if subject.is_loaded]
+def mixed_builds(views: Sequence[PackageView]) -> Iterator[Finding]:
+    loaded = [view for view in views if view.is_loaded]
     yield from _by_build_files(loaded)
     yield from _by_libraries(loaded)
 
 
-def _by_build_files(subjects: Sequence[Subject]) -> Iterator[Finding]:
+def _by_build_files(views: Sequence[PackageView]) -> Iterator[Finding]:
     sightings: dict[str, list[_Sighting]] = defaultdict(list)
-    for subject in subjects:
-        for entry in subject.descriptions:
+    for view in views:
+        for entry in view.descriptions:
             is_from_an_input = entry.blob.extent is not None
             if (
                 is_from_an_input
                 and _BUILD_FILE.fullmatch(entry.path)
-                and (text := subject.text_of(entry).strip().lower()[:100])
+                and (text := view.text_of(entry).strip().lower()[:100])
             ):
-                sightings[file_name(entry.path)].append(_Sighting(text, entry.path, subject.name))
+                sightings[file_name(entry.path)].append(_Sighting(text, entry.path, view.name))
     for name, seen in sightings.items():
         first = seen[0]
         for other in seen[1:]:
@@ -50,19 +50,19 @@ def _by_build_files(subjects: Sequence[Subject]) -> Iterator[Finding]:
                 yield _mismatch(other, first, "error")
 
 
-def _by_libraries(subjects: Sequence[Subject]) -> Iterator[Finding]:
+def _by_libraries(views: Sequence[PackageView]) -> Iterator[Finding]:
     """Only a layout knows which libraries are the project's own; others may rightly differ between platforms."""
     exact: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
     windows: dict[str, list[_Sighting]] = defaultdict(list)
-    for subject in subjects:
-        layout = subject.layout
+    for view in views:
+        layout = view.layout
         own = (*layout.required, *(layout.jar.required if layout.jar else ())) if layout else ()
-        for module in subject.modules:
-            if (named := library_name(module.path)) and (version := _version(module)):
-                sighting = _Sighting(version, module.path, subject.name, str(module.binary.platform))
+        for placed in view.binaries:
+            if (named := library_name(placed.path)) and (version := _version(placed)):
+                sighting = _Sighting(version, placed.path, view.name, str(placed.binary.platform))
                 is_own = matches(named.name, own)
-                if module.binary.format != "pe":
-                    exact[named.name, "" if is_own else module.binary.format].append(sighting)
+                if placed.binary.format != "pe":
+                    exact[named.name, "" if is_own else placed.binary.format].append(sighting)
                 elif is_own:
                     windows[named.name].append(sighting)
     for (name, only_among), seen in exact.items():
@@ -81,9 +81,9 @@ def _odd_ones(seen: list[_Sighting], on_windows: list[_Sighting], severity: Seve
             yield _mismatch(other, usual, "warning")
 
 
-def _version(module: Module) -> str | None:
+def _version(placed: PlacedBinary) -> str | None:
     """The release that a library names in its one symbol version, its own name or its version resource."""
-    binary = module.binary
+    binary = placed.binary
     if binary.format == "pe":
         return binary.version if binary.version and binary.version.strip("0.") else None
     named = library_name(binary.soname or "")

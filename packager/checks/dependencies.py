@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.checks.known_libraries import find_runtime
-from packager.checks.loader import Import, Module
-from packager.checks.phrases import listed
-from packager.checks.subject import Subject
 from packager.core.file_names import file_name, folder_of
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
+from packager.core.text import listed
+from packager.linking.known_libraries import find_runtime
+from packager.linking.loader import Import, PlacedBinary
+from packager.linking.package_view import PackageView
 
 _PLUG_IN = re.compile(r"(?:^|/)(?:plug-?ins|qml)/|plugin[^/]*$", re.IGNORECASE)
 _DECLARED = {
@@ -20,21 +20,21 @@ _DECLARED = {
 }
 
 
-def unmet_dependencies(subject: Subject) -> Iterator[Finding]:
-    unmet: dict[Module, list[Import]] = defaultdict(list)
-    for each in _not_external(subject):
+def unmet_dependencies(view: PackageView) -> Iterator[Finding]:
+    unmet: dict[PlacedBinary, list[Import]] = defaultdict(list)
+    for each in _not_external(view):
         if each.outcome == "outside" and not find_runtime(each.need.name):
             unmet[each.importer].append(each)
-    declared = _declared_packages(subject) if unmet else []
+    declared = _declared_packages(view) if unmet else []
     for importer, imports in unmet.items():
         supplier = _likely_supplier(importer, imports, declared)
-        yield from (_unmet(subject, each, supplier) for each in imports)
+        yield from (_unmet(view, each, supplier) for each in imports)
 
 
-def runtimes_to_bring(subject: Subject) -> Iterator[Finding]:
+def runtimes_to_bring(view: PackageView) -> Iterator[Finding]:
     """One note for each well-known runtime on each platform, however many binaries need it."""
     needed: dict[tuple[Platform, str], list[Import]] = defaultdict(list)
-    for each in _not_external(subject):
+    for each in _not_external(view):
         if not each.is_lacking or not (runtime := find_runtime(each.need.name)) or runtime.debug:
             continue
         if runtime.scarce:
@@ -47,12 +47,12 @@ def runtimes_to_bring(subject: Subject) -> Iterator[Finding]:
         yield Finding.note("unmet-dependency", imports[0].importer.path, message)
 
 
-def unreachable_dependencies(subject: Subject) -> Iterator[Finding]:
-    for each in _not_external(subject):
+def unreachable_dependencies(view: PackageView) -> Iterator[Finding]:
+    for each in _not_external(view):
         importer, provider = each.importer, each.provider
-        if not provider or each.is_lacking or not subject.is_extracted(importer.path):
+        if not provider or each.is_lacking or not view.is_extracted(importer.path):
             continue
-        if not subject.is_extracted(provider.path):
+        if not view.is_extracted(provider.path):
             why = "but the JAR's loader never takes that file out; link it statically, or have users install it"
         elif each.outcome == "unreachable":
             why = f"where the loader does not look, so it loads only if that is loaded first; {_way_to(each, provider)}"
@@ -62,8 +62,8 @@ def unreachable_dependencies(subject: Subject) -> Iterator[Finding]:
         yield Finding.warning("unreachable-dependency", importer.path, message)
 
 
-def mismatched_providers(subject: Subject) -> Iterator[Finding]:
-    for each in _not_external(subject):
+def mismatched_providers(view: PackageView) -> Iterator[Finding]:
+    for each in _not_external(view):
         if not (provider := each.provider):
             continue
         need, binary, path = each.need, provider.binary, each.importer.path
@@ -80,9 +80,9 @@ def mismatched_providers(subject: Subject) -> Iterator[Finding]:
             yield Finding("version-mismatch", "error" if binary.defined_versions else "warning", path, message)
 
 
-def debug_runtimes(subject: Subject) -> Iterator[Finding]:
+def debug_runtimes(view: PackageView) -> Iterator[Finding]:
     names: dict[str, list[str]] = defaultdict(list)
-    for each in subject.imports:
+    for each in view.imports:
         if (runtime := find_runtime(each.need.name)) and runtime.debug:
             names[each.importer.path].append(each.need.name)
     for path, imported in names.items():
@@ -90,27 +90,27 @@ def debug_runtimes(subject: Subject) -> Iterator[Finding]:
         yield Finding.error("debug-runtime", path, message)
 
 
-def _not_external(subject: Subject) -> Iterator[Import]:
-    others = (each for each in subject.imports if each.outcome != "system")
-    return (each for each in others if each.outcome == "found" or not subject.expect.is_external(each.need.name))
+def _not_external(view: PackageView) -> Iterator[Import]:
+    others = (each for each in view.imports if each.outcome != "system")
+    return (each for each in others if each.outcome == "found" or not view.policy.is_external(each.need.name))
 
 
-def _lacked_versions(each: Import, provider: Module) -> list[str]:
+def _lacked_versions(each: Import, provider: PlacedBinary) -> list[str]:
     if each.is_lacking or each.importer.binary.platform.os == "linux-musl":  # musl ignores symbol versions.
         return []
     return [version for version in each.need.versions if version not in provider.binary.defined_versions]
 
 
-def _unmet(subject: Subject, each: Import, supplier: str | None) -> Finding:
+def _unmet(view: PackageView, each: Import, supplier: str | None) -> Finding:
     importer, need = each.importer, each.need
     lacking = f"imports {need.name}, which is neither in the package nor part of {importer.binary.platform}"
-    if doubt := _doubt(subject, each, supplier):
+    if doubt := _doubt(view, each, supplier):
         return Finding("unmet-dependency", "warning", importer.path, f"{lacking}; {doubt}", external=need.name)
     message = f"{lacking}, so it will not load for users who lack that; add it with --bundle-from"
     return Finding("unmet-dependency", "error", importer.path, message, external=need.name)
 
 
-def _doubt(subject: Subject, each: Import, supplier: str | None) -> str | None:
+def _doubt(view: PackageView, each: Import, supplier: str | None) -> str | None:
     """Why the package may work all the same."""
     if supplier:
         return f"it loads only if the package's dependency {supplier} brings that"
@@ -119,26 +119,26 @@ def _doubt(subject: Subject, each: Import, supplier: str | None) -> str | None:
     if _PLUG_IN.search(each.importer.path):
         return "this plug-in loads only for users who have that; add it with --bundle-from"
     # JavaCPP gives `libopenblas.so.0` the further name `libopenblas_nolapack.so.0` as it unpacks.
-    if subject.jar and subject.jar.preloads and not subject.jar.extracts:
+    if view.jar and view.jar.preloads and not view.jar.extracts:
         stem = file_name(each.need.name).rpartition("_")[0]
-        if stem and any(file_name(entry.path).startswith(f"{stem}.") for entry in subject.code):
+        if stem and any(file_name(entry.path).startswith(f"{stem}.") for entry in view.code):
             return f"it loads only if the JAR's loader gives {stem} that name"
     return None
 
 
-def _declared_packages(subject: Subject) -> list[str]:
+def _declared_packages(view: PackageView) -> list[str]:
     """The packages that an installer brings along with this one."""
-    if subject.tree.kind not in ("jar", "wheel", "nupkg"):
+    if view.tree.kind not in ("jar", "wheel", "nupkg"):
         return []
     return [
         name
         for where, pattern in _DECLARED.items()
-        for path in filter(re.compile(where).match, subject.files)
-        for name in re.findall(pattern, subject.files[path].blob.content.decode(errors="replace"))
+        for path in filter(re.compile(where).match, view.files)
+        for name in re.findall(pattern, view.files[path].blob.content.decode(errors="replace"))
     ]
 
 
-def _likely_supplier(importer: Module, imports: list[Import], declared: list[str]) -> str | None:
+def _likely_supplier(importer: PlacedBinary, imports: list[Import], declared: list[str]) -> str | None:
     """A dependency that an import or a search folder is named after, as `torch` is in `libtorch_cpu.so`."""
     clues = [*(file_name(each.need.name).removeprefix("lib") for each in imports), *importer.search_folders]
     own_words = {"dll", "dylib", "lib", "libs", *_words(importer.folder)}
@@ -150,7 +150,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[a-z0-9]{3,}", text.lower())
 
 
-def _way_to(each: Import, provider: Module) -> str:
+def _way_to(each: Import, provider: PlacedBinary) -> str:
     importer, wanted = each.importer, file_name(each.need.name)
     if importer.binary.format == "pe":
         return "put the two in one folder"

@@ -5,43 +5,43 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from packager.binaries.facts import Cuda
-from packager.checks.expectations import Expectations, Version
-from packager.checks.gpu_targets import GpuTarget, machine_code_serves, ptx_serves
-from packager.checks.known_libraries import find_runtime
-from packager.checks.loader import Module
-from packager.checks.paddle_record import build_records
-from packager.checks.phrases import dotted, listed
-from packager.checks.subject import Subject
+from packager.checks.build_options import build_records
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
+from packager.core.text import dotted, listed
+from packager.linking.known_libraries import find_runtime
+from packager.linking.loader import PlacedBinary
+from packager.linking.package_view import PackageView
+from packager.model.gpu_targets import GpuTarget, machine_code_serves, ptx_serves
+from packager.model.policy import Policy, Version
 
 _NVIDIAS = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
 
 
-def missing_architectures(subject: Subject) -> Iterator[Finding]:
-    return unserved_gpus(subject, subject.expect.gpu_targets(), "--cuda-archs")
+def missing_architectures(view: PackageView) -> Iterator[Finding]:
+    return unserved_gpus(view, view.policy.gpu_targets(), "--cuda-archs")
 
 
-def wrong_cuda_versions(subject: Subject) -> Iterator[Finding]:
-    declared = {"CUDA": subject.expect.cuda_version(), "cuDNN": subject.expect.cudnn_version()}
+def wrong_cuda_versions(view: PackageView) -> Iterator[Finding]:
+    declared = {"CUDA": view.policy.cuda_version(), "cuDNN": view.policy.cudnn_version()}
     for product, version in declared.items():
         if version:
-            yield from other_versions(subject, product, version, f"--{product.lower()}")
+            yield from other_versions(view, product, version, f"--{product.lower()}")
         else:
-            yield from _two_versions_at_once(subject, product)
+            yield from _two_versions_at_once(view, product)
 
 
-def no_gpu_code(subjects: Sequence[Subject], expect: Expectations) -> Iterator[Finding]:
+def no_gpu_code(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
     """A CPU build in place of the GPU one. Beside others that is only a warning: not every platform needs a GPU."""
-    targets = expect.gpu_targets()
-    if not subjects or not (targets or expect.cuda_version() or expect.cudnn_version()):
+    targets = policy.gpu_targets()
+    if not views or not (targets or policy.cuda_version() or policy.cudnn_version()):
         return
-    packages = {module.binary.platform: subject.name for subject in subjects for module in subject.modules}
-    with_code = {module.binary.platform for subject in subjects for module, _ in gpu_modules(subject)}
-    served = with_code if targets else {platform for subject in subjects for platform in cuda_platforms(subject)}
+    packages = {placed.binary.platform: view.name for view in views for placed in view.binaries}
+    with_code = {placed.binary.platform for view in views for placed, _ in gpu_binaries(view)}
+    served = with_code if targets else {platform for view in views for platform in cuda_platforms(view)}
     lacking = {str(each): name for each, name in packages.items() if each not in served and each.os in ("linux", "win")}
     if not served and not lacking:
-        lacking = {"any platform": subjects[0].name}
+        lacking = {"any platform": views[0].name}
     for platform, package in lacking.items():
         if targets:
             message = (
@@ -53,24 +53,24 @@ def no_gpu_code(subjects: Sequence[Subject], expect: Expectations) -> Iterator[F
             yield Finding("cuda-version", "warning", package, message, package)
 
 
-def gpu_modules(subject: Subject) -> list[tuple[Module, Cuda]]:
+def gpu_binaries(view: PackageView) -> list[tuple[PlacedBinary, Cuda]]:
     """The binaries with GPU code, less NVIDIA's own."""
-    return [(each, each.binary.cuda) for each in subject.modules if each.binary.cuda and not find_runtime(each.path)]
+    return [(each, each.binary.cuda) for each in view.binaries if each.binary.cuda and not find_runtime(each.path)]
 
 
-def cuda_platforms(subject: Subject) -> set[Platform]:
+def cuda_platforms(view: PackageView) -> set[Platform]:
     """Those with GPU code or with an import of NVIDIA's libraries."""
-    runtimes = ((each.importer, find_runtime(each.need.name)) for each in subject.imports)
+    runtimes = ((each.importer, find_runtime(each.need.name)) for each in view.imports)
     importers = [importer for importer, runtime in runtimes if runtime and _NVIDIAS.search(runtime.name)]
-    return {module.binary.platform for module in (*importers, *(each for each in subject.modules if each.binary.cuda))}
+    return {placed.binary.platform for placed in (*importers, *(each for each in view.binaries if each.binary.cuda))}
 
 
-def unserved_gpus(subject: Subject, targets: Sequence[GpuTarget], source: str) -> Iterator[Finding]:
+def unserved_gpus(view: PackageView, targets: Sequence[GpuTarget], source: str) -> Iterator[Finding]:
     """A platform's largest GPU library must serve them all. Smaller ones are often kernels for some GPUs only."""
-    modules = sorted(gpu_modules(subject), key=lambda pair: -pair[0].entry.blob.size) if targets else []
+    binaries = sorted(gpu_binaries(view), key=lambda pair: -pair[0].entry.blob.size) if targets else []
     largest: dict[Platform, int] = {}
-    for module, cuda in modules:
-        is_main = largest.setdefault(module.binary.platform, module.entry.blob.size) == module.entry.blob.size
+    for placed, cuda in binaries:
+        is_main = largest.setdefault(placed.binary.platform, placed.entry.blob.size) == placed.entry.blob.size
         gaps: dict[tuple[Severity, str], list[str]] = defaultdict(list)
         for target in targets:
             if gap := _gap(cuda, target):
@@ -81,15 +81,15 @@ def unserved_gpus(subject: Subject, targets: Sequence[GpuTarget], source: str) -
                 f"add {';'.join(archs)} to CMAKE_CUDA_ARCHITECTURES"
             )
             yield Finding(
-                "cuda-arch-missing", severity if is_main and not cuda.unknown else "warning", module.path, message
+                "cuda-arch-missing", severity if is_main and not cuda.unknown else "warning", placed.path, message
             )
 
 
-def other_versions(subject: Subject, product: str, version: Version, source: str) -> Iterator[Finding]:
+def other_versions(view: PackageView, product: str, version: Version, source: str) -> Iterator[Finding]:
     """Imports tell only the major version, and Paddle's `version.txt` the minor too."""
     promise = f"{source} says {product} {dotted(version)}"
     others: dict[tuple[str, int], list[str]] = defaultdict(list)
-    for importer, name, major in _imported_versions(subject, product):
+    for importer, name, major in _imported_versions(view, product):
         if major != version[0]:
             others[importer.path, major].append(name)
     for (path, major), names in others.items():
@@ -98,7 +98,7 @@ def other_versions(subject: Subject, product: str, version: Version, source: str
             "see which toolkit the build found"
         )
         yield Finding.error("cuda-version", path, message)
-    for record in build_records(subject):
+    for record in build_records(view):
         built = record.version_of(product)
         if built and built[: len(version)] != version[: len(built)]:
             message = (
@@ -132,16 +132,16 @@ def _held(cuda: Cuda) -> str:
     return f"{named('machine code', cuda.sass)} and {named('PTX', cuda.ptx)}{unread}"
 
 
-def _imported_versions(subject: Subject, product: str) -> Iterator[tuple[Module, str, int]]:
-    for each in subject.imports:
+def _imported_versions(view: PackageView, product: str) -> Iterator[tuple[PlacedBinary, str, int]]:
+    for each in view.imports:
         runtime = find_runtime(each.need.name)
         if runtime and (major := re.fullmatch(rf"{product} (\d{{1,9}})", runtime.name)):
             yield each.importer, each.need.name, int(major[1])
 
 
-def _two_versions_at_once(subject: Subject, product: str) -> Iterator[Finding]:
-    names: dict[Module, dict[int, str]] = defaultdict(dict)
-    for importer, name, major in _imported_versions(subject, product):
+def _two_versions_at_once(view: PackageView, product: str) -> Iterator[Finding]:
+    names: dict[PlacedBinary, dict[int, str]] = defaultdict(dict)
+    for importer, name, major in _imported_versions(view, product):
         names[importer].setdefault(major, name)
     for importer, by_major in names.items():
         if len(by_major) > 1:

@@ -4,15 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.archives.tree import Entry
-from packager.checks.known_libraries import has_rules
-from packager.checks.loader import Module
-from packager.checks.phrases import listed
-from packager.checks.places import place_of
-from packager.checks.subject import Subject
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.finding import Finding
-from packager.core.text import count, human_size
+from packager.core.text import count, human_size, listed
+from packager.linking.known_libraries import has_rules
+from packager.linking.loader import PlacedBinary
+from packager.linking.package_view import PackageView
+from packager.linking.places import place_of
+from packager.model.tree import Entry
 
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
 _BUNDLE = re.compile(r".*?(?:\.dSYM|(?:^|/)(?:__MACOSX|_manifest|\.git))(?=/)", re.IGNORECASE)
@@ -21,61 +20,61 @@ _WORTH_SAVING = 10**6
 _HARDENING_FLAGS = {"RELRO": "-z relro", "NX": "/NXCOMPAT", "ASLR": "-pie or /DYNAMICBASE", "CFG": "/guard:cf"}
 
 
-def executable_stacks(subject: Subject) -> Iterator[Finding]:
-    for module in _judged(subject):
-        if module.binary.exec_stack and module.binary.format == "elf":
+def executable_stacks(view: PackageView) -> Iterator[Finding]:
+    for placed in _judged(view):
+        if placed.binary.exec_stack and placed.binary.format == "elf":
             message = "asks for an executable stack, which glibc 2.41 and SELinux refuse; link with -Wl,-z,noexecstack"
-            yield Finding.warning("exec-stack", module.path, message)
-        elif module.binary.exec_stack:
-            yield Finding.warning("exec-stack", module.path, "has an executable stack; drop -allow_stack_execute")
+            yield Finding.warning("exec-stack", placed.path, message)
+        elif placed.binary.exec_stack:
+            yield Finding.warning("exec-stack", placed.path, "has an executable stack; drop -allow_stack_execute")
 
 
-def absolute_search_paths(subject: Subject) -> Iterator[Finding]:
-    for module in _judged(subject):
-        paths = module.binary.search_paths
+def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
+    for placed in _judged(view):
+        paths = placed.binary.search_paths
         if foreign := [
             path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)
         ]:
-            own_folder = "@loader_path" if module.binary.format == "macho" else "$ORIGIN"
+            own_folder = "@loader_path" if placed.binary.format == "macho" else "$ORIGIN"
             message = (
                 f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
                 f"link with -Wl,-rpath,'{own_folder}'"
             )
-            yield Finding.warning("absolute-rpath", module.path, message)
+            yield Finding.warning("absolute-rpath", placed.path, message)
 
 
-def debug_symbols(subject: Subject) -> Iterator[Finding]:
-    if not subject.code:
+def debug_symbols(view: PackageView) -> Iterator[Finding]:
+    if not view.code:
         return  # An archive of symbols is what it should be.
-    separate = (entry for path, entry in subject.files.items() if is_symbols(path) and not is_litter(path))
+    separate = (entry for path, entry in view.files.items() if is_symbols(path) and not is_litter(path))
     for path, size in _sizes_by_bundle(separate).items():
         message = f"is {human_size(size)} of debug symbols that every user downloads; ship them in an archive apart"
         yield Finding.warning("debug-symbols", path, message)
-    for entry in subject.code:
+    for entry in view.code:
         if any(binary.debug_info for binary in entry.blob.binaries):
             message = f"has debug information among its {human_size(entry.blob.size)}; run `strip --strip-debug` on it"
             yield Finding.warning("debug-symbols", entry.path, message)
 
 
-def stray_files(subject: Subject) -> Iterator[Finding]:
-    litter = (entry for path, entry in subject.files.items() if is_litter(path) or path.endswith(_LINKERS_LEFTOVERS))
+def stray_files(view: PackageView) -> Iterator[Finding]:
+    litter = (entry for path, entry in view.files.items() if is_litter(path) or path.endswith(_LINKERS_LEFTOVERS))
     for path in _sizes_by_bundle(litter):
         yield Finding.warning("stray-file", path, "was left by a tool, and is of no use to users; leave it out")
-    for entry in subject.code:
-        if subject.layout and subject.tree.kind != "folder" and subject.layout.is_test_library(entry.path):
+    for entry in view.code:
+        if view.layout and view.tree.kind != "folder" and view.layout.is_test_library(entry.path):
             yield Finding.warning("stray-file", entry.path, "is for the project's own tests; leave it out")
 
 
-def duplicate_content(subject: Subject) -> Iterator[Finding]:
+def duplicate_content(view: PackageView) -> Iterator[Finding]:
     """Copies are needed where two platforms' folders hold one universal binary, or an import asks for a second name."""
     groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in subject.files.values():
+    for entry in view.files.values():
         if entry.link is None and (entry.blob.size >= _WORTH_SAVING or entry.blob.native):
-            place = place_of(subject, entry.path)
+            place = place_of(view, entry.path)
             groups[entry.blob.sha256, place.name if place else ""].append(entry)
-    imported = {each.provider.path for each in subject.imports if each.provider}
+    imported = {each.provider.path for each in view.imports if each.provider}
     for first, *copies in groups.values():
-        is_needed = subject.tree.kind == "nupkg" and len(copies) == 1 and {first.path, copies[0].path} & imported
+        is_needed = view.tree.kind == "nupkg" and len(copies) == 1 and {first.path, copies[0].path} & imported
         if copies and not is_needed:
             message = (
                 f"is there again as {listed(entry.path for entry in copies)}, which wastes "
@@ -84,19 +83,19 @@ def duplicate_content(subject: Subject) -> Iterator[Finding]:
             yield Finding.warning("duplicate-content", first.path, message)
 
 
-def weak_hardening(subject: Subject) -> Iterator[Finding]:
+def weak_hardening(view: PackageView) -> Iterator[Finding]:
     paths: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-    for module in _judged(subject):
-        if module.binary.lacks:
-            paths[module.binary.lacks][module.path] = None
+    for placed in _judged(view):
+        if placed.binary.lacks:
+            paths[placed.binary.lacks][placed.path] = None
     for lacks, (first, *others) in paths.items():
         also = f", like {count(len(others), 'other file')}" if others else ""
         flags = listed(_HARDENING_FLAGS[name] for name in lacks)
         yield Finding.note("hardening", first, f"was built without {listed(lacks)}{also}; link with {flags}")
 
 
-def _judged(subject: Subject) -> Iterator[Module]:
-    return (module for module in subject.modules if has_rules(module.binary.platform))
+def _judged(view: PackageView) -> Iterator[PlacedBinary]:
+    return (placed for placed in view.binaries if has_rules(placed.binary.platform))
 
 
 def _sizes_by_bundle(entries: Iterator[Entry]) -> dict[str, int]:

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.archives.tree import Entry
-from packager.checks.known_libraries import has_rules
-from packager.checks.phrases import listed
-from packager.checks.places import place_of, platforms_served
-from packager.checks.subject import Subject
 from packager.core.file_names import file_name, folder_of, library_name, library_suffix, matches
 from packager.core.finding import Finding
-from packager.core.layout import JarLayout, Slot
 from packager.core.platforms import Platform
+from packager.core.text import listed
+from packager.linking.known_libraries import has_rules
+from packager.linking.package_view import PackageView
+from packager.linking.places import place_of, platforms_served
+from packager.model.layout import JarLayout, Slot
+from packager.model.tree import Entry
 
 _IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`, or check out with `lfs: true`",
@@ -27,8 +27,8 @@ _OTHER_SYSTEM = re.compile(r"(?<![a-z])(?:z/?os|os/?390|os/?400|hp-?ux|os/?2)(?!
 _MANUAL_PAGE = re.compile(r"(?:^|/)man\d/[^/]+$")
 
 
-def false_libraries(subject: Subject) -> Iterator[Finding]:
-    for entry in subject.code:
+def false_libraries(view: PackageView) -> Iterator[Finding]:
+    for entry in view.code:
         blob, path = entry.blob, entry.path
         if blob.binaries or _LINKER_SCRIPT.match(blob.content) or _MANUAL_PAGE.search(path):
             continue
@@ -40,31 +40,31 @@ def false_libraries(subject: Subject) -> Iterator[Finding]:
             yield Finding("not-a-library", "error" if is_loaded else "warning", path, message)
         elif not impostor and blob.unread and blob.unread.format.holds != "data":
             continue  # WebAssembly, or a library that its own loader unpacks: `unexamined` reports it.
-        elif not impostor and (_is_packed_data(entry) or _is_for_other_system(subject, path)):
+        elif not impostor and (_is_packed_data(entry) or _is_for_other_system(view, path)):
             yield Finding.note("not-a-library", path, "is in a format that pkg does not read, and is carried unchecked")
         else:
             what = impostor or "is no ELF, PE or Mach-O file; put the library that was built in its place"
             yield Finding.error("not-a-library", path, f"nobody can load it: it {what}")
 
 
-def missing_libraries(subject: Subject) -> Iterator[Finding]:
-    if subject.jar:
-        yield from _missing_from_jar(subject, subject.jar)
-    elif (layout := subject.named_layout) and subject.tree.kind != "jar":
-        for platform, names in _names_by_platform(subject).items():
+def missing_libraries(view: PackageView) -> Iterator[Finding]:
+    if view.jar:
+        yield from _missing_from_jar(view, view.jar)
+    elif (layout := view.named_layout) and view.tree.kind != "jar":
+        for platform, names in _names_by_platform(view).items():
             for wanted in layout.required:
                 if not any(matches(name, [wanted]) for name in names):
                     message = f"the {layout.name} layout needs it, but {platform} has only {listed(names)}; add it"
                     yield Finding.error("missing-library", _file_for(wanted, platform), message)
 
 
-def missing_companions(subject: Subject) -> Iterator[Finding]:
-    companions = subject.layout.companions if subject.layout else {}
-    for platform, names in _names_by_platform(subject).items() if companions else ():
+def missing_companions(view: PackageView) -> Iterator[Finding]:
+    companions = view.layout.companions if view.layout else {}
+    for platform, names in _names_by_platform(view).items() if companions else ():
         for opener, companion in companions.items():
             openers = [path for name, path in names.items() if matches(name, [opener])]
             wanted = _file_for(companion, platform)
-            if openers and companion.lower() not in names and not subject.expect.is_external(wanted):
+            if openers and companion.lower() not in names and not view.policy.is_external(wanted):
                 message = f"cannot work on {platform} without {wanted}, which is opened at run time; add it"
                 yield Finding("missing-library", "error", openers[0], message, external=wanted)
 
@@ -74,25 +74,25 @@ def _is_packed_data(entry: Entry) -> bool:
     return entry.blob.format is not None and entry.blob.format.reader is not None
 
 
-def _is_for_other_system(subject: Subject, path: str) -> bool:
-    place = place_of(subject, path)
+def _is_for_other_system(view: PackageView, path: str) -> bool:
+    place = place_of(view, path)
     return not any(map(has_rules, place.platforms)) if place else _OTHER_SYSTEM.search(path) is not None
 
 
-def _names_by_platform(subject: Subject) -> dict[Platform, dict[str, str]]:
+def _names_by_platform(view: PackageView) -> dict[Platform, dict[str, str]]:
     """Each platform's libraries: the path by the bare name."""
     names: dict[Platform, dict[str, str]] = defaultdict(dict)
-    for entry in subject.code:
+    for entry in view.code:
         if named := library_name(entry.path):
-            for platform in platforms_served(subject, entry):
+            for platform in platforms_served(view, entry):
                 names[platform].setdefault(named.name.lower(), entry.path)
     return names
 
 
-def _missing_from_jar(subject: Subject, jar: JarLayout) -> Iterator[Finding]:
+def _missing_from_jar(view: PackageView, jar: JarLayout) -> Iterator[Finding]:
     by_token: dict[str, list[tuple[Entry, Slot]]] = defaultdict(list)
-    for entry in subject.code if jar.required else ():
-        if (slot := subject.slot(entry.path)) and slot.platforms:
+    for entry in view.code if jar.required else ():
+        if (slot := view.slot(entry.path)) and slot.platforms:
             by_token[slot.token].append((entry, slot))
     for held in by_token.values():
         first, slot = held[0]

@@ -5,19 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from packager.archives.tree import Entry, Tree
-from packager.checks.known_libraries import has_rules
-from packager.checks.loader import Module
-from packager.checks.phrases import listed
-from packager.checks.places import claimed_platforms, place_of, platforms_named, runtime_identifier, tells_own_platform
 from packager.checks.presence import stated_without_library
-from packager.checks.subject import Subject
-from packager.checks.wheel_tags import is_extension_module, tags_in
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
-from packager.core.layout import JarLayout, Slot
 from packager.core.platforms import Platform, named_in, spelled
-from packager.core.text import count
+from packager.core.text import count, listed
+from packager.ecosystems.python.platform_tag import is_extension_module, tags_in
+from packager.linking.known_libraries import has_rules
+from packager.linking.loader import PlacedBinary
+from packager.linking.package_view import PackageView
+from packager.linking.places import (
+    declared_platforms,
+    place_of,
+    platforms_named,
+    runtime_identifier,
+    tells_own_platform,
+)
+from packager.model.layout import JarLayout, Slot
+from packager.model.tree import Entry, Tree
 
 # Elsewhere one name may cover several ABIs, as `mips64` and `ppc` do.
 _WELL_KNOWN = ("x64", "x86", "arm64", "arm", "ppc64le", "ppc64", "s390x", "riscv64", "loongarch64")
@@ -27,24 +32,24 @@ _DOTNET_SPELLING = re.compile(
 )
 
 
-def wrong_platforms(subject: Subject) -> Iterator[Finding]:
+def wrong_platforms(view: PackageView) -> Iterator[Finding]:
     unplaced = []
-    for entry in _checked(subject):
+    for entry in _checked(view):
         binaries = entry.blob.native
-        if not (place := place_of(subject, entry.path)):
+        if not (place := place_of(view, entry.path)):
             unplaced.append(entry)
-            yield from _against_own_name(subject, entry)
+            yield from _against_own_name(view, entry)
         elif not any(map(place.suits, binaries)):
             within = entry.path[entry.path.rindex(place.name) :] if place.name in entry.path else entry.path
             if place.is_certain or not any(tells_own_platform(within, b, place.platforms[0]) for b in binaries):
                 where = "its folder" if place.name == str(place.platforms[0]) else f"`{place.name}`"
                 yield _misplaced(entry, place.platforms, f"{where} is for")
-    if claimed := claimed_platforms(subject):
-        said = "the wheel's tag says" if subject.tree.kind == "wheel" else "the package's name says"
+    if claimed := declared_platforms(view):
+        said = "the wheel's tag says" if view.tree.kind == "wheel" else "the package's name says"
         # Those in a folder that is named like the package have been judged by that folder.
-        others = [entry for entry in _checked(subject) if not _is_placed_for(subject, entry, claimed)]
-        yield from _against_claim(subject, others, claimed, said)
-    elif subject.tree.kind == "wheel" and tags_in(subject.tree.name) == ["any"]:
+        others = [entry for entry in _checked(view) if not _is_placed_for(view, entry, claimed)]
+        yield from _against_claim(view, others, claimed, said)
+    elif view.tree.kind == "wheel" and tags_in(view.tree.name) == ["any"]:
         yield from _native_code_in_pure_wheel(unplaced)
 
 
@@ -52,20 +57,20 @@ def stated_platform_findings(tree: Tree) -> list[Finding]:
     """Hold an input to the platform that was stated for it with `PLATFORM=INPUT`."""
     if not tree.stated:
         return []
-    subject = Subject(tree)
-    wrong = _against_claim(subject, _checked(subject), tree.stated, "its input was stated to be for")
-    return [replace(finding, package=tree.name) for finding in [*wrong, *stated_without_library(subject)]]
+    view = PackageView(tree)
+    wrong = _against_claim(view, _checked(view), tree.stated, "its input was stated to be for")
+    return [replace(finding, package=tree.name) for finding in [*wrong, *stated_without_library(view)]]
 
 
-def unknown_platforms(subject: Subject) -> Iterator[Finding]:
-    slots = [(entry, subject.slot(entry.path)) for entry in subject.code]
+def unknown_platforms(view: PackageView) -> Iterator[Finding]:
+    slots = [(entry, view.slot(entry.path)) for entry in view.code]
     loaded = {slot.library for _, slot in slots if slot and slot.platforms}
     for entry, slot in slots:
         if entry.blob.binaries and not any(map(has_rules, entry.blob.platforms)):
             continue
-        if subject.jar and slot and not slot.platforms:
-            yield from _unread_by_loader(subject, subject.jar, slot, entry, loaded)
-        identifier = (runtime_identifier(subject, entry.path) or "").lower()
+        if view.jar and slot and not slot.platforms:
+            yield from _unread_by_loader(view, view.jar, slot, entry, loaded)
+        identifier = (runtime_identifier(view, entry.path) or "").lower()
         if (meant := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
             read = [each for each in meant if _DOTNET_SPELLING.fullmatch(str(each))]
             cure = f"name the folder {listed(read)}"
@@ -75,51 +80,51 @@ def unknown_platforms(subject: Subject) -> Iterator[Finding]:
             yield Finding.error("unknown-platform", entry.path, message)
 
 
-def unchecked_platforms(subject: Subject) -> Iterator[Finding]:
-    unchecked = [module for module in subject.modules if not has_rules(module.binary.platform)]
+def unchecked_platforms(view: PackageView) -> Iterator[Finding]:
+    unchecked = [placed for placed in view.binaries if not has_rules(placed.binary.platform)]
     if unchecked:
-        platforms = listed(sorted(module.binary.platform for module in unchecked))
+        platforms = listed(sorted(placed.binary.platform for placed in unchecked))
         message = f"pkg has no rules for {platforms}, so it carries {count(len(unchecked), 'file')} unchecked"
-        yield Finding.note("unknown-platform", subject.tree.name, message)
+        yield Finding.note("unknown-platform", view.tree.name, message)
 
 
-def _checked(subject: Subject) -> list[Entry]:
-    return [entry for entry in subject.code if entry.blob.native]
+def _checked(view: PackageView) -> list[Entry]:
+    return [entry for entry in view.code if entry.blob.native]
 
 
-def _against_own_name(subject: Subject, entry: Entry) -> Iterator[Finding]:
+def _against_own_name(view: PackageView, entry: Entry) -> Iterator[Finding]:
     """`libx-linux-x86_64.so`. Such names seldom tell the C library, and Python's say `gnu` on musl too."""
-    named = platforms_named(file_name(entry.path)) if subject.tree.kind != "file" else ()
+    named = platforms_named(file_name(entry.path)) if view.tree.kind != "file" else ()
     found = entry.blob.platforms
     fits = any(own.arch.removesuffix("le") == each.arch.removesuffix("le") for own in found for each in named)
     if named and not fits and not is_extension_module(entry.path):
         yield _misplaced(entry, named, "its name says")
 
 
-def _is_placed_for(subject: Subject, entry: Entry, platforms: tuple[Platform, ...]) -> bool:
-    place = place_of(subject, entry.path)
+def _is_placed_for(view: PackageView, entry: Entry, platforms: tuple[Platform, ...]) -> bool:
+    place = place_of(view, entry.path)
     return place is not None and place.platforms == platforms and len(platforms) == 1
 
 
 def _against_claim(
-    subject: Subject, entries: Sequence[Entry], claimed: Sequence[Platform], said: str
+    view: PackageView, entries: Sequence[Entry], claimed: Sequence[Platform], said: str
 ) -> Iterator[Finding]:
     """Files for other platforms may come along where they are named so, and the claimed one has its own."""
-    extensions = [module for module in subject.modules if is_extension_module(module.path)]
-    has_own_code, has_own_extension = (_serve(modules, claimed) for modules in (subject.modules, extensions))
+    extensions = [placed for placed in view.binaries if is_extension_module(placed.path)]
+    has_own_code, has_own_extension = (_serve(binaries, claimed) for binaries in (view.binaries, extensions))
     for entry in entries:
         binaries = entry.blob.native
         if not (unserved := [each for each in claimed if not any(binary.runs_on(each) for binary in binaries)]):
             continue
-        place = place_of(subject, entry.path)
+        place = place_of(view, entry.path)
         is_named_so = any(map(place.suits, binaries)) if place else False
         is_named_so |= tells_own_platform(entry.path, binaries[0], unserved[0])
         if not (is_named_so and (has_own_extension if is_extension_module(entry.path) else has_own_code)):
             yield _misplaced(entry, claimed, said, is_all_there_is=not has_own_code)
 
 
-def _serve(modules: Sequence[Module], platforms: Sequence[Platform]) -> bool:
-    return all(any(module.binary.runs_on(platform) for module in modules) for platform in platforms)
+def _serve(binaries: Sequence[PlacedBinary], platforms: Sequence[Platform]) -> bool:
+    return all(any(placed.binary.runs_on(platform) for placed in binaries) for platform in platforms)
 
 
 def _misplaced(entry: Entry, expected: Sequence[Platform], said: str, *, is_all_there_is: bool = False) -> Finding:
@@ -150,16 +155,16 @@ def _native_code_in_pure_wheel(entries: Sequence[Entry]) -> Iterator[Finding]:
 
 
 def _unread_by_loader(
-    subject: Subject, jar: JarLayout, slot: Slot, entry: Entry, loaded: set[str | None]
+    view: PackageView, jar: JarLayout, slot: Slot, entry: Entry, loaded: set[str | None]
 ) -> Iterator[Finding]:
     """Where the layout was only recognised, the file may be for another loader, or for a later version of this one."""
     platforms = entry.blob.platforms or named_in(slot.token)
     tokens = [token for token in map(jar.token, platforms) if token]
     start, end = slot.span
-    is_also_in_place = any(entry.path[:start] + token + entry.path[end:] in subject.files for token in tokens)
+    is_also_in_place = any(entry.path[:start] + token + entry.path[end:] in view.files for token in tokens)
     cure = f"it belongs in `{listed(tokens)}`" if tokens else "the layout has no place for its platform"
     message = f"the loader never reads `{slot.token}`, so users of {listed(platforms) or 'it'} do not get it; {cure}"
-    if subject.named_layout or jar.extracts or (slot.library in loaded and tokens and not is_also_in_place):
+    if view.named_layout or jar.extracts or (slot.library in loaded and tokens and not is_also_in_place):
         yield Finding.error("unknown-platform", entry.path, message)
     elif slot.library in loaded or named_in(slot.token):
         yield Finding.warning("unknown-platform", entry.path, message)

@@ -4,46 +4,46 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from packager.archives.tree import input_kind_of
-from packager.checks.expectations import Expectations
-from packager.checks.phrases import listed
-from packager.checks.places import Place, claimed_platforms, loaders_place, place_of, platforms_served
-from packager.checks.subject import Subject
 from packager.core.file_names import folder_of, is_symbols
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, spelled
+from packager.core.text import listed
+from packager.linking.package_view import PackageView
+from packager.linking.places import Place, declared_platforms, loaders_place, place_of, platforms_served
+from packager.model.policy import Policy
+from packager.model.tree import input_kind_of
 
 _STATIC_LIBRARY = re.compile(r"\.(?:a|lib)$", re.IGNORECASE)
 _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
 
 
-def missing_platforms(subjects: Sequence[Subject], expect: Expectations) -> Iterator[Finding]:
+def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
     """A package for several systems must have all that `--require` names. Those for one may have them together."""
-    if not (required := expect.platforms()):
+    if not (required := policy.platforms()):
         return
-    served = [(subject, platforms) for subject in subjects if (platforms := _served(subject))]
-    groups: dict[str, list[Subject]] = defaultdict(list)
+    served = [(view, platforms) for view in views if (platforms := _served(view))]
+    groups: dict[str, list[PackageView]] = defaultdict(list)
     of_kind: dict[str, set[Platform]] = defaultdict(set)
-    for subject, platforms in served:
-        kind = _audience(subject)
+    for view, platforms in served:
+        kind = _audience(view)
         of_kind[kind] |= platforms
-        if len({each.os for each in platforms}) > 1 and not claimed_platforms(subject):
-            yield from _lacking([subject], platforms, required)
+        if len({each.os for each in platforms}) > 1 and not declared_platforms(view):
+            yield from _lacking([view], platforms, required)
         else:
-            groups[kind].append(subject)
+            groups[kind].append(view)
     for kind, group in groups.items():
         yield from _lacking(group, of_kind[kind], required)
     if not served:
-        yield from _lacking(subjects, set(), required)
+        yield from _lacking(views, set(), required)
 
 
-def empty_platform_folders(subject: Subject) -> Iterator[Finding]:
-    filled = {place.name for entry in subject.code if (place := place_of(subject, entry.path))}
-    places = {folder: place_of(subject, f"{folder}/libx.so") for folder in subject.tree.folders}
-    if subject.jar or subject.tree.kind == "nupkg":
-        folders = {folder_of(path) for path in subject.files}
-        places |= {folder: loaders_place(subject, f"{folder}/libx.so") for folder in folders}
-        served_otherwise = {folder_of(path) for path in subject.files if _stands_in_for_a_library(subject, path)}
+def empty_platform_folders(view: PackageView) -> Iterator[Finding]:
+    filled = {place.name for entry in view.code if (place := place_of(view, entry.path))}
+    places = {folder: place_of(view, f"{folder}/libx.so") for folder in view.tree.folders}
+    if view.jar or view.tree.kind == "nupkg":
+        folders = {folder_of(path) for path in view.files}
+        places |= {folder: loaders_place(view, f"{folder}/libx.so") for folder in folders}
+        served_otherwise = {folder_of(path) for path in view.files if _stands_in_for_a_library(view, path)}
         filled |= {place.name for folder in served_otherwise if (place := places[folder])}
     for folder, place in sorted(places.items()):
         if place and place.name not in filled and (place.is_certain or _is_only_a_platform(folder, place)):
@@ -52,41 +52,41 @@ def empty_platform_folders(subject: Subject) -> Iterator[Finding]:
             yield Finding("missing-platform", "error" if place.is_certain else "warning", folder, message)
 
 
-def stated_without_library(subject: Subject) -> Iterator[Finding]:
-    if _has_no_library(subject):
-        severity: Severity = "warning" if any(map(_HEADER.search, subject.files)) else "error"
-        message = f"was stated to be for {listed(subject.tree.stated)}, but holds no library; did that build fail?"
-        yield Finding("missing-platform", severity, subject.tree.name, message)
+def stated_without_library(view: PackageView) -> Iterator[Finding]:
+    if _has_no_library(view):
+        severity: Severity = "warning" if any(map(_HEADER.search, view.files)) else "error"
+        message = f"was stated to be for {listed(view.tree.stated)}, but holds no library; did that build fail?"
+        yield Finding("missing-platform", severity, view.tree.name, message)
 
 
-def named_without_library(subject: Subject) -> Iterator[Finding]:
-    claimed = () if subject.tree.stated or subject.tree.kind == "file" else claimed_platforms(subject)
-    if claimed and _has_no_library(subject) and not any(_HEADER.search(p) or is_symbols(p) for p in subject.files):
+def named_without_library(view: PackageView) -> Iterator[Finding]:
+    claimed = () if view.tree.stated or view.tree.kind == "file" else declared_platforms(view)
+    if claimed and _has_no_library(view) and not any(_HEADER.search(p) or is_symbols(p) for p in view.files):
         message = f"is named for {listed(claimed)}, but holds no library; did that build fail?"
-        yield Finding.warning("missing-platform", subject.tree.name, message)
+        yield Finding.warning("missing-platform", view.tree.name, message)
 
 
-def _has_no_library(subject: Subject) -> bool:
+def _has_no_library(view: PackageView) -> bool:
     """The JARs in a drop share its platform, and any one of them may do without a library."""
-    if subject.code or subject.tree.kind in ("jar", "wheel", "nupkg"):
+    if view.code or view.tree.kind in ("jar", "wheel", "nupkg"):
         return False
-    if any((unread := entry.blob.unread) and unread.format.holds == "files" for entry in subject.files.values()):
+    if any((unread := entry.blob.unread) and unread.format.holds == "files" for entry in view.files.values()):
         return False  # Nobody knows, which `unexamined` reports.
-    return not any(_STATIC_LIBRARY.search(path) or input_kind_of(path) != "file" for path in subject.files)
+    return not any(_STATIC_LIBRARY.search(path) or input_kind_of(path) != "file" for path in view.files)
 
 
-def _served(subject: Subject) -> set[Platform]:
-    layout = subject.layout
-    own = (entry for entry in subject.code if not (layout and layout.is_test_library(entry.path)))
-    static = (entry for path, entry in subject.files.items() if _STATIC_LIBRARY.search(path))
+def _served(view: PackageView) -> set[Platform]:
+    layout = view.layout
+    own = (entry for entry in view.code if not (layout and layout.is_test_library(entry.path)))
+    static = (entry for path, entry in view.files.items() if _STATIC_LIBRARY.search(path))
     libraries = [entry for entry in own if entry.blob.native or not entry.blob.binaries]
     # Import libraries and static ones do not make up for a lost shared library beside others.
-    return {platform for entry in libraries or static for platform in platforms_served(subject, entry)}
+    return {platform for entry in libraries or static for platform in platforms_served(view, entry)}
 
 
-def _lacking(subjects: Sequence[Subject], served: set[Platform], required: Sequence[Platform]) -> Iterator[Finding]:
-    package = subjects[0].name if len(subjects) == 1 else ""
-    among = "" if package else f" in {listed(subject.name for subject in subjects)}"
+def _lacking(views: Sequence[PackageView], served: set[Platform], required: Sequence[Platform]) -> Iterator[Finding]:
+    package = views[0].name if len(views) == 1 else ""
+    among = "" if package else f" in {listed(view.name for view in views)}"
     there = f"only for {listed(sorted(served))}" if served else "nor for any other platform"
     for platform in required:
         if platform not in served:
@@ -94,16 +94,16 @@ def _lacking(subjects: Sequence[Subject], served: set[Platform], required: Seque
             yield Finding("missing-platform", "error", str(platform), message, package)
 
 
-def _audience(subject: Subject) -> str:
+def _audience(view: PackageView) -> str:
     """Whom a package serves: a wheel for macOS is no help to the users of a JAR."""
-    if any(subject.is_laid_out_for_java(entry.path) for entry in subject.code):
+    if any(view.is_laid_out_for_java(entry.path) for entry in view.code):
         return "jar"
-    return subject.tree.kind if subject.tree.kind in ("jar", "wheel", "nupkg") else "archive"
+    return view.tree.kind if view.tree.kind in ("jar", "wheel", "nupkg") else "archive"
 
 
-def _stands_in_for_a_library(subject: Subject, path: str) -> bool:
+def _stands_in_for_a_library(view: PackageView, path: str) -> bool:
     """NuGet copies whatever a runtime's folder holds. In a JAR, AIX's libraries are named like static ones."""
-    return not is_symbols(path) if subject.tree.kind == "nupkg" else path.endswith((".a", ".class"))
+    return not is_symbols(path) if view.tree.kind == "nupkg" else path.endswith((".a", ".class"))
 
 
 def _is_only_a_platform(folder: str, place: Place) -> bool:

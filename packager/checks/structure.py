@@ -4,14 +4,14 @@ import heapq
 import unicodedata
 from collections.abc import Collection, Iterator
 
-from packager.archives.links import follow, leads_outside, link_targets
-from packager.archives.tree import Entry, Folders, Tree
-from packager.checks.expectations import Expectations
-from packager.checks.places import claimed_platforms
-from packager.checks.subject import Subject
 from packager.core.file_names import library_name
 from packager.core.finding import Finding, Severity
 from packager.core.text import human_size
+from packager.linking.package_view import PackageView
+from packager.linking.places import declared_platforms
+from packager.model.links import follow, leads_outside, link_targets
+from packager.model.policy import Policy
+from packager.model.tree import Entry, Folders, Tree
 
 _LARGEST_NAMED = 3
 
@@ -29,18 +29,18 @@ def conflicts(tree: Tree) -> Iterator[Finding]:
             yield Finding.error("conflict", entry.path, message)
 
 
-def clashing_names(subject: Subject) -> Iterator[Finding]:
+def clashing_names(view: PackageView) -> Iterator[Finding]:
     """Names that cannot both be there once the package is unpacked."""
-    folders = _folders(subject)
+    folders = _folders(view)
     first: dict[str, str] = {}
     clashes = []
-    for path in subject.files:
-        if path in folders and subject.tree.kind != "jar":
+    for path in view.files:
+        if path in folders and view.tree.kind != "jar":
             yield Finding.error("bad-archive", path, "is both a file and a folder, so unpacking fails; rename one")
         folded = path.lower() if path.isascii() else unicodedata.normalize("NFC", path).lower()
         if (earlier := first.setdefault(folded, path)) != path:
             clashes.append((path, earlier))
-    severity = _severity_of_letter_case(subject) if clashes else "note"
+    severity = _severity_of_letter_case(view) if clashes else "note"
     for path, earlier in clashes:
         message = f"differs from {earlier} only in letter case, so Windows and macOS unpack only one; rename one"
         yield Finding("bad-archive", severity, path, message)
@@ -55,27 +55,27 @@ def links_out_of(tree: Tree) -> Iterator[tuple[Entry, Finding]]:
             yield entry, Finding.error("bad-archive", entry.path, message)
 
 
-def broken_links(subject: Subject, reported: Collection[str] = ()) -> Iterator[Finding]:
+def broken_links(view: PackageView, reported: Collection[str] = ()) -> Iterator[Finding]:
     """`reported` has the origins of links that were reported in the inputs already."""
-    if not (links := link_targets(subject.files.values())):
+    if not (links := link_targets(view.files.values())):
         return
-    folders = _folders(subject)
-    yield from (finding for entry, finding in links_out_of(subject.tree) if entry.blob.origin not in reported)
+    folders = _folders(view)
+    yield from (finding for entry, finding in links_out_of(view.tree) if entry.blob.origin not in reported)
     for path, target in links.items():
-        if leads_outside(path, links) or subject.files[path].blob.origin in reported:
+        if leads_outside(path, links) or view.files[path].blob.origin in reported:
             continue
         end = follow(path, links)
-        if end and end not in subject.files and end not in folders:
+        if end and end not in view.files and end not in folders:
             message = f"is a link to {target}, which is not in the package; add that, or leave the link out"
-        elif subject.tree.kind in ("jar", "wheel", "nupkg"):
+        elif view.tree.kind in ("jar", "wheel", "nupkg"):
             message = f"is a link, which users get as a text file that says {target}; pack the file itself"
         else:
             continue
         yield Finding("bad-archive", "error" if library_name(path) else "warning", path, message)
 
 
-def too_large(name: str, size: int, tree: Tree, expect: Expectations) -> Iterator[Finding]:
-    if (limit := expect.size_limit()) is not None and size > limit:
+def too_large(name: str, size: int, tree: Tree, policy: Policy) -> Iterator[Finding]:
+    if (limit := policy.size_limit()) is not None and size > limit:
         largest = heapq.nlargest(_LARGEST_NAMED, tree.entries, key=lambda entry: entry.blob.size)
         message = (
             f"is {human_size(size)}, which is {human_size(size - limit)} over --max-size; its largest files, unpacked, "
@@ -84,12 +84,12 @@ def too_large(name: str, size: int, tree: Tree, expect: Expectations) -> Iterato
         yield Finding.error("too-large", name, message)
 
 
-def _folders(subject: Subject) -> Folders:
-    return Folders([*subject.files, *(f"{folder}/" for folder in subject.tree.folders)])
+def _folders(view: PackageView) -> Folders:
+    return Folders([*view.files, *(f"{folder}/" for folder in view.tree.folders)])
 
 
-def _severity_of_letter_case(subject: Subject) -> Severity:
+def _severity_of_letter_case(view: PackageView) -> Severity:
     """Java reads a JAR without unpacking it, and Linux tells the two names apart."""
-    systems = {platform.os for platform in claimed_platforms(subject) or subject.tree.platforms}
+    systems = {platform.os for platform in declared_platforms(view) or view.tree.platforms}
     is_for_linux = bool(systems) and systems.isdisjoint(("win", "osx"))
-    return "warning" if subject.tree.kind == "jar" or is_for_linux else "error"
+    return "warning" if view.tree.kind == "jar" or is_for_linux else "error"

@@ -4,21 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from packager.archives.file_formats import Unread
-from packager.archives.tree import Entry, Tree
-from packager.checks.places import platforms_named
-from packager.checks.subject import Subject
+from packager.containers.file_formats import Unread
 from packager.core.file_names import is_litter, is_sidecar, is_symbols, library_name
 from packager.core.finding import Finding, Severity
 from packager.core.text import count
+from packager.linking.package_view import PackageView
+from packager.linking.places import platforms_named
+from packager.model.tree import Entry, Tree
 
 RULE = "unexamined"
 
 
-def unread_files(subject: Subject) -> Iterator[Finding]:
+def unread_files(view: PackageView) -> Iterator[Finding]:
     """Warn of each archive in a package that hides code, or may. Static libraries and the like share one finding."""
     code = []
-    for entry, unread in _unread(subject.tree):
+    for entry, unread in _unread(view.tree):
         if unread.format.holds == "files" or (unread.format.holds == "code" and library_name(entry.path)):
             if not (library_name(entry.path) and entry.blob.content.startswith(b"!<arch>")):  # `not-a-library` has it.
                 yield _finding("warning", entry, unread)
@@ -28,7 +28,7 @@ def unread_files(subject: Subject) -> Iterator[Finding]:
         (first, unread), others = code[0], len(code) - 1
         also = f", like {count(others, 'other file')} here" if others else ""
         # Import libraries and static ones are usual beside shared libraries, which the rules do check.
-        if subject.modules:
+        if view.binaries:
             yield Finding.note(RULE, first.path, f"is {unread}{also}")
         else:
             message = f"is {unread}{also}, and there is no other native code, so none was checked"
@@ -58,19 +58,19 @@ def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator
                 yield tree, replace(_finding("error", entry, unread), package=tree.name)
 
 
-def in_finished(subjects: Sequence[Subject]) -> list[list[Finding]]:
+def in_finished(views: Sequence[PackageView]) -> list[list[Finding]]:
     """The findings of each package that was given to `check`, `inspect` or `diff`."""
     errors: dict[int, dict[str, Finding]] = defaultdict(dict)
-    for tree, error in unread_inputs([subject.tree for subject in subjects]):
+    for tree, error in unread_inputs([view.tree for view in views]):
         errors[id(tree)][error.path] = error
     found = []
-    for subject in subjects:
-        own = errors[id(subject.tree)]
-        lesser = (finding for finding in unread_files(subject) if finding.path not in own)
+    for view in views:
+        own = errors[id(view.tree)]
+        lesser = (finding for finding in unread_files(view) if finding.path not in own)
         # One of several loose files, such as an import library, is worth only a note.
-        if subject.tree.kind == "file" and not library_name(subject.tree.name):
+        if view.tree.kind == "file" and not library_name(view.tree.name):
             lesser = (replace(finding, severity="note") for finding in lesser)
-        found.append([replace(finding, package=subject.name) for finding in (*own.values(), *lesser)])
+        found.append([replace(finding, package=view.name) for finding in (*own.values(), *lesser)])
     return found
 
 

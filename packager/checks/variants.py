@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from packager.checks.expectations import Version
-from packager.checks.gpu import cuda_platforms, gpu_modules, other_versions, unserved_gpus
-from packager.checks.gpu_targets import GpuTarget, machine_code_serves
-from packager.checks.paddle_record import build_records
-from packager.checks.phrases import listed
-from packager.checks.subject import Subject
+from packager.checks.build_options import build_records
+from packager.checks.gpu import cuda_platforms, gpu_binaries, other_versions, unserved_gpus
 from packager.core.finding import Finding
+from packager.core.text import listed
+from packager.linking.package_view import PackageView
+from packager.model.gpu_targets import GpuTarget, machine_code_serves
+from packager.model.policy import Version
 
 _WORD = "(?<![a-z0-9]){}(?![a-z0-9])"
 # In `cuda12-1.23.2` and `cu12_9.1.0` the package's own version follows, so only a dot brings a minor.
@@ -48,34 +48,34 @@ class VariantName:
         return cls(cuda, cudnn, gpus, tuple(re.findall("[a-z0-9]+", name)))
 
 
-def false_variant(subject: Subject) -> Iterator[Finding]:
+def false_variant(view: PackageView) -> Iterator[Finding]:
     """Without `--variant` the package's own name is read, since it makes the same promise to its users."""
-    yield from against_records(subject)
-    if not subject.modules:
+    yield from against_records(view)
+    if not view.binaries:
         return
-    name, source = _claim(subject)
-    yield from unserved_gpus(subject, [GpuTarget(arch, "real") for arch in name.gpus], source)
-    yield from _built_for_other_gpus(subject, name, source)
-    if subject.variant and name.gpus and not gpu_modules(subject):
+    name, source = _claim(view)
+    yield from unserved_gpus(view, [GpuTarget(arch, "real") for arch in name.gpus], source)
+    yield from _built_for_other_gpus(view, name, source)
+    if view.variant and name.gpus and not gpu_binaries(view):
         message = f"has no GPU code, though {source} names {listed(name.gpus)}; is it the CPU build?"
-        yield Finding.warning("cuda-arch-missing", subject.tree.name, message)
-    elif subject.variant and name.cuda and not cuda_platforms(subject):
+        yield Finding.warning("cuda-arch-missing", view.tree.name, message)
+    elif view.variant and name.cuda and not cuda_platforms(view):
         message = f"has neither GPU code nor an import of CUDA, though {source} names it; is it the CPU build?"
-        yield Finding.warning("cuda-version", subject.tree.name, message)
+        yield Finding.warning("cuda-version", view.tree.name, message)
 
 
-def against_records(subject: Subject) -> Iterator[Finding]:
+def against_records(view: PackageView) -> Iterator[Finding]:
     """Compare the name with what import tables and `version.txt` record of the build."""
-    name, source = _claim(subject)
+    name, source = _claim(view)
     for product, version in (("CUDA", name.cuda), ("cuDNN", name.cudnn)):
         if version:
-            yield from other_versions(subject, product, version, source)
-    yield from _against_switches(subject, name, source)
+            yield from other_versions(view, product, version, source)
+    yield from _against_switches(view, name, source)
 
 
-def _claim(subject: Subject) -> tuple[VariantName, str]:
-    source = f"the variant {subject.variant}" if subject.variant else "the package's name"
-    return VariantName.read(subject.variant or subject.tree.stem), source
+def _claim(view: PackageView) -> tuple[VariantName, str]:
+    source = f"the variant {view.variant}" if view.variant else "the package's name"
+    return VariantName.read(view.variant or view.tree.stem), source
 
 
 def _version(found: list[tuple[str, str]]) -> Version | None:
@@ -83,17 +83,17 @@ def _version(found: list[tuple[str, str]]) -> Version | None:
     return tuple(int(number) for number in found[0] if number) if len(set(found)) == 1 else None
 
 
-def _built_for_other_gpus(subject: Subject, name: VariantName, source: str) -> Iterator[Finding]:
+def _built_for_other_gpus(view: PackageView, name: VariantName, source: str) -> Iterator[Finding]:
     """Code for 8.6 runs on 8.9, but under the name `sm89` it is most likely another job's output."""
-    held = {code: module for module, cuda in gpu_modules(subject) for code in cuda.sass}
+    held = {code: placed for placed, cuda in gpu_binaries(view) for code in cuda.sass}
     for gpu in set(name.gpus) - {code.rstrip("af") for code in held} - held.keys():
         if serving := [code for code in held if machine_code_serves(code, gpu)]:
             message = f"runs on {gpu} as {source} says, but was built for {listed(serving)}; is this another variant?"
             yield Finding.warning("cuda-arch-missing", held[serving[0]].path, message)
 
 
-def _against_switches(subject: Subject, name: VariantName, source: str) -> Iterator[Finding]:
-    for record in build_records(subject):
+def _against_switches(view: PackageView, name: VariantName, source: str) -> Iterator[Finding]:
+    for record in build_records(view):
         for word in filter(_SWITCHES.__contains__, name.words):
             options, implied = _SWITCHES[word]
             if record.switch(*options) is (not implied):

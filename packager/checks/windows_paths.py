@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from packager.checks.places import claimed_platforms, place_of
-from packager.checks.subject import IN_SITE_PACKAGES, Subject
-from packager.checks.wheel_tags import tags_in
 from packager.core.finding import Finding, Severity
 from packager.core.text import count
+from packager.ecosystems.python.platform_tag import tags_in
+from packager.linking.package_view import IN_SITE_PACKAGES, PackageView
+from packager.linking.places import declared_platforms, place_of
 
 _BAD_NAME = re.compile(
     r"""
@@ -26,13 +26,13 @@ _INSTALL_FOLDER = {"wheel": 100, "nupkg": 40}
 _UNPACK_FOLDER = 50
 
 
-def invalid_names(subject: Subject) -> Iterator[Finding]:
-    if subject.tree.kind == "jar":
+def invalid_names(view: PackageView) -> Iterator[Finding]:
+    if view.tree.kind == "jar":
         return  # Java reads a JAR without unpacking it.
     reported: set[str] = set()
-    paths = [*subject.files, *subject.tree.folders]
-    bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(_unpacked(subject, path)))]
-    if not bad_names or (severity := _severity(subject)) is None:
+    paths = [*view.files, *view.tree.folders]
+    bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(_unpacked(view, path)))]
+    if not bad_names or (severity := _severity(view)) is None:
         return
     for path, bad in bad_names:
         if (name := bad.string[: bad.end()]) in reported:
@@ -45,19 +45,19 @@ def invalid_names(subject: Subject) -> Iterator[Finding]:
         else:
             yield Finding.warning("bad-archive", name, "ends in a dot or a space, which Windows drops; rename it")
             continue
-        place = place_of(subject, path)
+        place = place_of(view, path)
         is_for_others = place is not None and all(platform.os != "win" for platform in place.platforms)
         message = f"{problem}, so it cannot be unpacked there; rename it, or leave it out"
         yield Finding("bad-archive", "warning" if is_for_others else severity, name, message)
 
 
-def long_paths(subject: Subject) -> Iterator[Finding]:
-    if (tree := subject.tree).kind == "jar":
+def long_paths(view: PackageView) -> Iterator[Finding]:
+    if (tree := view.tree).kind == "jar":
         return
     folder = _INSTALL_FOLDER.get(tree.kind, _UNPACK_FOLDER) + (len(tree.stem) if tree.kind == "nupkg" else 0)
     room = _LONGEST_PATH - folder
-    lengths = {path: len(_unpacked(subject, path)) for path in subject.files if len(path) > room}
-    if (too_long := [path for path, length in lengths.items() if length > room]) and _severity(subject):
+    lengths = {path: len(_unpacked(view, path)) for path in view.files if len(path) > room}
+    if (too_long := [path for path, length in lengths.items() if length > room]) and _severity(view):
         longest = max(too_long, key=lengths.__getitem__)
         also = f", like {count(len(too_long) - 1, 'other path')}" if too_long[1:] else ""
         message = (
@@ -67,15 +67,15 @@ def long_paths(subject: Subject) -> Iterator[Finding]:
         yield Finding.warning("bad-archive", longest, message)
 
 
-def _severity(subject: Subject) -> Severity | None:
+def _severity(view: PackageView) -> Severity | None:
     """An error in a package for Windows, a warning in one for every system, and None in one that never lands there."""
-    tree = subject.tree
-    if platforms := tree.stated or claimed_platforms(subject) or tree.platforms:
+    tree = view.tree
+    if platforms := tree.stated or declared_platforms(view) or tree.platforms:
         return "error" if any(platform.os == "win" for platform in platforms) else None
     return "warning" if tree.kind == "nupkg" or (tree.kind == "wheel" and tags_in(tree.name) == ["any"]) else None
 
 
-def _unpacked(subject: Subject, path: str) -> str:
-    if subject.tree.kind == "nupkg":
+def _unpacked(view: PackageView, path: str) -> str:
+    if view.tree.kind == "nupkg":
         return unquote(path)
-    return IN_SITE_PACKAGES.sub("", path) if subject.tree.kind == "wheel" else path
+    return IN_SITE_PACKAGES.sub("", path) if view.tree.kind == "wheel" else path

@@ -21,6 +21,6 @@ from packager.core.stamping import StampRequest
 @packaging_options
 def archive(run: Settings, stamp: StampRequest, **fields: Any) -> None:
     """Make a zip or a tarball of each install tree, after checking its binaries."""
-    from packager.formats.archive import ArchiveOutput
+    from packager.ecosystems.archive.plan import ArchiveSpec
 
-    make(ArchiveOutput(**fields), run, stamp)
+    make(ArchiveSpec(**fields), run, stamp)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from packager.checks.expectations import Expectations
 from packager.cli.check_options import check_options
 from packager.cli.options import PATH, command
 from packager.cli.packaging_options import Settings, run_options, show
 from packager.cli.stamp_options import stamp_options
 from packager.core.stamping import StampRequest
+from packager.model.policy import Policy
 
 
 @command("pkg build", "pkg build --only jar --set stamp.nightly=true", "pkg build --set matrix.variant=openblas")
@@ -29,7 +29,7 @@ def build(
     no_release: bool,
     run: Settings,
     stamp: StampRequest,
-    expect: Expectations,
+    expect: Policy,
 ) -> None:
     """Make everything that a pkg.toml asks for, reading and compressing each library once."""
     from packager.steps import build as step

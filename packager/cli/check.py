@@ -4,15 +4,14 @@ from dataclasses import asdict
 
 import click
 
-from packager.checks.expectations import Expectations
-from packager.checks.judge import refuse_on, tally
-from packager.checks.phrases import listed
+from packager.checks.runner import refuse_on, tally
 from packager.cli import console
 from packager.cli.check_options import check_options, zip_encoding_option
 from packager.cli.findings import findings_json, say_failure, say_findings
 from packager.cli.options import command
 from packager.core.errors import PkgError, UsageError
-from packager.core.text import count
+from packager.core.text import count, listed
+from packager.model.policy import Policy
 from packager.steps import check as step
 
 
@@ -27,7 +26,7 @@ from packager.steps import check as step
 @zip_encoding_option
 @check_options
 def check(
-    paths: tuple[str, ...], layout: str | None, variant: str | None, zip_encoding: str | None, expect: Expectations
+    paths: tuple[str, ...], layout: str | None, variant: str | None, zip_encoding: str | None, expect: Policy
 ) -> None:
     """Find what would fail for a package's users, and exit 1 if anything would.
 

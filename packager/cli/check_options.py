@@ -2,8 +2,8 @@
 
 import click
 
-from packager.checks.expectations import Expectations
 from packager.cli.options import gathered
+from packager.model.policy import Policy
 
 zip_encoding_option = click.option(
     "--zip-encoding", metavar="gbk", help="The encoding of the names in a zip that does not state it."
@@ -14,7 +14,7 @@ allow_unexamined_option = click.option(
 
 check_options = gathered(
     "expect",
-    Expectations,
+    Policy,
     require=click.option("--require", multiple=True, metavar="PLATFORM,...", help="Platforms that must be there."),
     external=click.option("--external", multiple=True, metavar="GLOB", help="A library that users bring."),
     glibc=click.option("--glibc", metavar="2.28", help="The oldest glibc that must work."),

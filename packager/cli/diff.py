@@ -7,10 +7,10 @@ from itertools import groupby
 
 import click
 
-from packager.checks.differences import Difference
 from packager.cli import ci, console
 from packager.cli.check_options import allow_unexamined_option, zip_encoding_option
 from packager.cli.options import command
+from packager.diff.differences import Difference
 from packager.steps import diff as step
 
 _ITEMS_SHOWN = 10

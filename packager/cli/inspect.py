@@ -5,14 +5,14 @@ from dataclasses import asdict
 
 import click
 
-from packager.checks.expectations import Expectations
-from packager.checks.judge import refuse_on
+from packager.checks.runner import refuse_on
 from packager.cli import ci, console
 from packager.cli.check_options import allow_unexamined_option, zip_encoding_option
 from packager.cli.findings import findings_json, say_failure, say_findings
 from packager.cli.inspection_table import SUMMARY_HEADER, inspection_text, summary_rows
 from packager.cli.options import command
 from packager.core.errors import PkgError
+from packager.model.policy import Policy
 from packager.steps import inspect as step
 
 _SIZE_OF_A_LOG = (120, 24)
@@ -36,7 +36,7 @@ def inspect(paths: tuple[str, ...], allow: tuple[str, ...], zip_encoding: str | 
     text = inspection_text(inspection, width)
     document = asdict(inspection) | {"findings": findings_json(inspection.findings)}
     try:
-        refuse_on(inspection.findings, Expectations())
+        refuse_on(inspection.findings, Policy())
     except PkgError as error:
         if not console.settings.json:
             console.result(document, text)

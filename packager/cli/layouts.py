@@ -15,7 +15,7 @@ def layouts(name: str | None) -> None:
     import msgspec
 
     from packager.core.errors import UsageError, nearest
-    from packager.core.layout import LAYOUTS, shipped_layouts
+    from packager.model.layout import LAYOUTS, shipped_layouts
 
     known = {layout.name: layout for layout in shipped_layouts()}
     if name is None:

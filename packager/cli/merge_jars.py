@@ -26,6 +26,6 @@ from packager.core.stamping import StampRequest
 @packaging_options
 def merge_jars(run: Settings, stamp: StampRequest, **fields: Any) -> None:
     """Merge per-platform drops, JARs or loose libraries into one fat JAR, after checking its binaries."""
-    from packager.formats.jar import JarOutput
+    from packager.ecosystems.java.plan import JarSpec
 
-    make(JarOutput(**fields), run, stamp)
+    make(JarSpec(**fields), run, stamp)

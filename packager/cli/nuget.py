@@ -27,6 +27,6 @@ from packager.core.stamping import StampRequest
 @packaging_options
 def nuget(run: Settings, stamp: StampRequest, **fields: Any) -> None:
     """Make a NuGet package with each platform's libraries under runtimes/."""
-    from packager.formats.nuget import NugetOutput
+    from packager.ecosystems.dotnet.plan import NugetSpec
 
-    make(NugetOutput(**fields), run, stamp)
+    make(NugetSpec(**fields), run, stamp)

@@ -16,7 +16,7 @@ from packager.core.stamping import StampRequest
 from packager.core.text import count, human_size
 
 if TYPE_CHECKING:
-    from packager.formats.output import Output
+    from packager.model.output import OutputSpec
     from packager.steps.package import Packaged
 
 Settings = dict[str, Any]
@@ -65,13 +65,13 @@ _OUTPUT_OPTIONS = [
 
 
 def packaging_options(function: Callback) -> Callback:
-    """The function gets `run`, `stamp`, and every other value under the name of its field in `Output`."""
+    """The function gets `run`, `stamp`, and every other value under the name of its field in `OutputSpec`."""
     for decorate in reversed([*_OUTPUT_OPTIONS, run_options, stamp_options, check_options]):
         function = decorate(function)
     return function
 
 
-def make(output: "Output", run: Settings, stamp: StampRequest) -> None:
+def make(output: "OutputSpec", run: Settings, stamp: StampRequest) -> None:
     """Package one output, and show the result."""
     from packager.steps.package import Run, package
 

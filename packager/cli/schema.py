@@ -9,7 +9,7 @@ from packager.cli.options import command
 @command("pkg schema > pkg.schema.json")
 def schema() -> None:
     """Print the JSON Schema of pkg.toml, for editors."""
-    from packager.steps.schema import config_schema
+    from packager.config.schema import config_schema
 
     document = config_schema()
     console.result(document, json.dumps(document, indent=2))

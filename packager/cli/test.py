@@ -8,12 +8,12 @@ import click
 
 from packager.cli import ci, console
 from packager.cli.options import PATH, command, gathered
+from packager.ecosystems.smoke.run import SmokeOptions
 from packager.steps.test import Outcome, try_folder, verdict
-from packager.trials.trial import TrialOptions
 
 trial_options = gathered(
     "options",
-    TrialOptions,
+    SmokeOptions,
     only=click.option(
         "--only", multiple=True, metavar="GLOB", help="Try only these files, or a kind: jar, wheel, archive, nupkg."
     ),
@@ -48,7 +48,7 @@ trial_options = gathered(
 )
 @click.option("--from", "folder", type=PATH, default="dist", metavar="DIR", help="The output folder.  [default: dist]")
 @trial_options
-def test(folder: Path, options: TrialOptions) -> None:
+def test(folder: Path, options: SmokeOptions) -> None:
     """Load the finished packages as users will, and exit 1 if one fails or none can run here.
 
     A COMMAND runs in place of that, once for each package: {file} is a copy of it, and {folder} its content.

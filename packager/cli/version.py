@@ -38,6 +38,6 @@ def stamp_outputs(stamp: Stamp) -> dict[str, str | None]:
 
 
 def _stored(folder: Path) -> Stamp | None:
-    from packager.core.manifest import read_manifest
+    from packager.model.manifest import read_manifest
 
     return read_manifest(folder).stamp

@@ -36,6 +36,6 @@ def wheel(run: Settings, stamp: StampRequest, **fields: Any) -> None:
     Prebuilt libraries give one wheel for each platform. A finished wheel is restamped. A folder with a
     pyproject.toml or a setup.py is built first.
     """
-    from packager.formats.wheel import WheelOutput
+    from packager.ecosystems.python.plan import WheelSpec
 
-    make(WheelOutput(**fields), run, stamp)
+    make(WheelSpec(**fields), run, stamp)

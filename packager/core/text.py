@@ -1,10 +1,13 @@
 """Text as people save it, and sizes and counts as people read them."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
+
+_MOST_NAMED = 4
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -42,3 +45,15 @@ def human_size(size: float) -> str:
 def count(number: int, noun: str) -> str:
     """`1 file`, `2 files`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(things: Iterable[object]) -> str:
+    """`a`, `a and b`, `a, b and c`, or `a, b, c, d and 7 more`."""
+    names = list(dict.fromkeys(map(str, things)))
+    if len(names) > _MOST_NAMED + 1:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def dotted(version: Iterable[int | str]) -> str:
+    return ".".join(map(str, version))

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Literal, Self
 
 from packager.core.errors import PkgError
-from packager.core.manifest import ArtifactKind, Coordinates
 from packager.core.progress import Advance
+from packager.model.manifest import ArtifactKind, Coordinates
 
 AssetKind = ArtifactKind | Literal["signature", "part", "checksums", "notes"]
 SIGNATURE_SUFFIXES = (".asc", ".minisig", ".sig", ".sigstore.json")

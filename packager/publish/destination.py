@@ -19,9 +19,9 @@ from datetime import datetime
 from typing import Literal, Protocol, runtime_checkable
 
 from packager.core.errors import PkgError, UsageError
-from packager.core.manifest import require_file_name
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
+from packager.model.manifest import require_file_name
 from packager.publish.asset import Asset, sha256_of
 
 ReleaseField = Literal["title", "notes", "prerelease"]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from packager.core.file_names import is_litter
 from packager.core.locking import locked
-from packager.core.manifest import file_sha256
 from packager.core.progress import Advance
 from packager.core.staging import PARTIAL_FILES, partial_path
 from packager.core.text import human_size
+from packager.model.manifest import file_sha256
 from packager.publish.asset import Asset, pieces_of
 from packager.publish.destination import Release, Stored
 from packager.publish.retrying import TransientError

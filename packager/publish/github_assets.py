@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS
 from packager.core.progress import Advance
+from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
 from packager.publish.destination import Stored
 from packager.publish.github_api import GitHubApi, RefusedError, RemoteAsset, RemoteRelease

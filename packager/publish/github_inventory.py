@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import product
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, checksum_list, parse_checksum_list
+from packager.model.manifest import CHECKSUMS, checksum_list, parse_checksum_list
 from packager.publish.asset import Asset, signed_name
 from packager.publish.destination import Inventory
 from packager.publish.github_api import RemoteAsset

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, parse_checksum_list
 from packager.core.text import decode
+from packager.model.manifest import CHECKSUMS, parse_checksum_list
 from packager.publish.destination import Record, Release, Stored
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from packager.core import progress
 from packager.core.errors import PkgError
-from packager.core.manifest import require_file_name
 from packager.core.progress import Advance
 from packager.core.staging import staged
+from packager.model.manifest import require_file_name
 from packager.publish.connect import Access, connect_host
 from packager.publish.destination import Host, Stored, require_tag
 

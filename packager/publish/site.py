@@ -17,8 +17,8 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, require_file_name
 from packager.core.progress import Advance
+from packager.model.manifest import CHECKSUMS, require_file_name
 from packager.publish.asset import Asset
 from packager.publish.destination import (
     Contents,

@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from packager.core.errors import PkgError
-from packager.core.manifest import require_file_name
 from packager.core.stamp import Stamp
 from packager.core.text import decode
+from packager.model.manifest import require_file_name
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Record, Release, readable_stamp
 from packager.publish.index_wheels import requires_python

@@ -6,7 +6,7 @@ import zlib
 from xml.etree import ElementTree
 
 from packager.core.limits import METADATA_SIZE
-from packager.core.manifest import Coordinates
+from packager.model.manifest import Coordinates
 from packager.publish.asset import Asset, pieces_of, sha256_of
 
 UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packager.core import progress
 from packager.core.errors import PkgError
-from packager.core.manifest import MANIFEST, SBOM_SUFFIX, Artifact, file_sha256
+from packager.model.manifest import MANIFEST, SBOM_SUFFIX, Artifact, file_sha256
 
 
 def hash_files(paths: Sequence[Path]) -> list[str]:

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Literal, Self
 
 from packager.core.errors import PkgError
-from packager.core.manifest import file_sha256
 from packager.core.programs import inherited_environment, require_literal_arguments
 from packager.core.scratch import scratch_folder
 from packager.core.secrets import conceal, redact
 from packager.core.templates import fill
+from packager.model.manifest import file_sha256
 from packager.sign.key_text import trimmed
 from packager.sign.profile import Command, Profile, Variable, arguments, mentions
 

@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from packager.core.errors import PkgError
-from packager.core.manifest import Artifact, Manifest
 from packager.core.stamp import Stamp
 from packager.core.text import read_text
+from packager.model.manifest import Artifact, Manifest
 
 BUILD_TYPE = "urn:native-packager:build-type:1"
 _NAME = re.compile(r"provenance-[0-9a-f]{8}\.intoto\.json")

@@ -11,11 +11,11 @@ from cyclonedx.model.component import Component, ComponentScope, ComponentType
 from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 
-from packager.archives.plan import Plan
-from packager.archives.tree import Entry
 from packager.binaries.facts import Binary
 from packager.core.file_names import file_name, is_symbols, library_name
 from packager.core.platforms import Platform
+from packager.model.plan import Plan
+from packager.model.tree import Entry
 
 _ECOSYSTEMS = {"jar": "maven", "wheel": "pypi", "nupkg": "nuget"}
 

@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from packager.archives.blob import Blob
-from packager.archives.content import extract
-from packager.archives.plan import Plan
-from packager.archives.scan import Scanner
-from packager.archives.tree import Entry
+from packager.containers.content import extract
+from packager.containers.scan import Scanner
 from packager.core import progress
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, is_symbols
+from packager.model.blob import Blob
+from packager.model.plan import Plan
+from packager.model.tree import Entry
 from packager.sign.profile import Stage, load_profile
 from packager.sign.program import Signer
 

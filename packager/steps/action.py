@@ -12,11 +12,11 @@ from pathlib import Path
 from packager.core import git
 from packager.core.errors import PkgError
 from packager.core.file_names import typed_path
-from packager.core.manifest import MANIFEST
 from packager.core.scratch import scratch_folder
 from packager.core.stamp import bare_version
 from packager.core.stamping import StampRequest
 from packager.core.text import read_text
+from packager.model.manifest import MANIFEST
 from packager.publish.destination import ReleaseField
 from packager.publish.github import GitHub
 from packager.publish.github_api import RefusedError, RemoteAsset, RemoteRelease
@@ -25,7 +25,8 @@ from packager.publish.github_tags import branch_commit, has_commit, tag_commit
 from packager.publish.notes import is_generated
 from packager.publish.retrying import Patience
 from packager.steps.action_inputs import ActionInputs, lines_of
-from packager.steps.release import Released, ReleaseRequest, connected, publish
+from packager.steps.release import Released, connected, publish
+from packager.steps.releasing.request import ReleaseRequest
 
 log = logging.getLogger(__name__)
 _FULL_HASH = re.compile("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")

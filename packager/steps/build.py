@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from packager.archives.inputs import resolve_inputs
-from packager.checks.expectations import Expectations
+from packager.config.loading import Config, StampSettings, chosen_outputs, load_config
+from packager.containers.inputs import resolve_inputs
 from packager.core.file_names import typed_path
 from packager.core.stamping import StampRequest
-from packager.formats.output import Output
-from packager.steps.config import Config, StampSettings, chosen_outputs, load_config
+from packager.model.output import OutputSpec
+from packager.model.policy import Policy
 from packager.steps.package import Packaged, Run, package
 from packager.steps.superseding import ConfigRun
 
@@ -36,7 +36,7 @@ class BuildRequest:
     config: Path = Path("pkg.toml")
     only: Sequence[str] = ()
     assignments: Sequence[str] = ()
-    expect: Expectations = Expectations()  # noqa: RUF009 - it is frozen.
+    expect: Policy = Policy()  # noqa: RUF009 - it is frozen.
     release: bool = True
 
 
@@ -85,7 +85,7 @@ def _release(config: Config, run: Run) -> "Released | None":
     return release(msgspec.structs.replace(request, folders=(str(run.path), *request.folders), key=key), run.stamp)
 
 
-def _expecting(output: Output, given: Expectations) -> Output:
+def _expecting(output: OutputSpec, given: Policy) -> OutputSpec:
     """Lists are added to, so that a refusal's last line can be pasted; any other value is replaced."""
     changes = {
         name: (*getattr(output.expect, name), *value) if isinstance(value, tuple) else value

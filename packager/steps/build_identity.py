@@ -5,9 +5,9 @@ from pathlib import Path
 
 from packager.core import git
 from packager.core.errors import PkgError
-from packager.core.manifest import Manifest
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
+from packager.model.manifest import Manifest
 
 _START_AFRESH = "pass --clean to remove that build's files, or write to another folder with --out"
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from packager.archives.tree import Tree
-from packager.checks.expectations import Expectations
-from packager.checks.judge import failing, judge_finished
-from packager.checks.subject import Subject
+from packager.checks.runner import failing, run_checks
+from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
-from packager.core.layout import load_layout
-from packager.core.manifest import CHECKSUMS
-from packager.core.output_folder import stored_manifest
+from packager.linking.package_view import PackageView
+from packager.model.layout import load_layout
+from packager.model.manifest import CHECKSUMS
+from packager.model.policy import Policy
+from packager.model.tree import Tree
 from packager.steps.finished_packages import scan_packages, with_loose_entries
 
 _TEST_JAR = re.compile(r"testing(?:-.+)?\.jar")
@@ -32,7 +32,7 @@ class CheckedPackage:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CheckResult:
     passed: bool
     findings: tuple[Finding, ...]
     """Errors first, then warnings, then notes."""
@@ -41,18 +41,18 @@ class Verdict:
 
 def check(
     paths: Iterable[str | os.PathLike[str]],
-    expect: Expectations | None = None,
+    policy: Policy | None = None,
     *,
     layout: str | None = None,
     variant: str | None = None,
     zip_encoding: str | None = None,
-) -> Verdict:
+) -> CheckResult:
     """Run every rule on these files and folders, and on the packages inside them. Nothing is run or written.
 
     A package that fails is a result. `PkgError` is for an input that cannot be read at all.
     """
-    expect = expect or Expectations()
-    expect.validate()
+    policy = policy or Policy()
+    policy.validate()
     named_layout = load_layout(layout) if layout else None
     scanned = scan_packages(paths, zip_encoding=zip_encoding)
     if not any(tree.entries for tree in scanned):
@@ -60,13 +60,13 @@ def check(
         raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")
     packages = list(_packages(_with_loose_libraries_joined(scanned)))
     names = Counter(tree.name for tree, _ in packages)
-    subjects = [
-        Subject(tree, expect, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
+    views = [
+        PackageView(tree, policy, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
         for tree, is_loaded in packages
     ]
-    findings = judge_finished(subjects, expect)
-    described = tuple(_described(subject) for subject in subjects if subject.is_loaded or subject.tree.archive_size)
-    return Verdict(not failing(findings, expect), tuple(findings), described)
+    findings = run_checks(views, policy)
+    described = tuple(_described(view) for view in views if view.is_loaded or view.tree.archive_size)
+    return CheckResult(not failing(findings, policy), tuple(findings), described)
 
 
 def _with_loose_libraries_joined(trees: list[Tree]) -> list[Tree]:
@@ -104,8 +104,8 @@ def _is_test_jar(tree: Tree) -> bool:
     return any(artifact.name == tree.name and artifact.kind == "testing" for artifact in recorded)
 
 
-def _described(subject: Subject) -> CheckedPackage:
-    platforms = sorted({module.binary.platform for module in subject.modules})
-    binaries = len({module.path for module in subject.modules})
-    unexamined = sum(entry.blob.unread is not None for entry in subject.files.values())
-    return CheckedPackage(subject.name, binaries, tuple(map(str, platforms)), unexamined)
+def _described(view: PackageView) -> CheckedPackage:
+    platforms = sorted({placed.binary.platform for placed in view.binaries})
+    binaries = len({placed.path for placed in view.binaries})
+    unexamined = sum(entry.blob.unread is not None for entry in view.files.values())
+    return CheckedPackage(view.name, binaries, tuple(map(str, platforms)), unexamined)

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from packager.archives.inputs import resolve_inputs
-from packager.archives.tree import Tree
-from packager.checks.differences import Difference, compare
-from packager.checks.subject import Subject
+from packager.containers.inputs import resolve_inputs
+from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
 from packager.core.file_names import is_litter, is_sidecar
-from packager.core.manifest import CHECKSUMS
-from packager.core.output_folder import stored_manifest
+from packager.diff.differences import Difference, compare
+from packager.linking.package_view import PackageView
+from packager.model.manifest import CHECKSUMS
+from packager.model.tree import Tree
 from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def diff(old: str, new: str, *, allow: Sequence[str] = (), zip_encoding: str | N
     before, after = (list(_packages(argument, zip_encoding)) for argument in (old, new))
     unread = []
     for side, trees in (("old", before), ("new", after)):
-        for finding in reading_findings([Subject(tree) for tree in trees], allow):
+        for finding in reading_findings([PackageView(tree) for tree in trees], allow):
             if finding.severity == "error":
                 message = f"in the {side} build, {finding.path} {finding.message}"
                 unread.append(Difference("unexamined", "loss", message, package=finding.package))

@@ -5,19 +5,19 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from packager.archives.scan import Scanner
-from packager.archives.tree import Tree
-from packager.checks.likeliest_systems import with_likeliest_systems
-from packager.checks.outside import outside_dependencies, runtime_of
-from packager.checks.subject import Subject
+from packager.containers.scan import Scanner
 from packager.core import git
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, library_name
-from packager.core.layout import recognise
 from packager.core.staging import write_whole
-from packager.formats.archive import ArchiveOutput
-from packager.formats.selection import select
+from packager.ecosystems.archive.plan import ArchiveSpec
+from packager.linking.outside import outside_dependencies, runtime_of
+from packager.linking.package_view import PackageView
+from packager.model.file_platforms import infer_os
+from packager.model.layout import recognise
+from packager.model.tree import Tree
 from packager.steps.finished_packages import reading_findings
+from packager.transforms.selection import select
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +27,13 @@ def init(inputs: Sequence[str], path: Path, *, force: bool = False) -> str:
     if path.exists() and not force:
         raise PkgError(f"{path} exists already", hint="pass --force to replace it, or --config to name another")
     with Scanner(skip=[Path("dist"), path]) as scanner:
-        scanned = list(map(with_likeliest_systems, scanner.scan(inputs, opens=("jar", "wheel"))))
+        scanned = list(map(infer_os, scanner.scan(inputs, opens=("jar", "wheel"))))
     try:
-        trees, _ = select(scanned, ArchiveOutput())
+        trees, _ = select(scanned, ArchiveSpec())
     except PkgError as error:
         error.hint = "`require` would lack the platforms in those files, so unpack them or leave them out of the inputs"
         raise
-    for finding in reading_findings([Subject(tree) for tree in trees], allow=()):
+    for finding in reading_findings([PackageView(tree) for tree in trees], allow=()):
         if finding.severity != "note":
             log.warning("%s: %s: %s", finding.package, finding.path, finding.message)
     if not any(tree.binary_platforms for tree in trees):

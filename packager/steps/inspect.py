@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from packager.archives.tree import Entry, Tree
 from packager.binaries.facts import Binary, Cuda
-from packager.checks.known_libraries import has_rules
-from packager.checks.outside import outside_dependencies, runtime_of
-from packager.checks.subject import Subject
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.finding import Finding
+from packager.linking.known_libraries import has_rules
+from packager.linking.outside import outside_dependencies, runtime_of
+from packager.linking.package_view import PackageView
+from packager.model.tree import Entry, Tree
 from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
 
 
@@ -81,7 +81,9 @@ def inspect(*paths: str | os.PathLike[str], allow: Sequence[str] = (), zip_encod
         packages=tuple(name for name, _ in packages),
         binaries=tuple(binary for name, tree in packages for binary in _binaries(name, tree)),
         others=tuple(other for name, tree in packages for other in _others(name, tree)),
-        findings=tuple(reading_findings([Subject(tree, label=labels.get(id(tree), "")) for tree in scanned], allow)),
+        findings=tuple(
+            reading_findings([PackageView(tree, label=labels.get(id(tree), "")) for tree in scanned], allow)
+        ),
     )
 
 

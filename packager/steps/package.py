@@ -9,20 +9,28 @@ from pathlib import Path
 import msgspec
 from zlib_ng import zlib_ng
 
-from packager.archives.scan import Scanner
-from packager.archives.tree import kind_of
-from packager.archives.write import Writer
+from packager.containers.output_folder import OutputFolder, UnrecordedFolder, open_output_folder
+from packager.containers.scan import Scanner
+from packager.containers.write import Writer
 from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
-from packager.core.manifest import CHECKSUMS, MANIFEST, SBOM_SUFFIX, Artifact, ArtifactKind, Manifest, require_file_name
-from packager.core.output_folder import OutputFolder, UnrecordedFolder, open_output_folder
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, source_date
-from packager.formats.output import Output
+from packager.model.manifest import (
+    CHECKSUMS,
+    MANIFEST,
+    SBOM_SUFFIX,
+    Artifact,
+    ArtifactKind,
+    Manifest,
+    require_file_name,
+)
+from packager.model.output import OutputSpec
+from packager.model.tree import kind_of
 from packager.steps.build_identity import LazyStamp, checkout_commit
-from packager.steps.orders import Order, plan_orders, with_own_tests
+from packager.steps.planning import PlannedOutput, plan_outputs, with_own_tests
 from packager.steps.superseding import ConfigRun, input_globs, maker_of, superseded, without_false_provenance
-from packager.steps.writing import planned_artifacts, write_orders
+from packager.steps.writing import planned_artifacts, write_outputs
 
 log = logging.getLogger(__name__)
 
@@ -74,13 +82,13 @@ class Packaged:
     stamp: Stamp | None
 
 
-def package(outputs: Sequence[Output], run: Run, config: ConfigRun | None = None) -> Packaged:
+def package(outputs: Sequence[OutputSpec], run: Run, config: ConfigRun | None = None) -> Packaged:
     """Plan and check all outputs, and only then write any."""
     with _held_folder(run) as folder, Scanner(jobs=run.jobs, skip=_own_files(folder, run)) as scanner:
         earlier = Manifest() if run.clean else folder.manifest
         commit = None if run.file else checkout_commit(earlier, folder.path)
         stamp = LazyStamp(run.stamp, earlier.stamp, folder.path)
-        orders = plan_orders(outputs, scanner, stamp, run.file, lambda output: maker_of(output, folder.path, config))
+        orders = plan_outputs(outputs, scanner, stamp, run.file, lambda output: maker_of(output, folder.path, config))
         globs = input_globs(outputs, folder.path)
         outdated = superseded(earlier.artifacts, list(planned_artifacts(orders)), globs, config)
         untouched = earlier.without(outdated)
@@ -98,7 +106,7 @@ def package(outputs: Sequence[Output], run: Run, config: ConfigRun | None = None
 
         orders = with_own_tests([order.with_signed_binaries(scanner) for order in orders], untouched)
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
-        written, late_findings = write_orders(orders, writer, folder, scanner.scratch, stamp.taken)
+        written, late_findings = write_outputs(orders, writer, folder, scanner.scratch, stamp.taken)
         manifest = msgspec.structs.replace(
             kept.adding(written).made_from([source for order in orders for source in order.sources]),
             stamp=stamp.taken or earlier.stamp,
@@ -132,7 +140,7 @@ def _own_files(folder: OutputFolder, run: Run) -> list[Path]:
     return [run.path, *(run.path / name for name in (MANIFEST, CHECKSUMS, *folder.manifest.file_names))]
 
 
-def _require_distinct_names(planned: Iterable[Artifact], orders: Sequence[Order]) -> None:
+def _require_distinct_names(planned: Iterable[Artifact], orders: Sequence[PlannedOutput]) -> None:
     """Names that differ only in letter case are one name on Windows and macOS."""
     taken = set()
     for name in (artifact.name for artifact in planned):
@@ -147,7 +155,7 @@ def _require_distinct_names(planned: Iterable[Artifact], orders: Sequence[Order]
         taken.add(name.lower())
 
 
-def _spare_inputs(orders: Iterable[Order], folder: Path, changing: Iterable[str]) -> None:
+def _spare_inputs(orders: Iterable[PlannedOutput], folder: Path, changing: Iterable[str]) -> None:
     present = [folder / name for name in changing if (folder / name).exists()]
     names = tuple(path.name.lower() for path in present)
     read = {file for order in orders for file in order.files_read if file.lower().endswith(names)} if names else ()

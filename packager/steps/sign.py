@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from packager.containers.output_folder import open_output_folder
 from packager.core.errors import PkgError, UsageError
-from packager.core.manifest import SBOM_SUFFIX, Manifest, read_manifest
-from packager.core.output_folder import open_output_folder
 from packager.core.scratch import scratch_folder
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
+from packager.model.manifest import SBOM_SUFFIX, Manifest, read_manifest
 from packager.sign.detached import DetachedSigner, sign_detached
 from packager.sign.digests import require_as_packaged, require_current_sboms
-from packager.sign.draft import Draft
 from packager.sign.keys import KEY_VARIABLE, load_signing_key
+from packager.sign.program import Signer
 from packager.sign.provenance import current_run, provenance, provenance_name
-from packager.sign.signers import Signer, load_signers
+from packager.sign.signers import load_signers
+from packager.sign.transaction import SigningTransaction
 
 if TYPE_CHECKING:
     from packager.sign.openpgp import SigningKey
@@ -52,18 +53,20 @@ def sign_folder(
     read_manifest(folder)  # Opening a folder that is not there would make it.
     with open_output_folder(folder) as output, scratch_folder() as scratch:
         taken = _stamp(output.manifest, stamp or StampRequest())
-        draft = Draft(output, scratch)
+        transaction = SigningTransaction(output, scratch)
         _require_signable(folder, output.manifest)
-        draft.manifest = replace(draft.manifest, stamp=taken)
+        transaction.manifest = replace(transaction.manifest, stamp=taken)
         for signer in signers.package:
-            _sign_packages(draft, signer)
-        _state_provenance(draft, taken)
-        sign_detached(draft, signers.detached)
-        written = draft.commit()
+            _sign_packages(transaction, signer)
+        _state_provenance(transaction, taken)
+        sign_detached(transaction, signers.detached)
+        written = transaction.commit()
         if signers.key:
-            _warn_of_subkey(folder, draft.manifest, signers.key)
+            _warn_of_subkey(folder, transaction.manifest, signers.key)
     return Signed(
-        manifest=draft.manifest, written=tuple(written), fingerprint=signers.key.fingerprint if signers.key else None
+        manifest=transaction.manifest,
+        written=tuple(written),
+        fingerprint=signers.key.fingerprint if signers.key else None,
     )
 
 
@@ -112,29 +115,29 @@ def _warn_of_subkey(folder: Path, manifest: Manifest, key: "SigningKey") -> None
         )
 
 
-def _sign_packages(draft: Draft, signer: Signer) -> None:
+def _sign_packages(transaction: SigningTransaction, signer: Signer) -> None:
     from packager.sign import sbom
 
-    artifacts = {artifact.name: artifact for artifact in draft.manifest.published}
+    artifacts = {artifact.name: artifact for artifact in transaction.manifest.published}
     packages = [
         each for each in artifacts.values() if each.kind not in ("sbom", "provenance") and signer.takes(each.name)
     ]
     if not packages:
         log.warning("%s found nothing to sign", signer.name)
     for package in packages:
-        if signer.has_signed(draft.path(package.name)):
+        if signer.has_signed(transaction.path(package.name)):
             continue
-        signer.embed(draft.editable(package.name))
-        signed = draft.record(package.name, package.kind)
+        signer.embed(transaction.editable(package.name))
+        signed = transaction.record(package.name, package.kind)
         if bill := artifacts.get(package.name + SBOM_SUFFIX):
-            draft.write(bill.name, sbom.with_digest(draft.path(bill.name).read_bytes(), signed.sha256))
-            draft.record(bill.name, bill.kind)
+            transaction.write(bill.name, sbom.with_digest(transaction.path(bill.name).read_bytes(), signed.sha256))
+            transaction.record(bill.name, bill.kind)
 
 
-def _state_provenance(draft: Draft, stamp: Stamp) -> None:
-    name = provenance_name(draft.manifest)
-    earlier = draft.read(name) if name in draft.manifest.file_names else None
-    draft.write(name, provenance(draft.manifest, stamp, current_run(os.environ), earlier))
-    current = tuple(each for each in draft.manifest.artifacts if each.kind != "provenance")
-    draft.manifest = replace(draft.manifest, artifacts=current)
-    draft.record(name, "provenance")
+def _state_provenance(transaction: SigningTransaction, stamp: Stamp) -> None:
+    name = provenance_name(transaction.manifest)
+    earlier = transaction.read(name) if name in transaction.manifest.file_names else None
+    transaction.write(name, provenance(transaction.manifest, stamp, current_run(os.environ), earlier))
+    current = tuple(each for each in transaction.manifest.artifacts if each.kind != "provenance")
+    transaction.manifest = replace(transaction.manifest, artifacts=current)
+    transaction.record(name, "provenance")

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from packager.archives.inputs import resolve_inputs, split_platform
-from packager.core.companions import packages_of
-from packager.core.manifest import SBOM_SUFFIX, Artifact, Maker, Manifest
-from packager.formats.output import Output
+from packager.containers.inputs import resolve_inputs, split_platform
+from packager.model.companions import packages_of
+from packager.model.manifest import SBOM_SUFFIX, Artifact, Maker, Manifest
+from packager.model.output import OutputSpec
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class ConfigRun:
     """False where `--only` leaves outputs out."""
 
 
-def maker_of(output: Output, folder: Path, config: ConfigRun | None) -> Maker:
+def maker_of(output: OutputSpec, folder: Path, config: ConfigRun | None) -> Maker:
     options = (_relative_path(folder, config.path), *sorted(config.assignments)) if config else output.naming_options()
     return Maker(
         output=output.id or output.kind,
@@ -56,7 +56,7 @@ def superseded(
     return {each.name for each in earlier if package_of[each.name] in replaced or each.name.lower() in sboms}
 
 
-def input_globs(outputs: Sequence[Output], folder: Path) -> list[str]:
+def input_globs(outputs: Sequence[OutputSpec], folder: Path) -> list[str]:
     """The inputs with their globs unexpanded, in the form in which a `Maker` records paths."""
     patterns = (split_platform(each)[1].replace("\\", "/") for output in outputs for each in output.inputs)
     return [_relative_path(folder, Path(pattern)) for pattern in patterns]

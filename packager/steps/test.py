@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from packager.archives.scan import Scanner
-from packager.core.companions import packages_of
+from packager.containers.scan import Scanner
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
-from packager.core.manifest import Artifact, read_manifest
 from packager.core.platforms import Platform
 from packager.core.scratch import scratch_folder
 from packager.core.text import count
+from packager.ecosystems.archive.smoke import try_archive
+from packager.ecosystems.dotnet.smoke import dependencies, try_nupkg
+from packager.ecosystems.java.smoke import scratch_parent, try_jar
+from packager.ecosystems.python.smoke import try_wheel
+from packager.ecosystems.smoke.command import try_command
+from packager.ecosystems.smoke.libraries import libraries_to_load, this_platform
+from packager.ecosystems.smoke.run import FailedError, NotRunError, Package, SmokeOptions, SmokeRun
+from packager.model.companions import packages_of
+from packager.model.manifest import Artifact, read_manifest
 from packager.sign.digests import require_as_packaged
-from packager.trials.archive import try_archive
-from packager.trials.command import try_command
-from packager.trials.jar import scratch_parent, try_jar
-from packager.trials.libraries import libraries_to_load, this_platform
-from packager.trials.nuget import dependencies, try_nupkg
-from packager.trials.trial import FailedError, NotRunError, Package, Trial, TrialOptions
-from packager.trials.wheel import try_wheel
 
 log = logging.getLogger(__name__)
-_TRIALS: dict[str, Callable[[Trial], str]] = {
+_TRIALS: dict[str, Callable[[SmokeRun], str]] = {
     "jar": try_jar,
     "wheel": try_wheel,
     "archive": try_archive,
@@ -53,7 +53,7 @@ class Outcome:
     """The last lines of the program that failed."""
 
 
-def try_folder(folder: Path, options: TrialOptions) -> list[Outcome]:
+def try_folder(folder: Path, options: SmokeOptions) -> list[Outcome]:
     """What became of each package. One that fails does not stop the others."""
     recorded = read_manifest(folder).artifacts
     artifacts = [each for each in recorded if each.kind in (*_TRIALS, "testing") or each.kind != each.known_kind]
@@ -80,7 +80,7 @@ def verdict(outcomes: Sequence[Outcome]) -> PkgError | None:
     return None
 
 
-def _chosen(artifacts: Sequence[Artifact], folder: Path, options: TrialOptions) -> list[Artifact]:
+def _chosen(artifacts: Sequence[Artifact], folder: Path, options: SmokeOptions) -> list[Artifact]:
     def named(glob: str) -> list[Artifact]:
         return [each for each in artifacts if matches(each.name, [glob]) or each.kind == glob.strip().lower()]
 
@@ -96,7 +96,7 @@ def _chosen(artifacts: Sequence[Artifact], folder: Path, options: TrialOptions) 
     return chosen
 
 
-def _try(package: Package, everything: tuple[Package, ...], options: TrialOptions) -> Outcome:
+def _try(package: Package, everything: tuple[Package, ...], options: SmokeOptions) -> Outcome:
     here, artifact = this_platform(), package.artifact
     parts = dependencies(package, everything) or [package]
     platforms = tuple(sorted({platform for part in parts for platform in part.artifact.platforms}))
@@ -117,12 +117,14 @@ def _try(package: Package, everything: tuple[Package, ...], options: TrialOption
         return replace(ran, result="failed", message=str(failure), output=failure.output)
 
 
-def _run(package: Package, part: Package, beside: tuple[Package, ...], here: Platform, options: TrialOptions) -> str:
+def _run(package: Package, part: Package, beside: tuple[Package, ...], here: Platform, options: SmokeOptions) -> str:
     """`part` holds the libraries: it is the package itself, or the one that a meta-package brings in here."""
     libraries, left_out = ([], []) if options.command else libraries_to_load(part.tree, here, options.skip)
     run = try_command if options.command else _TRIALS[package.artifact.kind]
     with scratch_folder(scratch_parent() if run is try_jar else None) as scratch:
-        done = run(Trial(package=package, libraries=tuple(libraries), beside=beside, scratch=scratch, options=options))
+        done = run(
+            SmokeRun(package=package, libraries=tuple(libraries), beside=beside, scratch=scratch, options=options)
+        )
     return f"{done}; left out {', '.join(file_name(entry.path) for entry in left_out)}" if left_out else done
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from packager.core.errors import PkgError
 from packager.core.journal import make_whole
-from packager.core.manifest import CHECKSUMS, MANIFEST, read_manifest
 from packager.core.scratch import scratch_folder
 from packager.core.text import count
+from packager.model.manifest import CHECKSUMS, MANIFEST, read_manifest
 from packager.publish.asset import signed_name
 from packager.publish.connect import Access
 from packager.publish.parts import split_files
@@ -19,8 +19,8 @@ from packager.sign.digests import digest_problems
 from packager.sign.keys import load_public_keys
 from packager.sign.provenance import Origin, is_provenance, read_origin
 from packager.sign.signers import load_verifiers
-from packager.sign.subjects import signed_files
 from packager.sign.verification import Verifier, listed_digests, record_problems, signature_problems
+from packager.steps.signed_files import signed_files
 
 if TYPE_CHECKING:
     from packager.sign.openpgp import PublicKeys

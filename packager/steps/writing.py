@@ -4,27 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from packager.archives.plan import Plan
-from packager.archives.write import Writer
-from packager.checks.judge import judge_size, refuse_on
+from packager.checks.runner import check_size, refuse_on
+from packager.containers.output_folder import OutputFolder
+from packager.containers.write import Writer
 from packager.core import progress
 from packager.core.finding import Finding
-from packager.core.manifest import SBOM_SUFFIX, Artifact, file_sha256
-from packager.core.output_folder import OutputFolder
 from packager.core.stamp import Stamp
-from packager.steps.orders import Order
+from packager.model.manifest import SBOM_SUFFIX, Artifact, file_sha256
+from packager.model.plan import Plan
+from packager.steps.planning import PlannedOutput
 
 
 @dataclass(frozen=True, slots=True)
 class _Written:
-    order: Order
+    order: PlannedOutput
     plan: Plan
     path: Path
     sha256: str
 
 
-def write_orders(
-    orders: Sequence[Order], writer: Writer, folder: OutputFolder, scratch: Path, stamp: Stamp | None
+def write_outputs(
+    orders: Sequence[PlannedOutput], writer: Writer, folder: OutputFolder, scratch: Path, stamp: Stamp | None
 ) -> tuple[dict[Artifact, Path], list[Finding]]:
     """Each artifact with the place where it waits for its name, and what only its size could show."""
     version = stamp.describe if stamp else None
@@ -43,7 +43,7 @@ def write_orders(
         order, plan = each.order, each.plan
         sha256 = file_sha256(each.path) if _sign(each, scratch) else each.sha256
         artifacts[artifact := _artifact(order, plan, each.path.stat().st_size, sha256)] = each.path
-        findings += (too_large := judge_size(plan.name, artifact.size, plan, order.output.expect))
+        findings += (too_large := check_size(plan.name, artifact.size, plan, order.output.expect))
         refuse_on(too_large, order.output.expect)
         if order.describes(plan):
             path = folder.staging_path()
@@ -52,8 +52,8 @@ def write_orders(
     return artifacts, findings
 
 
-def planned_artifacts(orders: Sequence[Order]) -> Iterator[Artifact]:
-    """What `write_orders` will give, without sizes and digests."""
+def planned_artifacts(orders: Sequence[PlannedOutput]) -> Iterator[Artifact]:
+    """What `write_outputs` will give, without sizes and digests."""
     for order in orders:
         for plan in order.plans:
             yield (artifact := _artifact(order, plan, 0, ""))
@@ -61,7 +61,7 @@ def planned_artifacts(orders: Sequence[Order]) -> Iterator[Artifact]:
                 yield _sbom_artifact(artifact, 0, "")
 
 
-def _artifact(order: Order, plan: Plan, size: int, sha256: str) -> Artifact:
+def _artifact(order: PlannedOutput, plan: Plan, size: int, sha256: str) -> Artifact:
     return Artifact(
         name=plan.name,
         kind=plan.kind,
@@ -95,16 +95,16 @@ def _sign(written: _Written, scratch: Path) -> bool:
     return sign_package(written.path, written.plan.name, written.order.signers, scratch)
 
 
-def _with_own_sbom(order: Order, plan: Plan, version: str | None) -> Plan:
+def _with_own_sbom(order: PlannedOutput, plan: Plan, version: str | None) -> Plan:
     if not (order.describes(plan) and plan.kind == "wheel"):
         return plan
-    from packager.formats.wheel_record import with_dist_info_file
+    from packager.ecosystems.python.metadata.record import with_dist_info_file
 
     return with_dist_info_file(plan, "sboms/native-libraries.cdx.json", _sbom(plan, version, None))
 
 
 def _sbom(plan: Plan, version: str | None, sha256: str | None) -> bytes:
-    from packager.checks.outside import outside_dependencies
+    from packager.linking.outside import outside_dependencies
     from packager.sign.sbom import sbom
 
     return sbom(plan, version, outside_dependencies(plan.tree), sha256)

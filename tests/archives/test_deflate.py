@@ -8,7 +8,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from packager.archives.deflate import CHUNK_SIZE, deflate_streams
+from packager.containers.deflate import CHUNK_SIZE, deflate_streams
 from tests.support.tools import run
 
 DATA = b"".join(b"%d," % number for number in range(200_000))[: 2 * CHUNK_SIZE + 1]
@@ -29,5 +29,5 @@ def test_the_bytes_depend_on_neither_the_pieces_nor_the_threads(size, cuts, jobs
 
 
 def test_threads_follow_the_cpus_that_the_process_may_use():
-    ask = "from packager.archives.threads import usable_cpus; print(usable_cpus())"
+    ask = "from packager.containers.threads import usable_cpus; print(usable_cpus())"
     assert run("taskset", "--cpu-list", min(os.sched_getaffinity(0)), sys.executable, "-c", ask).stdout == "1\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import packager
-from packager.archives.scan import Scanner
+from packager.containers.scan import Scanner
 from tests.support.cli import pkg
 from tests.support.files import read_zip, write_zip, zip_bytes
 

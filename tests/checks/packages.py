@@ -6,7 +6,7 @@ import io
 import tarfile
 from pathlib import Path
 
-from packager.checks.expectations import Expectations
+from packager.model.policy import Policy
 from packager.steps.check import check
 from tests.support.compiled import library
 from tests.support.files import as_bytes, write_tree, write_zip
@@ -35,7 +35,7 @@ class Said(list):
 
 
 def said(*paths, layout=None, variant=None, **expectations):
-    verdict = check(paths, Expectations(**expectations), layout=layout, variant=variant)
+    verdict = check(paths, Policy(**expectations), layout=layout, variant=variant)
     return Said(finding for finding in verdict.findings if finding.rule != "hardening")
 
 

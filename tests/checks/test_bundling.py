@@ -7,10 +7,10 @@ from platform import machine
 
 import pytest
 
-from packager.archives.scan import Scanner
-from packager.checks.expectations import Expectations
+from packager.containers.scan import Scanner
 from packager.core.errors import PkgError
-from packager.formats.bundling import bundle
+from packager.model.policy import Policy
+from packager.transforms.bundling import bundle
 from tests.checks.packages import core, folder, tarball, user
 from tests.support import paddle
 from tests.support.cli import pkg
@@ -22,7 +22,7 @@ def brought(files, *donors, **expectations):
     """The path of each bundled file, and where it came from."""
     with Scanner() as scanner:
         (tree,) = scanner.scan([str(folder(files))])
-        whole = bundle(tree, scanner.scan(map(str, donors)), Expectations(**expectations))
+        whole = bundle(tree, scanner.scan(map(str, donors)), Policy(**expectations))
     return {entry.path: Path(entry.blob.origin).as_posix() for entry in whole.entries if entry.path not in files}
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from packager.checks.expectations import Expectations
-from packager.checks.rule_ids import RULES
 from packager.core.errors import UsageError
+from packager.core.rule_ids import RULES
+from packager.model.policy import Policy
 from tests.checks.packages import core, folder, jar, onnxruntime, said, user, wheel
 from tests.support.cli import pkg
 from tests.support.files import write_zip
@@ -138,7 +138,7 @@ def test_allow_takes_a_rule_and_a_glob(allow, left):
     ],
 )
 def test_a_value_means_the_same_however_it_is_typed(field, reader, spellings):
-    first, *others = (getattr(Expectations(**{field: each}), reader)() for each in spellings)
+    first, *others = (getattr(Policy(**{field: each}), reader)() for each in spellings)
     assert first
     assert others == [first] * len(others)
 

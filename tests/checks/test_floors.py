@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from packager.archives.scan import Scanner
-from packager.checks.wheel_tags import earned_tag, tag_is_true
+from packager.containers.scan import Scanner
+from packager.ecosystems.python.platform_tag import compute_platform_tag, tag_is_true
 from tests.binaries.samples import universal
 from tests.checks.packages import core, folder, for_musl, jar, needing, said, user, versioned, wheel
 from tests.support.compiled import library
@@ -23,7 +23,7 @@ def for_macos(version, arch="arm64"):
 def tag_of(files):
     with Scanner() as scanner:
         (tree,) = scanner.scan([str(folder(files))])
-    return earned_tag(tree.entries)
+    return compute_platform_tag(tree.entries)
 
 
 def test_a_glibc_above_the_declared_one_is_an_error():
@@ -144,7 +144,7 @@ def test_the_earned_tag_is_true_and_a_wider_one_is_not(tag):
     make, false_tag = EARNED[tag]
     with Scanner() as scanner:
         (tree,) = scanner.scan([str(folder({"libcore.so": make()}))])
-    assert earned_tag(tree.entries) == tag
+    assert compute_platform_tag(tree.entries) == tag
     assert tag_is_true(tag, tree.entries)
     assert not tag_is_true(false_tag, tree.entries)
     assert said(wheel({"libcore.so": make()}, tag)) == []

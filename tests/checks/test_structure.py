@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from packager.archives.plan import Plan
-from packager.archives.tree import Entry, Tree
-from packager.checks.expectations import Expectations
-from packager.checks.judge import judge_plans, judge_size
+from packager.checks.runner import check_plans, check_size
+from packager.model.plan import Plan
+from packager.model.policy import Policy
+from packager.model.tree import Entry, Tree
 from tests.checks.packages import Said, core, folder, jar, said, tarball, user, wheel
 from tests.support.cli import pkg
 from tests.support.files import read_zip, write_zip
@@ -24,8 +24,8 @@ def plan(*entries):
 
 def test_different_bytes_for_one_path_conflict_and_equal_ones_do_not():
     first, same, other = (Entry.made("a.txt", text) for text in ("one", "one", "two"))
-    Said(judge_plans([plan(first, other)], Expectations())).only("error conflict", "a.txt: differs in")
-    assert judge_plans([plan(first, same)], Expectations()) == []
+    Said(check_plans([plan(first, other)], Policy())).only("error conflict", "a.txt: differs in")
+    assert check_plans([plan(first, same)], Policy()) == []
 
 
 def test_backslashes_fail_a_jar_and_are_read_past_in_a_zip():
@@ -122,9 +122,9 @@ def test_the_limit_is_for_each_package_and_not_for_their_folder():
 
 
 def test_a_written_plan_is_held_to_the_limit():
-    planned, expect = plan(Entry.made("a.txt", "one")), Expectations(max_size="1 kB")
-    Said(judge_size("out.zip", 1001, planned, expect)).only("error too-large", "a.txt")
-    assert judge_size("out.zip", 1000, planned, expect) == []
+    planned, expect = plan(Entry.made("a.txt", "one")), Policy(max_size="1 kB")
+    Said(check_size("out.zip", 1001, planned, expect)).only("error too-large", "a.txt")
+    assert check_size("out.zip", 1000, planned, expect) == []
 
 
 @pytest.mark.parametrize("name", ["NUL", "aux.h", "Com1.pb.h", "what?.h", "a:b", "con/a.h", 'say "x"'])

@@ -21,26 +21,26 @@ import atheris
 from tests.support.tools import CACHE
 
 with atheris.instrument_imports(include=["packager", "pefile"]):
-    from packager.archives import pom
-    from packager.archives.blob import Blob
-    from packager.archives.content import CorruptError
-    from packager.archives.digest import digest
-    from packager.archives.jar_manifest import JarManifest
-    from packager.archives.tree import Entry, Tree, kind_of
-    from packager.archives.unpacking import Unpacker
     from packager.binaries import cuda
     from packager.binaries.facts import DamagedBinaryError
     from packager.binaries.read import read_binaries
     from packager.binaries.region import Region
-    from packager.checks.expectations import Expectations
-    from packager.checks.judge import judge_finished
-    from packager.checks.subject import Subject
-    from packager.checks.wheel_tags import promise_of
+    from packager.checks.runner import run_checks
+    from packager.containers.content import CorruptError
+    from packager.containers.digest import digest
+    from packager.containers.unpacking import Unpacker
     from packager.core import file_names, platforms, stamp, templates
     from packager.core.errors import PkgError
-    from packager.core.manifest import parse_checksum_list
     from packager.core.text import decode
-    from packager.formats import wheel_metadata
+    from packager.ecosystems.java.metadata import pom
+    from packager.ecosystems.java.metadata.manifest import JarManifest
+    from packager.ecosystems.python.metadata import headers as wheel_metadata
+    from packager.ecosystems.python.platform_tag import promise_of
+    from packager.linking.package_view import PackageView
+    from packager.model.blob import Blob
+    from packager.model.manifest import parse_checksum_list
+    from packager.model.policy import Policy
+    from packager.model.tree import Entry, Tree, kind_of
     from packager.publish.github_mark import read_mark
     from packager.sign.key_text import key_packets
 
@@ -48,7 +48,7 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     for reader in ("elf", "macho", "pe", "xcoff"):
         importlib.import_module(f"packager.binaries.{reader}")
     for reader in ("tar_reader", "zip_reader"):
-        importlib.import_module(f"packager.archives.{reader}")
+        importlib.import_module(f"packager.containers.{reader}")
 
 from tests.binaries import samples
 from tests.support.files import zip_bytes
@@ -115,9 +115,9 @@ def options(data):
         lambda: templates.fill(text, {"name": "lib", "variant": "", "describe": lambda: "v1"}),
         lambda: (platforms.named_in(text), platforms.parse_platforms([text])),
         lambda: (file_names.library_name(text), file_names.matches("lib/x64/libx.so.1", [text]), promise_of(text)),
-        lambda: Expectations(cuda_archs=text).validate(),
-        lambda: Expectations(glibc=text, macos=text, cuda=text, cudnn=text, max_size=text).validate(),
-        lambda: Expectations(allow=(text,)).validate(),
+        lambda: Policy(cuda_archs=text).validate(),
+        lambda: Policy(glibc=text, macos=text, cuda=text, cudnn=text, max_size=text).validate(),
+        lambda: Policy(allow=(text,)).validate(),
     ]
     readers[sum(data[:1]) % len(readers)]()
 
@@ -137,8 +137,8 @@ def rules(data):
     """What the rules read of a package. The first byte picks the file that gets the rest."""
     package, path = DESCRIPTIONS[sum(data[:1]) % len(DESCRIPTIONS)]
     entries = tuple(Entry.made(*each) for each in (PACKAGES[package] | {path: data[1:]}).items())
-    tree, expect = Tree(name=package, kind=kind_of(package), entries=entries), Expectations(cuda=12, cudnn=9)
-    judge_finished([Subject(tree, expect, variant="cu126_cudnn95_sm86")], expect)
+    tree, expect = Tree(name=package, kind=kind_of(package), entries=entries), Policy(cuda=12, cudnn=9)
+    run_checks([PackageView(tree, expect, variant="cu126_cudnn95_sm86")], expect)
 
 
 def binary_seeds(kind):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from packager.archives.blob import Blob
-from packager.archives.jar_manifest import JarManifest
-from packager.archives.pom import read_coordinates, with_coordinates
 from packager.core.errors import PkgError
+from packager.ecosystems.java.metadata.manifest import JarManifest
+from packager.ecosystems.java.metadata.pom import read_coordinates, with_coordinates
+from packager.model.blob import Blob
 from tests.support.cli import pkg
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from packager.core.file_names import library_name
-from packager.core.layout import shipped_layouts
+from packager.model.layout import shipped_layouts
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import read_zip, write_tree, write_zip

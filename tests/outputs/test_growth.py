@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import packager
-from packager.archives.scan import Scanner
+from packager.containers.scan import Scanner
 from packager.core.platforms import Platform
-from packager.trials.libraries import libraries_to_load
+from packager.ecosystems.smoke.libraries import libraries_to_load
 from tests.support.files import write_tree
 from tests.support.many_libraries import chain, in_three_copies, numbered
 

@@ -8,12 +8,12 @@ import pytest
 
 import packager
 from packager.api import keywords
-from packager.checks.expectations import Expectations
 from packager.core.stamping import StampRequest
-from packager.formats.archive import ArchiveOutput
-from packager.formats.jar import JarOutput
+from packager.ecosystems.archive.plan import ArchiveSpec
+from packager.ecosystems.java.plan import JarSpec
+from packager.model.policy import Policy
 from packager.steps.package import Run
-from packager.steps.release import ReleaseRequest
+from packager.steps.releasing.request import ReleaseRequest
 from tests.support.cli import pkg
 
 TIME = "2026-12-25T08:00Z"
@@ -28,8 +28,8 @@ def test_the_surface_is_small_and_documented():
 
 def test_keywords_keep_up_with_the_options():
     stamp = {field.name for field in fields(StampRequest)}
-    run = {field.name for field in fields(Run)} - {"stamp"} | stamp | set(Expectations.__struct_fields__)
-    for typed, output in ((keywords.MergeKeywords, JarOutput), (keywords.ArchiveKeywords, ArchiveOutput)):
+    run = {field.name for field in fields(Run)} - {"stamp"} | stamp | set(Policy.__struct_fields__)
+    for typed, output in ((keywords.MergeKeywords, JarSpec), (keywords.ArchiveKeywords, ArchiveSpec)):
         assert typed.__annotations__.keys() == run | set(output.__struct_fields__) - {"inputs", "id", "expect"}
     assert keywords.ReleaseKeywords.__annotations__.keys() == stamp | set(ReleaseRequest.__struct_fields__) - {"files"}
 

@@ -11,10 +11,10 @@ import pytest
 
 from packager.cli.main import COMMANDS
 from packager.cli.main import pkg as commands
+from packager.config.schema import config_schema
 from packager.core import limits
-from packager.core.layout import ArchiveLayout, JarLayout, Layout, NugetLayout, shipped_layouts
-from packager.formats.naming import NAME_VARIABLES
-from packager.steps.schema import config_schema
+from packager.ecosystems.shared.naming import NAME_VARIABLES
+from packager.model.layout import ArchiveLayout, JarLayout, Layout, NugetLayout, shipped_layouts
 from tests.project.reference import PAGE, reference
 from tests.support.cli import pkg
 from tests.support.tools import ROOT, run

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from packager.containers.output_folder import open_output_folder
 from packager.core.errors import PkgError
-from packager.core.manifest import Artifact, Manifest
-from packager.core.output_folder import open_output_folder
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest
-from packager.steps.release import ReleaseRequest, release
+from packager.model.manifest import Artifact, Manifest
+from packager.steps.release import release
+from packager.steps.releasing.request import ReleaseRequest
 from tests.support.files import write_tree
 
 COMMIT = "9001c69" + "a" * 33

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from packager.core.errors import PkgError, UsageError
-from packager.core.manifest import Coordinates
 from packager.core.toml_files import convert
-from packager.steps.release import ReleaseRequest
+from packager.model.manifest import Coordinates
 from packager.steps.releasing.loose import loose_assets
+from packager.steps.releasing.request import ReleaseRequest
 from tests.publishing.builds import (
     COMMIT,
     FILES,

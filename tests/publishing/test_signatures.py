@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from packager.containers.output_folder import open_output_folder
 from packager.core.errors import PkgError
-from packager.core.manifest import Artifact, Signature, parse_checksum_list
-from packager.core.output_folder import open_output_folder
+from packager.model.manifest import Artifact, Signature, parse_checksum_list
 from packager.sign.keys import load_signing_key
 from packager.steps.sign import sign_folder
 from tests.publishing.builds import FILES, LATER, TAG, at_once, packaged, publish, said, sha256

@@ -10,7 +10,7 @@ import pytest
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp
 from packager.core.toml_files import convert
-from packager.steps.release import ReleaseRequest
+from packager.steps.releasing.request import ReleaseRequest
 from tests.publishing.builds import COMMIT, FILES, OTHER_COMMIT, STAMP, packaged, publish, refused, said
 from tests.support.cli import pkg
 from tests.support.files import write_tree

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from packager.core.manifest import Artifact, file_sha256, read_manifest
-from packager.core.output_folder import open_output_folder
+from packager.containers.output_folder import open_output_folder
 from packager.core.stamping import StampRequest, take_stamp
+from packager.model.manifest import Artifact, file_sha256, read_manifest
 from tests.support.files import as_bytes, zip_bytes
 
 LINUX, WINDOWS = "demo-linux-x64.zip", "demo-win-x64.zip"

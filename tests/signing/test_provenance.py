@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from packager.core.manifest import file_sha256
+from packager.model.manifest import file_sha256
 from packager.sign.provenance import Run, current_run
 from tests.signing.folders import packaged
 from tests.support.cli import pkg

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from packager.core.manifest import checksum_list, file_sha256
+from packager.model.manifest import checksum_list, file_sha256
 from packager.publish.parts import part_name
 from packager.sign.keys import load_signing_key
 from packager.steps.sign import sign_folder

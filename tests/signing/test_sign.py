@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from packager.core.manifest import read_manifest
+from packager.model.manifest import read_manifest
 from tests.signing.folders import LINUX, WINDOWS, contents, packaged
 from tests.stores.samples import maven_files
 from tests.support.cli import pkg

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from packager.core.stamping import StampRequest
-from packager.steps.release import ReleaseRequest, release
+from packager.steps.release import release
+from packager.steps.releasing.request import ReleaseRequest
 from tests.support.cli import pkg
 from tests.support.files import write_tree, write_zip, zip_bytes
 from tests.support.tools import run

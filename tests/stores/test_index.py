@@ -12,7 +12,8 @@ from packager.core.stamping import StampRequest
 from packager.publish.asset import Asset
 from packager.publish.index_account import index_account
 from packager.publish.index_wheels import wheel_problems
-from packager.steps.release import ReleaseRequest, release
+from packager.steps.release import release
+from packager.steps.releasing.request import ReleaseRequest
 from tests.stores.loopback import Answer, files_in
 from tests.stores.samples import file, pip_install, publish, publish_here, sent, wheel
 from tests.support.cli import pkg

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from packager.core.errors import PkgError
-from packager.core.manifest import Coordinates
+from packager.model.manifest import Coordinates
 from packager.publish.maven_metadata import version_rank
 from tests.publishing.builds import packaged
 from tests.stores.loopback import Answer, once_each

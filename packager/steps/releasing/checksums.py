@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS
 from packager.core.scratch import scratch_folder
+from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset, signed_name
 from packager.publish.destination import Host, Stored
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from packager.archives.inputs import expand
+from packager.containers.inputs import expand
 from packager.core.errors import PkgError
-from packager.core.manifest import CHECKSUMS, Manifest, checksum_list, file_sha256, read_manifest
 from packager.core.stamp import Stamp
+from packager.model.manifest import CHECKSUMS, Manifest, checksum_list, file_sha256, read_manifest
 from packager.publish.asset import Asset
 from packager.publish.notes import FULL_NOTES
 from packager.sign.digests import require_as_packaged

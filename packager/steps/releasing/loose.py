@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from packager.archives.blob import Blob
-from packager.archives.inputs import expand
-from packager.archives.pom import read_coordinates
+from packager.containers.inputs import expand
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
-from packager.core.manifest import CHECKSUMS, SBOM_SUFFIX, Coordinates, require_file_name
 from packager.core.markdown import is_one_line
 from packager.core.platforms import named_in
+from packager.ecosystems.java.metadata.pom import read_coordinates
+from packager.model.blob import Blob
+from packager.model.manifest import CHECKSUMS, SBOM_SUFFIX, Coordinates, require_file_name
 from packager.publish.asset import Asset, AssetKind, signed_name
 from packager.publish.zip_members import nuspec_coordinates
 from packager.sign.digests import hash_files

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
-from packager.core.manifest import CHECKSUMS, Manifest
 from packager.core.stamp import Stamp, bare_version
 from packager.core.stamping import StampRequest, given_time, take_stamp
+from packager.model.manifest import CHECKSUMS, Manifest
 from packager.publish.asset import Asset
 from packager.publish.destination import Host, Record, Release, require_tag
 from packager.publish.notes import FULL_NOTES

@@ -1,1 +1,0 @@
-"""Read folders, zips and tarballs; write zips and tarballs."""

@@ -1,0 +1,160 @@
+"""What an input says it holds, before any content is read; and the refusals that need no more than that."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from packager.core import limits
+from packager.core.errors import PkgError
+from packager.core.finding import Finding, Severity
+from packager.core.text import human_size
+from packager.model.blob import Extent
+from packager.model.tree import Folders, TreeKind
+
+_ODD_PATH = re.compile(r"^/|^[A-Za-z]:|//|/$|(?:^|/)\.\.?(?:/|$)")
+_MOST_REFUSALS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A file that is yet to be read."""
+
+    path: str
+    origin: str
+    size: int
+    extent: Extent
+    crc: int | None = None
+    """What its archive says."""
+    modified: int | None = None
+    """For a file on disk: its time when it was listed."""
+    executable: bool = False
+
+
+@dataclass
+class Budget:
+    """What the inputs of one command have used of the limits."""
+
+    entries: int = 0
+    unpacked: int = 0
+    metadata: int = 0
+
+    def add_entry(self, origin: str) -> None:
+        self.entries += 1
+        if self.entries > limits.ENTRIES:
+            raise too_many_entries(origin)
+
+    def add_unpacked(self, origin: str, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > limits.UNPACKED_SIZE:
+            raise past_limit(origin, f"the inputs unpack to more than {human_size(limits.UNPACKED_SIZE)}")
+
+    def add_metadata(self, member: Member) -> None:
+        self.metadata += member.size
+        if member.size > limits.METADATA_SIZE:
+            raise past_limit(member.origin, f"a metadata file may have {human_size(limits.METADATA_SIZE)}")
+        if self.metadata > limits.ALL_METADATA_SIZE:
+            raise past_limit(member.origin, f"all metadata files may have {human_size(limits.ALL_METADATA_SIZE)}")
+
+
+@dataclass
+class Listing:
+    """Readers fill this in, and it keeps what none of them may let through."""
+
+    name: str
+    kind: TreeKind
+    origin: str
+    budget: Budget
+    archive: Member | None = None
+    outermost: "Listing | None" = None
+    """The archive on disk that this one is inside."""
+    zip_encoding: str | None = None
+    """Of the names in a zip that does not state theirs. Archives inside this one inherit it."""
+    members: list[Member] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+    flaws: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    opened: set[str] = field(default_factory=set)
+    """The origins of the members that were opened as archives."""
+    refusals: list[Finding] = field(default_factory=list)
+    unpacked: int = 0
+    _times_seen: Counter[str] = field(default_factory=Counter)
+
+    def origin_of(self, path: str) -> str:
+        return f"{self.origin}{'/' if self.kind == 'folder' else '!/'}{path}"
+
+    def admit(self, name: str, size: int = 0) -> str | None:
+        """Count an entry against the limits and give its clean path; None for the top, or one that is refused."""
+        self.budget.add_entry(self.origin)
+        self.count_unpacked(size)
+        path = name.replace("\\", "/")
+        if not path.isascii() and re.search("[\ud800-\udfff]", path):
+            return self.refuse(path.encode(errors="replace").decode(), "its name is not UTF-8")
+        if len(path.encode()) > limits.NAME_BYTES:
+            return self.refuse(f"{path[:80]}...", f"its path is past the limit of {limits.NAME_BYTES} bytes")
+        if "\0" in path:
+            return self.refuse(path, "its name holds a NUL")
+        if _ODD_PATH.search(path):
+            names = [name for name in path.split("/") if name not in ("", ".")]
+            if names and re.match(r"/|[A-Za-z]:", path):
+                return self.refuse(path, "its path is absolute")
+            if ".." in names:
+                return self.refuse(path, "its path climbs out with `..`")
+            path = "/".join(names)
+        return path or None
+
+    def count_unpacked(self, size: int) -> None:
+        self.budget.add_unpacked(self.origin, size)
+        (self.outermost or self)._hold_to_ratio(size)
+
+    def add_link(self, path: str, target: str) -> None:
+        if not 0 < len(target.encode(errors="replace")) <= limits.NAME_BYTES or re.search("[\0\ud800-\udfff]", target):
+            self.refuse(path, "it is a link whose target is no path")
+        else:
+            self.links[path] = target.replace("\\", "/")
+
+    def refuse(self, path: str, reason: str) -> str | None:
+        self.refusals.append(Finding("bad-archive", "error", path, reason, self.origin))
+        if len(self.refusals) >= _MOST_REFUSALS:
+            raise unreadable(self.refusals)
+        return None
+
+    def add_member(self, member: Member) -> None:
+        """Add a file of an archive. A name that stands twice gets an origin of its own, and is a flaw."""
+        self._times_seen[member.path] += 1
+        if (copy := self._times_seen[member.path]) > 1:
+            member = replace(member, origin=f"{member.origin} (copy {copy})")
+            message = "the archive holds this name twice, and readers differ in which they take; pack it again"
+            severity: Severity = "error" if self.kind == "wheel" else "warning"
+            self.flaws.append(Finding("bad-archive", severity, member.path, message))
+        self.members.append(member)
+
+    def close(self) -> None:
+        """Raise if anything was refused, and keep only the folders that are empty."""
+        if self.refusals:
+            raise unreadable(self.refusals)
+        if self.folders:
+            occupied = Folders([*(member.path for member in self.members), *self.links, *self.folders])
+            self.folders = {folder for folder in self.folders if folder not in occupied}
+
+    def _hold_to_ratio(self, size: int) -> None:
+        self.unpacked += size
+        if self.archive and self.unpacked > max(limits.RATIO_APPLIES_ABOVE, limits.RATIO * self.archive.size):
+            raise past_limit(self.origin, f"it unpacks to more than {limits.RATIO} times its size")
+
+
+def unreadable(refusals: list[Finding]) -> PkgError:
+    packages = ", ".join(dict.fromkeys(finding.package for finding in refusals))
+    return PkgError(f"cannot read {packages}", findings=refusals, hint="make or download the input again")
+
+
+def corrupt(origin: str, reason: str) -> PkgError:
+    return unreadable([Finding("bad-archive", "error", origin, reason, origin)])
+
+
+def past_limit(origin: str, limit: str) -> PkgError:
+    return PkgError(f"{origin} is past a limit: {limit}", hint="is this the input you meant? If so, split it")
+
+
+def too_many_entries(origin: str) -> PkgError:
+    return past_limit(origin, f"the inputs have more than {limits.ENTRIES:,} entries")

@@ -1,0 +1,120 @@
+"""Look inside an archive that stays a file of its package, to tell ordinary data from native code that no rule sees."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from packager.binaries.read import is_binary
+from packager.containers.content import PIECE_SIZE, CorruptError, first_bytes, open_stream
+from packager.containers.file_formats import TAR, FileFormat, Unread, UnreadableError, recognise_format
+from packager.containers.listing import Budget, Listing, Member
+from packager.containers.opening import fill, seekable
+from packager.containers.spool import Spool
+from packager.core import limits
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name, is_symbols
+from packager.model.blob import HEAD_SIZE, Extent
+
+
+class Prober:
+    """Has limits of its own, so that the content of data files does not count against those of the inputs."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._budget = Budget()
+        self._found: dict[Member, Unread | None] = {}
+
+    def unread(self, member: Member, file_format: FileFormat) -> Unread | None:
+        """None if the file is known to hold no code, as a `.docx`, an `.npz` or a compressed text does."""
+        if member not in self._found:
+            self._found[member] = self._probe(member, file_format, None, depth=1)
+        return self._found[member]
+
+    def _probe(self, member: Member, file_format: FileFormat, outermost: Listing | None, depth: int) -> Unread | None:
+        if file_format.reader is None:
+            return Unread(file_format)
+        if depth > limits.NESTING:
+            return Unread(file_format, f"which lies more than {limits.NESTING} archives deep")
+        listing = Listing(file_name(member.path), "zip", member.origin, self._budget, member, outermost)
+        try:
+            with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
+                _list(listing, file_format, Path(folder))
+                return self._first_unread(listing, file_format, depth)
+        except UnreadableError as error:
+            return error.unread
+        except CorruptError as error:
+            return Unread(file_format, f"which could not be read: {error}", "make or download it again")
+        except PkgError as error:
+            problem = error.findings[0].message if error.findings else error.message
+            return Unread(file_format, f"which could not be read: {problem}", "make or download it again")
+
+    def _first_unread(self, listing: Listing, file_format: FileFormat, depth: int) -> Unread | None:
+        """A binary or an unreadable archive outranks a static library."""
+        lesser = None
+        for member in listing.members:
+            head = first_bytes(member.extent, member.size, HEAD_SIZE)
+            if is_binary(head):
+                if not is_symbols(member.path):
+                    return Unread(file_format, f"which holds the binary {member.path}", has_binary=True)
+            elif inner_format := recognise_format(head, member.path):
+                inner = self._probe(member, inner_format, listing.outermost or listing, depth + 1)
+                if inner and inner.format.holds != "data":
+                    outer = replace(file_format, holds=inner.format.holds)
+                    found = replace(inner, format=outer, reason=f"which holds {member.path}, {inner}")
+                    if outer.holds == "files":
+                        return found
+                    lesser = lesser or found
+        return lesser
+
+
+def _list(listing: Listing, file_format: FileFormat, scratch: Path) -> None:
+    assert listing.archive is not None
+    assert file_format.reader is not None
+    with _HeadSpool(scratch) as spool:
+        if file_format.reader != "stream" or not _list_one_file(listing, listing.archive, file_format, spool):
+            listing.archive = seekable(listing.archive, scratch)
+            fill(listing, file_format.reader, spool)
+
+
+def _list_one_file(listing: Listing, member: Member, file_format: FileFormat, spool: Spool) -> bool:
+    """List the content of a compressed file as one member. False if it is a tarball, which has its own reader."""
+    from packager.containers.compression import BAD_STREAM, DECOMPRESSORS
+
+    path = listing.name.rpartition(".")[0] or listing.name
+    try:
+        with open_stream(member.extent, member.size) as file, DECOMPRESSORS[file_format](file) as stream:
+            head = stream.read(HEAD_SIZE)
+            inner = recognise_format(head, path)
+            if inner is TAR or path.lower().endswith(".tar"):
+                return False
+            rest = _counted(stream, listing) if inner and inner.reader else ()
+            extent = spool.add(chain([head], rest))
+    except BAD_STREAM as error:
+        if getattr(error, "errno", None):
+            raise
+        raise CorruptError(f"it is cut short or garbled ({error})") from error
+    listing.members.append(Member(path, listing.origin_of(path), extent.length, extent))
+    return True
+
+
+def _counted(stream: IO[bytes], listing: Listing) -> Iterator[bytes]:
+    """A compressed file does not state its size, so it is held to the limits while it is read."""
+    while piece := stream.read(PIECE_SIZE):
+        listing.count_unpacked(len(piece))
+        yield piece
+
+
+class _HeadSpool(Spool):
+    """Keeps only the first bytes of a file, unless that is an archive to look inside too."""
+
+    def add_stream(self, stream: IO[bytes]) -> Extent:
+        head = stream.read(HEAD_SIZE)
+        rest = iter(lambda: stream.read(PIECE_SIZE), b"")
+        inner = recognise_format(head, "")
+        extent = self.add(chain([head], rest if inner and inner.reader else ()))
+        for _ in rest:
+            pass
+        return extent

@@ -1,0 +1,187 @@
+"""Scan inputs into trees, reading each file once, on all CPUs."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from packager.containers.content import CorruptError, changed
+from packager.containers.digest import digest
+from packager.containers.file_formats import format_by_name
+from packager.containers.folder_reader import file_member
+from packager.containers.inputs import resolve_inputs
+from packager.containers.listing import Listing, Member, unreadable
+from packager.containers.metadata_files import is_metadata
+from packager.containers.threads import usable_cpus
+from packager.containers.unpacking import Unpacker
+from packager.core import progress
+from packager.core.errors import UsageError
+from packager.core.file_names import is_litter, matches
+from packager.core.finding import Finding
+from packager.core.platforms import Platform
+from packager.core.scratch import scratch_folder
+from packager.model.blob import Blob
+from packager.model.tree import Entry, Tree, TreeKind
+
+_SMALL = 128 * 1024
+_WORTH_TWO_THREADS = 16 * 1024 * 1024
+_COST_OF_A_FILE = 16 * 1024
+
+
+class Scanner:
+    """Use it in a `with` block: blobs may lie in its scratch folder, so they can be read only until that ends.
+
+    `skip` is for the command's own output, which must never be packed into itself. Without `hash_archives`, only
+    what lies in an opened archive is read, and its tree has no `file`.
+    """
+
+    def __init__(
+        self, *, exports: bool = False, hash_archives: bool = True, jobs: int | None = None, skip: Iterable[Path] = ()
+    ) -> None:
+        self._cleanup = ExitStack()
+        self.scratch = self._cleanup.enter_context(scratch_folder())
+        self.jobs = jobs or usable_cpus()
+        self._exports = exports
+        self._hash_archives = hash_archives
+        self._skip = [path.resolve() for path in (*skip, self.scratch)]
+        self._unpacker = Unpacker(self.scratch)
+        self._blobs: dict[str, Blob] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def scan(
+        self,
+        inputs: Iterable[str],
+        opens: Collection[TreeKind] = (),
+        exclude: Sequence[str] = (),
+        zip_encoding: str | None = None,
+    ) -> list[Tree]:
+        """A tree for each INPUT and for each archive of the kinds in `opens` inside one, in an order of their own.
+
+        What `exclude` names in a folder is not even looked at. `zip_encoding` is that of the names in a zip that
+        does not state theirs.
+        """
+        encoding = _checked_encoding(zip_encoding)
+        listed = [
+            (listing, each.stated)
+            for each in resolve_inputs(inputs)
+            for listing in self._unpacker.listings(each.path, opens, self._skipped(each.path, exclude), encoding)
+        ]
+        # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
+        members = [member for listing, _ in listed for member in listing.members]
+        archives = [listing.archive for listing, _ in listed if listing.archive and self._hash_archives]
+        self._read([*members, *archives])
+        return [self._tree(listing, stated) for listing, stated in listed]
+
+    def scan_folder(self, path: Path) -> tuple[Entry, ...]:
+        """The files of one folder, none of them opened as an archive."""
+        listing = self._unpacker.folder(path, self._skipped(path, ()))
+        self._read(listing.members)
+        return self._tree(listing, ()).entries
+
+    def scan_file(self, path: Path) -> Blob:
+        """One file as it is now, never opened as an archive."""
+        member = file_member(path)
+        blob = digest(member, self.scratch, lambda done: None, exports=self._exports)
+        return self._with_unread(blob, member)
+
+    def _skipped(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
+        if not folder.is_dir():
+            return lambda path: False
+        top = folder.resolve()
+        own = {path.relative_to(top).as_posix() for path in self._skip if path.is_relative_to(top)}
+        return lambda path: path in own or matches(path, exclude)
+
+    def _read(self, members: Iterable[Member]) -> None:
+        unread = {member.origin: member for member in members if member.origin not in self._blobs}
+        for member in unread.values():
+            if is_metadata(member.path):
+                self._unpacker.budget.add_metadata(member)
+        total = sum(member.size for member in unread.values())
+        # Small files are mostly the interpreter's work, and threads that share them only wait for each other.
+        batches = [[member] for member in unread.values() if member.size > _SMALL]
+        batches.append([member for member in unread.values() if member.size <= _SMALL])
+        # The most work goes first, so that no thread is left with it at the end.
+        batches.sort(key=lambda batch: -sum(member.size + _COST_OF_A_FILE for member in batch))
+        share = max(total // (2 * self.jobs), _WORTH_TWO_THREADS) if self.jobs > 1 else total
+        stopped = threading.Event()
+        with progress.task("reading", total) as report:
+
+            def advance(done: int) -> None:
+                if stopped.is_set():
+                    raise CancelledError
+                report(done)
+
+            with ThreadPoolExecutor(self.jobs) as pool:
+                try:
+                    results = pool.map(lambda batch: self._read_batch(batch, share, advance), batches)
+                    refusals = [refusal for result in results for refusal in result]
+                finally:
+                    stopped.set()
+        if refusals:
+            raise unreadable(refusals)
+
+    def _read_batch(self, members: list[Member], share: int, advance: progress.Advance) -> list[Finding]:
+        """A file above `share` would keep the other threads waiting, so it gets a second one."""
+        refusals = []
+        for member in members:
+            try:
+                threads = 2 if member.size > share else 1
+                self._blobs[member.origin] = digest(
+                    member, self.scratch, advance, exports=self._exports, threads=threads
+                )
+            except CorruptError as error:
+                if member.modified is not None:
+                    raise changed(member.origin) from error
+                archive = member.origin.removesuffix(f"!/{member.path}")
+                refusals.append(Finding("bad-archive", "error", member.path, f"it is corrupt: {error}", archive))
+        return refusals
+
+    def _with_unread(self, blob: Blob, member: Member, *, is_input: bool = False) -> Blob:
+        """Data of an unknown format is ordinary in a package, and worth reporting only as an input of its own."""
+        if blob.format is None or (blob.format.holds == "data" and not is_input):
+            return blob
+        unread = self._unpacker.unread(member, blob.format)
+        return replace(blob, unread=unread) if unread else blob
+
+    def _entry(self, member: Member, listing: Listing) -> Entry:
+        blob = self._blobs[member.origin]
+        if listing.kind == "file" and not (blob.format or blob.binaries):
+            # A failed download leaves an empty file or a web page under the archive's name.
+            blob = replace(blob, format=format_by_name(member.path))
+        if blob.format and member.origin not in listing.opened and not is_litter(member.path):
+            blob = self._with_unread(blob, member, is_input=listing.kind == "file")
+        return Entry(member.path, blob, member.executable)
+
+    def _tree(self, listing: Listing, stated: tuple[Platform, ...]) -> Tree:
+        files = [self._entry(member, listing) for member in listing.members]
+        links = [Entry.linking(path, target, listing.origin_of(path)) for path, target in listing.links.items()]
+        return Tree(
+            name=listing.name,
+            kind=listing.kind,
+            origin=listing.origin,
+            entries=tuple(sorted([*files, *links], key=lambda entry: entry.path)),
+            folders=tuple(sorted(listing.folders)),
+            stated=stated,
+            archive_size=listing.archive.size if listing.archive else None,
+            file=self._blobs[listing.archive.origin] if listing.archive and self._hash_archives else None,
+            flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
+            warnings=tuple(replace(warning, package=listing.name) for warning in listing.warnings),
+        )
+
+
+def _checked_encoding(typed: str | None) -> str | None:
+    if not (typed and typed.strip()):
+        return None
+    with suppress(LookupError, ValueError):
+        if b"a/b.c".decode(typed.strip()) == "a/b.c":
+            return typed.strip()
+    hint = "name a code page as Python does, such as gbk, cp866, shift_jis or cp437"
+    raise UsageError(f"`{typed}` in --zip-encoding is not an encoding for file names", hint=hint)

@@ -1,0 +1,62 @@
+"""Tarballs: gzip through the parallel deflater, and zstd."""
+
+import stat
+import struct
+import tarfile
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from zlib_ng import zlib_ng
+
+from packager.containers.content import pieces
+from packager.containers.deflate import deflate_level, deflate_streams
+from packager.containers.order import Item
+from packager.core.progress import Advance
+
+_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No name, no time, no system.
+_DEFAULT_ZSTD_LEVEL = 3
+
+
+def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:
+    """The uncompressed tarball, owned by root."""
+    for item in items:
+        info = tarfile.TarInfo(item.name)
+        info.mode = stat.S_IMODE(item.mode)
+        info.mtime = max(0, int(time.timestamp()))
+        if item.entry is None:
+            info.type = tarfile.DIRTYPE
+        elif item.entry.link is not None:
+            info.type, info.linkname = tarfile.SYMTYPE, item.entry.link
+        else:
+            info.size = item.entry.blob.size
+        yield info.tobuf(tarfile.PAX_FORMAT, "utf-8")
+        if item.entry and info.size:
+            for piece in pieces(item.entry.blob):
+                yield piece
+                advance(len(piece))
+            yield bytes(-info.size % tarfile.BLOCKSIZE)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def gzip_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
+    crc = size = 0
+
+    def summed() -> Iterator[bytes]:
+        nonlocal crc, size
+        for piece in stream:
+            crc, size = zlib_ng.crc32(piece, crc), size + len(piece)
+            yield piece
+
+    yield _GZIP_HEADER
+    yield from (each.data for each in deflate_streams([summed()], deflate_level(level), jobs))
+    yield struct.pack("<2L", crc, size % 2**32)
+
+
+def zstd_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
+    import zstandard
+
+    # The bytes are the same for any number of threads but zero.
+    compressor = zstandard.ZstdCompressor(level or _DEFAULT_ZSTD_LEVEL, threads=jobs, write_checksum=True)
+    frame = compressor.compressobj()
+    yield from map(frame.compress, stream)
+    yield frame.flush()

@@ -1,0 +1,1 @@
+"""Zips and tarballs of install trees."""

@@ -1,0 +1,1 @@
+"""Parsers for the nuspec and for NuGet versions."""

@@ -1,0 +1,67 @@
+"""MSBuild files for the two kinds of project that do not read `runtimes/`: .NET Framework and Visual C++."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from xml.etree.ElementTree import Element, SubElement
+
+from packager.core.platforms import Platform
+from packager.core.templates import fill
+from packager.ecosystems.dotnet.parts import add_text, xml_entry
+from packager.model.layout import NugetLayout
+from packager.model.tree import Entry
+
+_HERE = "$(MSBuildThisFileDirectory)"
+_MSBUILD = "http://schemas.microsoft.com/developer/msbuild/2003"
+_ANY_CPU = "('$(PlatformTarget)' == '' Or '$(PlatformTarget)' == 'AnyCPU')"
+_FRAMEWORK_RUNS_AS = {
+    "x64": f"'$(PlatformTarget)' == 'x64' Or ({_ANY_CPU} And '$(Prefer32Bit)' != 'true')",
+    "x86": f"'$(PlatformTarget)' == 'x86' Or ({_ANY_CPU} And '$(Prefer32Bit)' == 'true')",
+}
+
+
+def props_files(package: str, platforms: Iterable[Platform], wanted: NugetLayout) -> Iterator[Entry]:
+    """NuGet imports a file only if it is named after the package."""
+    architectures = [platform.arch for platform in platforms if platform.os == "win"]
+    if architectures:
+        for folder in ("build", "buildTransitive"):
+            yield xml_entry(f"{folder}/{package}.props", _framework(architectures, wanted.framework_folder))
+    if wanted.headers or (architectures and wanted.import_libraries):
+        yield xml_entry(f"build/native/{package}.props", _visual_cpp(architectures, wanted))
+
+
+def _framework(architectures: Sequence[str], folder: str) -> Element:
+    root = Element("Project", xmlns=_MSBUILD)
+    for arch in architectures:
+        # Conditions on items are read after all properties, so a props file sees the project's own.
+        condition = "'$(TargetFrameworkIdentifier)' == '.NETFramework'"
+        if "{arch}" not in folder:
+            runs_as = _FRAMEWORK_RUNS_AS.get(arch, f"'$(PlatformTarget)' == '{arch}'")
+            condition += f" And ({runs_as})"
+        names = re.findall(r"[^/\\]+", fill(folder, {"arch": arch}))
+        link = "\\".join([*map(_literal, names), "%(Filename)%(Extension)"])
+        group = SubElement(root, "ItemGroup", Condition=condition)
+        item = SubElement(group, "None", Include=f"{_HERE}../runtimes/win-{arch}/native/*.dll")
+        for tag, text in {"Link": link, "CopyToOutputDirectory": "PreserveNewest", "Visible": "false"}.items():
+            add_text(item, tag, text)
+    return root
+
+
+def _visual_cpp(architectures: Sequence[str], wanted: NugetLayout) -> Element:
+    root = Element("Project", xmlns=_MSBUILD)
+    if wanted.headers:
+        compiler = SubElement(SubElement(root, "ItemDefinitionGroup"), "ClCompile")
+        add_text(compiler, "AdditionalIncludeDirectories", f"{_HERE}include;%(AdditionalIncludeDirectories)")
+    for arch in architectures:
+        native = f"{_HERE}../../runtimes/win-{arch}/native"
+        condition = f"'$(Platform)' == '{'Win32' if arch == 'x86' else arch}'"
+        if wanted.import_libraries:
+            linker = SubElement(SubElement(root, "ItemDefinitionGroup", Condition=condition), "Link")
+            add_text(linker, "AdditionalLibraryDirectories", f"{native};%(AdditionalLibraryDirectories)")
+        group = SubElement(root, "ItemGroup", Condition=condition)
+        SubElement(group, "ReferenceCopyLocalPaths", Include=f"{native}/*.dll")
+    return root
+
+
+def _literal(text: str) -> str:
+    """Text in which MSBuild expands nothing."""
+    return re.sub(r"[%$@;'*?]", lambda special: f"%{ord(special[0]):02X}", text)

@@ -1,0 +1,1 @@
+"""JARs, and the POM, sources, javadoc, tests and symbols that accompany them."""

@@ -1,0 +1,57 @@
+"""A JAR for each platform: the fat JAR without the other platforms' files, so that it works alone."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from packager.core.file_names import folder_of, is_symbols
+from packager.core.platforms import Platform, named_in, spelled
+from packager.core.templates import fill
+from packager.ecosystems.java.identity import Identity
+from packager.ecosystems.java.places import is_library
+from packager.model.layout import JarLayout
+from packager.model.plan import Plan
+from packager.model.tree import Entry
+
+
+def classifier_jars(fat: Plan, identity: Identity, jar: JarLayout | None) -> Iterator[Plan]:
+    homes = _homes(fat.tree.entries, jar)
+    for platform in sorted({platform for home in homes for platform in home}):
+        entries = [entry for entry, home in zip(fat.tree.entries, homes, strict=True) if not home or platform in home]
+        classifier = _classifier(platform, jar)
+        tree = replace(fat.tree, name=identity.file_name(classifier), entries=tuple(entries))
+        yield replace(fat, tree=tree, platforms=(platform,), coordinates=identity.coordinates(classifier), findings=())
+
+
+def _homes(entries: Sequence[Entry], jar: JarLayout | None) -> list[tuple[Platform, ...]]:
+    """The platforms that each entry is there for; none for one that all need."""
+    own = [_own_platforms(entry, jar) for entry in entries]
+    platform_folders: dict[str, set[Platform]] = defaultdict(set)
+    for entry, platforms in zip(entries, own, strict=True):
+        if platforms and named_in(folder_of(entry.path)):
+            platform_folders[folder_of(entry.path)].update(platforms)
+
+    @functools.cache
+    def around(folder: str) -> tuple[Platform, ...]:
+        return tuple(platform_folders.get(folder, ())) or (around(folder_of(folder)) if folder else ())
+
+    return [platforms or around(folder_of(entry.path)) for entry, platforms in zip(entries, own, strict=True)]
+
+
+def _own_platforms(entry: Entry, jar: JarLayout | None) -> tuple[Platform, ...]:
+    if is_symbols(entry.path):
+        return spelled(entry.path.partition("/")[0])
+    slot = jar.locate(entry.path) if jar and (entry.blob.native or is_library(entry)) else None
+    read_by = slot.platforms if slot else ()
+    fitting = tuple(each for each in read_by if any(binary.runs_on(each) for binary in entry.blob.native))
+    return fitting or entry.blob.platforms or read_by
+
+
+def _classifier(platform: Platform, jar: JarLayout | None) -> str:
+    if not jar:
+        return str(platform)
+    listed = {Platform.parse(name): classifier for name, classifier in jar.classifiers.items()}
+    token = jar.token(platform)
+    word = token.replace("/", "_") if token and list(jar.platforms.values()).count(token) == 1 else str(platform)
+    return listed.get(platform) or fill(jar.classifier, {"platform": word})

@@ -1,0 +1,150 @@
+"""What a JAR is called: in its file's name, its POM and its manifest, which must all agree."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from html import escape
+
+from packager.core.errors import PkgError
+from packager.core.finding import Finding
+from packager.core.platforms import named_in
+from packager.core.stamp import Stamp
+from packager.ecosystems.java.inputs import JarInputs
+from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
+from packager.ecosystems.java.metadata.pom import read_coordinates, with_coordinates
+from packager.ecosystems.shared.naming import before_system, common_start
+from packager.model.blob import Blob
+from packager.model.manifest import Coordinates
+from packager.model.tree import Entry, Tree
+
+# A number with a dot is likelier to start the version: `x-2-core-1.0`.
+_VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
+_EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Any part may be unknown, and is empty then."""
+
+    name: str = ""
+    version: str = ""
+    group: str = ""
+    classifier: str = ""
+    """That of a JAR for one platform, such as `linux-x86_64`."""
+
+    @property
+    def stem(self) -> str:
+        return "-".join(filter(None, [self.name, self.version]))
+
+    def file_name(self, classifier: str | None = None) -> str:
+        return "-".join(filter(None, [self.stem, classifier or self.classifier])) + ".jar"
+
+    def coordinates(self, classifier: str | None = None) -> Coordinates | None:
+        """The JAR's own, or those of the file with another classifier, which is empty for the POM."""
+        classifier = self.classifier if classifier is None else classifier
+        return Coordinates(self.name, self.version, self.group or None, classifier or None) if self.version else None
+
+
+def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
+    """As the base's file name has it, or those of equal JARs; and the POM that belongs to that name."""
+    shared = common_start(jar.stem for jar in inputs.parts) if inputs.parts else ""
+    base = inputs.base.stem if inputs.base else shared
+    stem = shared if shared and named_in(base.removeprefix(shared)) else base
+    pom = _own_pom(inputs, stem)
+    known = read_coordinates(pom) if pom else Coordinates("", "")
+    if known.name and (not stem or _is_named_after(stem, known)):
+        name, version = known.name, known.version
+    else:
+        name, version = _split(stem)
+    return Identity(name, version, known.group or "", stem[len(f"{name}-{version}-") :]), pom
+
+
+def of_other_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
+    """Sources or javadoc left over from an earlier build would be published under this one's name."""
+    for jar in jars:
+        name, version = _split(jar.stem.rpartition("-")[0])
+        if name == own.name and version and own.version not in ("", version):
+            yield Finding.error("version-mismatch", jar.origin, f"it is of {version}, but the JAR is of {own.version}")
+
+
+def kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
+    """A JAR keeps its base's version unless it is restamped, whatever version the user gives the build."""
+    if not (given and own.version) or (given.phase == "at" and given.version == own.version):
+        return
+    with suppress(PkgError):  # Some versions have no Maven spelling as a nightly.
+        if given.maven == own.version:
+            return
+    build = f"a nightly of {given.version}" if given.phase != "at" else given.version
+    message = f"keeps the version {own.version}, though this build is {build}; --restamp gives it the build's version"
+    yield Finding.warning("version-mismatch", own.file_name(), message)
+
+
+def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:
+    if inherited:
+        version = identity.version or read_coordinates(inherited).version
+        return Blob.of(with_coordinates(inherited, identity.name, version)) if renamed else inherited
+    if not (identity.group and identity.version):
+        return None
+    values = {
+        "modelVersion": "4.0.0",
+        "groupId": identity.group,
+        "artifactId": identity.name,
+        "version": identity.version,
+    }
+    elements = "".join(f"  <{name}>{escape(value)}</{name}>\n" for name, value in values.items())
+    return Blob.of(f'<project xmlns="http://maven.apache.org/POM/4.0.0">\n{elements}</project>\n'.encode())
+
+
+def renamed_entries(entries: Iterable[Entry], pom: Blob | None, new: Identity, restamp: bool) -> Iterator[Entry]:
+    """The entries with the new name and version in their own POM, and with the new version in the manifest."""
+    old = read_coordinates(pom) if pom else Coordinates("", "")
+    old_folder, new_folder = (f"META-INF/maven/{old.group}/{name}/" for name in (old.name, new.name))
+    version = new.version or old.version
+    for entry in entries:
+        if entry.path == f"{old_folder}pom.xml":
+            yield Entry.made(f"{new_folder}pom.xml", with_coordinates(entry.blob, new.name, version))
+        elif entry.path == f"{old_folder}pom.properties":
+            properties = f"artifactId={new.name}\ngroupId={old.group}\nversion={version}\n"
+            yield Entry.made(f"{new_folder}pom.properties", properties)
+        elif entry.path == MANIFEST_PATH and restamp:
+            yield Entry.made(MANIFEST_PATH, _restamped(JarManifest.parse(entry.blob), version).encode())
+        else:
+            yield entry
+
+
+def _split(stem: str) -> tuple[str, str]:
+    """The name, and the version if there is one."""
+    start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
+    return (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")
+
+
+def _own_pom(inputs: JarInputs, stem: str) -> Blob | None:
+    """A POM beside the JARs, else one inside. A shaded JAR also holds those of its dependencies."""
+    if len(inputs.poms) == 1:
+        return inputs.poms[0]
+    embedded = [entry.blob for jar in inputs.parts for entry in jar.entries if _EMBEDDED_POM.fullmatch(entry.path)]
+    named = _named_for(stem, inputs.poms or embedded)
+    if inputs.poms and len({tuple(pom.text.split()) for pom in named}) != 1:
+        details = [pom.origin for pom in inputs.poms]
+        raise PkgError("the inputs have different POMs", details=details, hint="leave all but one out with --exclude")
+    return named[0] if named else None
+
+
+def _named_for(stem: str, poms: Sequence[Blob]) -> list[Blob]:
+    coordinates = [(read_coordinates(pom), pom) for pom in poms]
+    return [pom for known, pom in coordinates if stem == known.name or _is_named_after(stem, known)]
+
+
+def _is_named_after(stem: str, pom: Coordinates) -> bool:
+    own = f"{pom.name}-{pom.version}"
+    return stem.startswith(own) and not before_system(stem.removeprefix(own))
+
+
+def _restamped(manifest: JarManifest, version: str) -> JarManifest:
+    manifest.main["Implementation-Version"] = version
+    if "Bundle-Version" in manifest.main and (parts := re.fullmatch(r"(\d+(?:\.\d+){0,2})[-.]?(.*)", version)):
+        # OSGi takes exactly three numbers, and then one word.
+        numbers = [*parts[1].split("."), "0", "0"][:3]
+        manifest.main["Bundle-Version"] = ".".join(filter(None, [*numbers, re.sub(r"[^\w-]", "_", parts[2])]))
+    return manifest

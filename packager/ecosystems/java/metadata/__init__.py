@@ -1,0 +1,1 @@
+"""Parsers for a JAR's manifest and for POMs."""

@@ -1,0 +1,90 @@
+"""`META-INF/MANIFEST.MF`, read leniently and written as the JAR specification asks."""
+
+import re
+from collections.abc import Iterable, Iterator, MutableMapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from packager.core.errors import PkgError
+from packager.core.text import decode
+from packager.model.blob import Blob
+
+MANIFEST_PATH = "META-INF/MANIFEST.MF"
+_SIGNATURE_FILE = re.compile(r"META-INF/(?:[^/]+\.(?:SF|RSA|DSA|EC)|SIG-[^/]+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,69}): ?([^\0]*)")
+_LINE_BYTES = 72
+
+
+class Attributes(MutableMapping[str, str]):
+    """Names keep their spelling and their order, and match in any letter case."""
+
+    def __init__(self, items: Iterable[tuple[str, str]] = ()) -> None:
+        self._items: dict[str, tuple[str, str]] = {}
+        self.update(items)
+
+    def __getitem__(self, name: str) -> str:
+        return self._items[name.lower()][1]
+
+    def __setitem__(self, name: str, value: str) -> None:
+        self._items[name.lower()] = (self._items.get(name.lower(), (name,))[0], value)
+
+    def __delitem__(self, name: str) -> None:
+        del self._items[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, _ in self._items.values())
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+
+@dataclass(frozen=True, slots=True)
+class JarManifest:
+    main: Attributes = field(default_factory=Attributes)
+    sections: dict[str, Attributes] = field(default_factory=dict)
+    """The attributes of single entries, by path."""
+
+    @classmethod
+    def parse(cls, blob: Blob) -> Self:
+        # Lines are joined as bytes, because old tools fold them in the middle of a character.
+        text = decode(re.sub(rb"(?:\r\n|\n|\r) ", b"", blob.content), blob.origin)
+        manifest = cls()
+        section = manifest.main
+        after_gap = False
+        for line in text.split("\n"):
+            if not line.strip():
+                after_gap = True
+                continue
+            if not (attribute := _ATTRIBUTE.fullmatch(line)):
+                raise PkgError(f"{blob.origin} has a line that is not `Name: value`", details=[line[:200]])
+            if after_gap and attribute[1].lower() == "name":
+                section = manifest.sections.setdefault(attribute[2], Attributes())
+            else:
+                section[attribute[1]] = attribute[2]
+            after_gap = False
+        return manifest
+
+    def encode(self) -> bytes:
+        main = Attributes([("Manifest-Version", "1.0"), *self.main.items()])
+        sections = [[("Name", name), *each.items()] for name, each in self.sections.items() if each]
+        return b"".join(map(_section, [main.items(), *sections]))
+
+
+def is_signature_file(path: str) -> bool:
+    return _SIGNATURE_FILE.fullmatch(path) is not None
+
+
+def _section(attributes: Iterable[tuple[str, str]]) -> bytes:
+    return b"".join(_folded(f"{name}: {value}".encode()) for name, value in attributes) + b"\r\n"
+
+
+def _folded(line: bytes) -> bytes:
+    parts: list[bytes] = []
+    start = 0
+    while len(line) - start > (room := _LINE_BYTES - bool(parts)):
+        end = start + room
+        while line[end] & 0xC0 == 0x80:  # Do not split a character.
+            end -= 1
+        parts.append(line[start:end])
+        start = end
+    return b"\r\n ".join([*parts, line[start:]]) + b"\r\n"

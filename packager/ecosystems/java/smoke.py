@@ -1,0 +1,127 @@
+"""Try a JAR in a JVM: run `testing.jar` against it, or else load its libraries."""
+
+import logging
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+from packager.containers.inputs import expand
+from packager.core.errors import PkgError
+from packager.core.text import count
+from packager.ecosystems.smoke.run import FailedError, NotRunError, Package, SmokeRun, library_path, loaded, require
+
+log = logging.getLogger(__name__)
+
+
+def try_jar(run: SmokeRun) -> str:
+    java = shutil.which("java", path=os.pathsep.join([*_java_home(), os.environ.get("PATH", "")]))
+    if not java:
+        raise NotRunError("java is neither in JAVA_HOME nor on PATH")
+    tests = _tests_of(run)
+    if _classifier(run.package) or not (tests or run.options.junit):
+        return _load(run, java)
+    if not tests:
+        raise FailedError("it has no testing.jar for --junit to run")
+    if not run.options.junit:
+        log.warning("the tests in %s are not run: name the JUnit console launcher with --junit", tests.artifact.name)
+        return f"{_load(run, java)}; {tests.artifact.name} is not run without --junit"
+    return _run_tests(run, java, run.options.junit.absolute(), tests)
+
+
+def _tests_of(run: SmokeRun) -> Package | None:
+    """The JAR's own tests, or else those that the folder does not record as any other JAR's."""
+    tests = [each for each in run.beside if each.artifact.kind == "testing"]
+    own = [each for each in tests if each.main == run.package.main]
+    return next(iter(own or [each for each in tests if each.main == each.artifact.name == "testing.jar"]), None)
+
+
+def _load(run: SmokeRun, java: str) -> str:
+    if not run.libraries:
+        raise NotRunError("it has no library to load here")
+    run.write("libraries.txt", "".join(f"{entry.path}\n" for entry in run.libraries))
+    if "jdk.compiler@" not in run.attempt([java, "--list-modules"]).output:
+        raise NotRunError(f"{java} is not that of a JDK 11 or newer")
+    run.load("java", [java, "-cp", _class_path(run), run.write_template("Load.java", __package__)])
+    return f"{loaded(run.libraries)} in a JVM"
+
+
+def _run_tests(run: SmokeRun, java: str, launcher: Path, tests: Package) -> str:
+    # Tests open their models and test libraries as files, so they cannot stay in their JAR.
+    folder = run.unpack(tests.tree)
+    options = ["--scan-class-path", str(folder), "--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors"]
+    main = ["org.junit.platform.console.ConsoleLauncher", *_subcommand(launcher)]
+    temporary = f"-Djava.io.tmpdir={run.scratch}"
+    command = [java, temporary, "-cp", _class_path(run, folder, launcher), *main, *options]
+    ended = run.attempt([*command, *run.options.junit_options], library_path([folder]), folder)
+    totals = {word: int(number) for number, word in re.findall(r"\[\s*(\d+) tests (\w+)\s*\]", ended.output)}
+    if totals.get("found") == 0:
+        raise FailedError(f"JUnit found no tests in {tests.artifact.name}", ended.last_lines)
+    if totals.get("failed"):
+        raise FailedError(f"{count(totals['failed'], 'JUnit test')} failed", _failures(ended.output))
+    require(ended, "JUnit")
+    if not totals.get("successful"):
+        raise FailedError("JUnit ran no test to its end", ended.last_lines)
+    return f"{count(totals['successful'], 'JUnit test')} passed"
+
+
+def _failures(output: str) -> list[str]:
+    """Each failed test and its causes, without the stack."""
+    lines = output.rpartition("\nFailures (")[2].splitlines()[1:]
+    return [line.rstrip() for line in lines if re.match(r"  \S|\s+(?:=>|Caused by:)", line)]
+
+
+def _subcommand(launcher: Path) -> list[str]:
+    """Launchers before 1.10 know no `execute`, and those from 6.0 insist on it."""
+    try:
+        with zipfile.ZipFile(launcher) as jar:
+            return ["execute"] if any(name.endswith("/ExecuteTestsCommand.class") for name in jar.namelist()) else []
+    except zipfile.BadZipFile as error:
+        raise PkgError(f"{launcher} is not a JAR", hint="--junit takes junit-platform-console-standalone") from error
+
+
+def _class_path(run: SmokeRun, *more: Path) -> str:
+    """A classifier JAR needs the classes of the main one."""
+    jars = [each for each in run.beside if each.artifact.kind == "jar" and not _classifier(each)]
+    own = [each for each in jars if each.artifact.name == run.package.main]
+    main = [each.path for each in own or jars if _classifier(run.package)]
+    patterns = (pattern for listed in run.options.class_path for pattern in listed.split(os.pathsep) if pattern)
+    given = [path.absolute() for pattern in patterns for path in expand(pattern)]
+    paths = [run.package.path, *main, *more, *given]
+    return os.pathsep.join(
+        str(_fit_for_java(path, run.scratch / "class-path" / str(number))) for number, path in enumerate(paths)
+    )
+
+
+def _fit_for_java(path: Path, spare: Path) -> Path:
+    """The path, or that of a copy in `spare` where Java could not read it on a class path."""
+    if _is_fit_for_java(path):
+        return path
+    if path.is_dir():
+        return shutil.copytree(path, spare)
+    spare.mkdir(parents=True)
+    return shutil.copyfile(path, spare / re.sub(r"[^\w.+-]", "_", path.name, flags=re.ASCII))
+
+
+def _is_fit_for_java(path: Path) -> bool:
+    """Java reads its arguments and loads libraries in the system's code page, so only ASCII is safe everywhere."""
+    return str(path).isascii() and os.pathsep not in str(path)
+
+
+def scratch_parent() -> Path | None:
+    """The temporary folder or, if Java could not use its path, another that every user may write to."""
+    shared = (
+        [os.environ.get("PUBLIC", ""), os.environ.get("PROGRAMDATA", "")] if os.name == "nt" else ["/tmp", "/var/tmp"]
+    )
+    folders = map(Path, filter(None, [tempfile.gettempdir(), *shared]))
+    return next((each for each in folders if _is_fit_for_java(each) and os.access(each, os.W_OK)), None)
+
+
+def _classifier(package: Package) -> str | None:
+    return package.artifact.coordinates.classifier if package.artifact.coordinates else None
+
+
+def _java_home() -> list[str]:
+    return [str(Path(home) / "bin")] if (home := os.environ.get("JAVA_HOME")) else []

@@ -1,0 +1,71 @@
+"""The tags that a wheel is given, and what is said when a finished one's have to change."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+from packager.core.finding import Finding
+from packager.core.platforms import Platform
+from packager.ecosystems.python.platform_tag import compute_platform_tag, promise_of, tag_is_true
+from packager.model.tree import Entry, platforms_of
+
+_FOR_ONE_CPYTHON = re.compile(r"\.(?:cpython-|cp)(?P<version>3\d+)(?P<flags>[a-z]*)-[^./]+\.(?:so|pyd)$")
+_DERIVED_FROM_BINARIES = ("any", "linux_", "manylinux", "macosx")
+
+
+class Tags(NamedTuple):
+    """As in a file name, where each may be several with dots between them."""
+
+    python: str
+    abi: str
+    platform: str
+
+    @property
+    def expanded(self) -> list[str]:
+        return ["-".join(tag) for tag in product(*(part.split(".") for part in self))]
+
+    @property
+    def platforms(self) -> tuple[Platform, ...]:
+        return tuple(sorted({each for tag in self.platform.split(".") for each in promise_of(tag).platforms}))
+
+
+def earned(files: Sequence[Entry], platforms: Sequence[Platform]) -> Tags:
+    """Libraries that ctypes loads serve every Python."""
+    return Tags("py3", "none", compute_platform_tag(files, platforms))
+
+
+def retagged(claimed: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, list[Finding]]:
+    """A finished wheel's true tags: with a warning if its own were false, and a note if they were only modest."""
+    was_true = tag_is_true(claimed.platform, files)
+    tags = Tags(*_interpreter(claimed, files), _platform(claimed, files, was_true))
+    old, new = "-".join(claimed), "-".join(tags)
+    if tags == claimed:
+        return tags, []
+    if was_true and tags[:2] == claimed[:2]:
+        return tags, [Finding.note("bad-metadata", origin, f"was tagged {old}; its binaries earn {new}")]
+    only_the_floor = tags.platforms == claimed.platforms and not was_true
+    rule = "floor-too-high" if only_the_floor else "wrong-platform"
+    return tags, [Finding.warning(rule, origin, f"was tagged {old}, which its binaries do not keep; it is now {new}")]
+
+
+def _platform(claimed: Tags, files: Sequence[Entry], was_true: bool) -> str:
+    served = [set(platforms) for entry in files if (platforms := platforms_of([entry]))]
+    # Python code can be for one system without a binary to show it, or choose among several platforms' binaries.
+    if not served or (claimed.platform == "any" and not set.intersection(*served)):
+        return claimed.platform
+    if was_true and not claimed.platform.startswith(_DERIVED_FROM_BINARIES):
+        return claimed.platform
+    tag = compute_platform_tag(files, claimed.platforms if was_true else ())
+    says_as_much = promise_of(tag) in map(promise_of, claimed.platform.split("."))
+    return claimed.platform if was_true and says_as_much else tag
+
+
+def _interpreter(claimed: Tags, files: Sequence[Entry]) -> tuple[str, str]:
+    """An extension module's file name says which CPython alone will import it."""
+    wanted = {match.group("version", "flags") for entry in files if (match := _FOR_ONE_CPYTHON.search(entry.path))}
+    if len(wanted) != 1:
+        return claimed.python, claimed.abi
+    version, flags = wanted.pop()
+    is_true = claimed.python == f"cp{version}" and claimed.abi.startswith(f"cp{version}")
+    return (claimed.python, claimed.abi) if is_true else (f"cp{version}", f"cp{version}{flags}")

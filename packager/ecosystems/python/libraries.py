@@ -1,0 +1,93 @@
+"""The importable package that carries prebuilt libraries in a wheel."""
+
+import json
+import keyword
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
+from string import Template
+
+from packager.core.errors import PkgError, UsageError
+from packager.core.file_names import file_name, matches
+from packager.core.finding import Finding
+from packager.ecosystems.python.metadata.headers import normalised
+from packager.ecosystems.python.platform_tag import is_extension_module
+from packager.ecosystems.shared.prebuilt import Build, Library
+from packager.model.links import resolve_links
+from packager.model.tree import Entry, Tree, below
+
+_INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'
+
+
+def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> list[Entry]:
+    """The package with its libraries, headers and loader. The user's own `__init__.py` is kept."""
+    folder = package.replace(".", "/")
+    libraries = build.libraries
+    files = [library.entry.at(name) for library in libraries for name in _file_names(library)]
+    own = [
+        Entry.made("_native.py", _loader(libraries, files)),
+        *below("lib", [*files, *build.import_libraries]),
+        *below("include", build.headers),
+    ]
+    if all(entry.path != f"{folder}/__init__.py" for entry in sources):
+        own.append(Entry.made("__init__.py", _INIT))
+    return below(folder, own)
+
+
+def rival_libraries(build: Build, package: str) -> Iterator[Finding]:
+    """`load("x")` can load only one of `libx.so.1` and `libx.so.2`, though other libraries may import both."""
+    libraries = build.libraries
+    loaded = _files_by_name(libraries)
+    for library in libraries:
+        if (own := _file_names(library)[0]) != loaded[library.name]:
+            path = f"{package.replace('.', '/')}/lib/{own}"
+            message = f'ships beside {loaded[library.name]}, which is the one that load("{library.name}") loads'
+            yield Finding.warning("conflict", path, f"{message}; leave out the one that is not of this build")
+
+
+def package_name(import_name: str | None, distribution: str) -> str:
+    name = import_name or normalised(distribution)
+    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
+        raise UsageError(f"Python cannot import a package named `{name}`", hint="give another with --import-name")
+    return name
+
+
+def common_name(builds: Iterable[Build]) -> str:
+    """The library that the others are named after: `onnxruntime` beside `onnxruntime_providers_shared`."""
+    names = sorted({library.name for build in builds for library in build.libraries})
+    if not all(name.startswith(names[0]) for name in names):
+        raise UsageError("the wheel needs a name", details=[f"it holds {', '.join(names)}"], hint="pass --name")
+    return names[0]
+
+
+def python_sources(tree: Tree) -> list[Entry]:
+    """A module, a package under its own name, or the content of a folder of those, such as `src`."""
+    entries = [entry for entry in resolve_links(tree.entries) if not matches(entry.path, ["__pycache__", "*.egg-info"])]
+    if compiled := [entry.blob.origin for entry in entries if is_extension_module(entry.path)]:
+        hint = "build that wheel from its pyproject.toml or setup.py, which knows the Python version"
+        raise PkgError("a wheel for every Python cannot hold an extension module", details=compiled, hint=hint)
+    return below(tree.name, entries) if tree.find("__init__.py") else entries
+
+
+def _file_names(library: Library) -> tuple[str, ...]:
+    return library.imported_as or (library.soname,)
+
+
+def _files_by_name(libraries: Iterable[Library]) -> dict[str, str]:
+    return {library.name: _file_names(library)[0] for library in libraries}
+
+
+def _loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
+    by_name = _files_by_name(libraries)
+    # Windows ignores letter case in imports, and no other system has two libraries that differ only in it.
+    present = {entry.path.lower(): entry.path for entry in files}
+    imports = {entry.path: sorted(present[name] for name in _imports(entry) if name in present) for entry in files}
+    values = {"files": by_name, "imports": imports, "libraries": sorted(by_name)}
+    template = Template((resources.files(__package__) / "loader.py.template").read_text(encoding="utf-8"))
+    return template.substitute(
+        {name: json.dumps(value, indent=4, sort_keys=True, ensure_ascii=False) for name, value in values.items()}
+    )
+
+
+def _imports(entry: Entry) -> set[str]:
+    needs = (need for binary in entry.blob.native for need in binary.needs)
+    return {file_name(need.name).lower() for need in needs if need.binding == "plain"}

@@ -1,0 +1,1 @@
+"""Parsers for a wheel's file name, tags, METADATA, WHEEL and RECORD."""

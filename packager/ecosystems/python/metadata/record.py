@@ -1,0 +1,61 @@
+"""A wheel's RECORD, which lists every other file in it."""
+
+import base64
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from packager.core.errors import PkgError
+from packager.core.file_names import folder_of
+from packager.core.finding import Finding
+from packager.core.text import count
+from packager.model.plan import Plan
+from packager.model.tree import Entry, Tree
+
+
+def dist_info_of(tree: Tree) -> str:
+    """The name of the wheel's own `.dist-info` folder."""
+    folders = {folder_of(entry.path) for entry in tree.entries if entry.path.endswith(".dist-info/METADATA")}
+    if len(own := sorted(folder for folder in folders if "/" not in folder)) != 1:
+        details = own or ["it has no .dist-info/METADATA"]
+        hint = "a wheel has exactly one .dist-info folder; build it again"
+        raise PkgError(f"{tree.origin or tree.name} is not a wheel", details=details, hint=hint)
+    return own[0]
+
+
+def recorded(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
+    """The entries with a true RECORD, in place of any earlier one and its signatures."""
+    record = f"{dist_info}/RECORD"
+    files = [entry for entry in entries if entry.path not in (record, f"{record}.jws", f"{record}.p7s")]
+    # Where a path stands twice, the writer takes the first.
+    blobs = {entry.path: entry.blob for entry in reversed(files)}
+    text = io.StringIO()
+    rows = [(path, f"sha256={_digest(blobs[path].sha256)}", blobs[path].size) for path in sorted(blobs)]
+    csv.writer(text, lineterminator="\n").writerows([*rows, (record, "", "")])
+    return (*files, Entry.made(record, text.getvalue()))
+
+
+def changed_since_built(tree: Tree, dist_info: str) -> Iterator[Finding]:
+    """A new RECORD must not vouch in silence for files that the old one denies."""
+    if not (record := tree.find(f"{dist_info}/RECORD")):
+        return
+    listed = dict(re.findall(r'^"?(.+?)"?,sha256=([\w-]+)', record.blob.text, re.MULTILINE))
+    digests = {entry.path: _digest(entry.blob.sha256) for entry in tree.entries}
+    if changed := sorted(path for path in listed.keys() & digests.keys() if listed[path] != digests[path]):
+        others = f" and {count(len(changed) - 1, 'other file')}" if changed[1:] else ""
+        message = f"its RECORD was wrong about {changed[0]}{others}; the new one lists what is there"
+        yield Finding.warning("bad-metadata", tree.origin, message)
+
+
+def with_dist_info_file(plan: Plan, path: str, content: bytes | str) -> Plan:
+    """The wheel with one more file, at `path` below its `.dist-info`: `sboms/x.cdx.json`."""
+    dist_info = dist_info_of(plan.tree)
+    added = Entry.made(f"{dist_info}/{path}", content)
+    entries = [*(entry for entry in plan.tree.entries if entry.path != added.path), added]
+    return replace(plan, tree=replace(plan.tree, entries=recorded(entries, dist_info)))
+
+
+def _digest(sha256: str) -> str:
+    return base64.urlsafe_b64encode(bytes.fromhex(sha256)).rstrip(b"=").decode()

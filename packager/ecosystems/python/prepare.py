@@ -1,0 +1,83 @@
+"""Get a wheel output ready for its planner: build source folders, and read the `[project]` table."""
+
+import logging
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from packager.containers.inputs import expand, resolve_inputs, split_platform
+from packager.core.errors import PkgError
+from packager.core.file_names import matches
+from packager.core.locking import LOCK
+from packager.ecosystems.python.plan import WheelSpec
+
+log = logging.getLogger(__name__)
+# setuptools would ship whatever an earlier run has left in these.
+_STALE = ["/build/lib", "/build/lib.*", "/build/bdist.*"]
+
+
+def prepare(output: WheelSpec, scratch: Path) -> WheelSpec:
+    """The same output, with nothing left in it that a pure planner could not read."""
+    project = output.project
+    if project:
+        from packager.ecosystems.python.project import write_dist_info
+
+        folder = Path(tempfile.mkdtemp(dir=scratch)) / "project"
+        write_dist_info(Path(project), folder / "project.dist-info")
+        project = str(folder)
+    resolve_inputs(output.inputs)  # A mistyped input must not wait for a long build.
+    inputs = [each for argument in output.inputs for each in _with_sources_built(argument, output, scratch)]
+    return msgspec.structs.replace(output, inputs=tuple(inputs), project=project)
+
+
+def _with_sources_built(argument: str, output: WheelSpec, scratch: Path) -> list[str]:
+    _, pattern = split_platform(argument)
+    paths = expand(pattern)
+    if not any(map(_is_source, paths)):
+        return [argument]
+    stated = argument.removesuffix(pattern)
+    return [f"{stated}{_build(path, output, scratch) if _is_source(path) else path}" for path in paths]
+
+
+def _is_source(path: Path) -> bool:
+    return path.is_dir() and any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
+
+
+def _build(source: Path, output: WheelSpec, scratch: Path) -> Path:
+    """Build from a copy, since every backend writes into the folder that it builds."""
+    from packager.core.child import run_child
+
+    log.info("building %s", source)
+    work = Path(tempfile.mkdtemp(dir=scratch))
+    copy = _copy(source.resolve(), work / "source", scratch.resolve())
+    options = [f"--config-setting={setting}" for setting in output.config_settings]
+    options += [] if output.build_isolation else ["--no-isolation"]
+    ended = run_child([sys.executable, "-m", "build", "--wheel", "--outdir", work, *options, copy], work, None)
+    shutil.rmtree(work / "source", ignore_errors=True)
+    if ended.status:
+        hint = "--debug shows all of its output" + ("; --no-build-isolation downloads nothing" * output.build_isolation)
+        raise PkgError(f"cannot build a wheel from {source}", details=ended.last_lines, hint=hint)
+    return next(work.glob("*.whl"))
+
+
+def _copy(source: Path, into: Path, scratch: Path) -> Path:
+    def unwanted(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [
+            path.name
+            for path in paths
+            if path == scratch or matches(path.relative_to(source).as_posix(), _STALE) or _is_no_source(path)
+        ]
+
+    try:
+        return Path(shutil.copytree(source, into / source.name, symlinks=True, ignore=unwanted))
+    except shutil.Error as error:
+        raise PkgError(f"cannot copy {source} to build it", details=[why for _, _, why in error.args[0]]) from error
+
+
+def _is_no_source(path: Path) -> bool:
+    """A virtual environment, or the output folder, whose lock Windows lets nobody read."""
+    return path.name == LOCK or (path.is_dir() and any((path / mark).is_file() for mark in ("pyvenv.cfg", LOCK)))

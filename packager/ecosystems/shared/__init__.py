@@ -1,0 +1,1 @@
+"""Code that the planners of several ecosystems use."""

@@ -1,0 +1,1 @@
+"""What all smoke tests use to load a finished package in a child process."""

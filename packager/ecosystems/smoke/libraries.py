@@ -1,0 +1,70 @@
+"""Which of a package's libraries this machine should load, and in what order."""
+
+import platform
+import re
+import sys
+import sysconfig
+from collections import defaultdict
+from collections.abc import Sequence
+
+from packager.core.file_names import folder_of, library_name, library_suffix, matches
+from packager.core.platforms import Platform, named_in
+from packager.ecosystems.python.platform_tag import is_extension_module
+from packager.linking.package_view import PackageView
+from packager.model.tree import Entry, Tree
+
+
+def this_platform() -> Platform:
+    """That of this process, which under emulation is not the machine's."""
+    if sys.platform == "win32":
+        return Platform.parse(sysconfig.get_platform().replace("win32", "win-x86"))
+    else:  # noqa: RET505 - mypy skips only a branch.
+        musl = "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
+        return Platform.parse(f"{'linux-musl' if musl else platform.system()}-{platform.machine()}")
+
+
+def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[list[Entry], list[Entry]]:
+    """Each library once, after those that it imports; and the ones that are left out."""
+    view = PackageView(tree)
+    own = sorted((entry for entry in view.code if _is_for(entry, view, here)), key=lambda entry: len(entry.path))
+    left_out = {entry.blob.sha256: entry for entry in own if _is_left_out(entry, view, skip)}
+    waiting = {entry.blob.sha256: entry for entry in reversed(own) if entry.blob.sha256 not in left_out}
+    imports = defaultdict(list)
+    for each in view.imports:
+        if each.provider:
+            imports[each.importer.entry.blob.sha256].append(each.provider.entry.blob.sha256)
+
+    # Depth first, with a stack: a long chain of imports would pass Python's limit on recursion.
+    ordered = []
+    stack: list[str | Entry] = [entry.blob.sha256 for entry in reversed(own)]
+    while stack:
+        if isinstance(top := stack.pop(), Entry):
+            ordered.append(top)
+        elif top in waiting:
+            stack += [waiting.pop(top), *reversed(imports[top])]
+    return ordered, list(left_out.values())
+
+
+def _is_for(entry: Entry, view: PackageView, here: Platform) -> bool:
+    binaries, library = entry.blob.native, library_name(entry.path)
+    if not library or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
+        return False
+    if is_extension_module(entry.path) and view.tree.kind != "wheel":
+        return False
+    slot = view.slot(entry.path)
+    named = slot.platforms if slot else named_in(folder_of(entry.path))
+    # These loaders go by the path alone, so whatever lies there has to load.
+    if slot or (named and view.tree.kind in ("jar", "nupkg")):
+        return here in named
+    if not binaries:
+        is_linker_script = re.search(rb"(?:INPUT|GROUP)\s*\(", entry.blob.content)
+        return library.suffix == library_suffix(here) and here in (named or [here]) and not is_linker_script
+    return any(each.runs_on(here) and (not each.any_system or here in (named or [here])) for each in binaries)
+
+
+def _is_left_out(entry: Entry, view: PackageView, skip: Sequence[str]) -> bool:
+    """A plug-in, such as a provider of ONNX Runtime, can be loaded only by its host."""
+    name = named.name if (named := library_name(entry.path)) else entry.path
+    companions = view.layout.companions if view.layout else {}
+    is_plug_in = matches(name, companions) and not matches(name, companions.values())
+    return is_plug_in or not view.is_extracted(entry.path) or matches(entry.path, skip) or matches(name, skip)

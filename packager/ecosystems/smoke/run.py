@@ -1,0 +1,123 @@
+"""What every trial is given, and the two ways in which one ends without passing."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+
+from packager.containers.content import extract
+from packager.containers.scan import Scanner
+from packager.core.child import Ended, run_child
+from packager.model.links import resolve_links
+from packager.model.manifest import Artifact
+from packager.model.tree import Entry, Tree
+
+_FINISHED = "pkg: all loaded"
+"""The last words of each loading program. A library can end its process with status 0."""
+
+
+class FailedError(Exception):
+    """The package does not work here."""
+
+    def __init__(self, message: str, output: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.output = tuple(output)
+
+
+class NotRunError(Exception):
+    """This machine cannot try the package; the message says why."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SmokeOptions:
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    timeout: float = 600
+    junit: Path | None = None
+    junit_options: tuple[str, ...] = ()
+    class_path: tuple[str, ...] = ()
+    python: str | None = None
+    with_dependencies: bool = False
+    command: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Package:
+    """A finished file. It is scanned only if a trial looks inside."""
+
+    artifact: Artifact
+    path: Path
+    scanner: Scanner
+    main: str
+    """The name of the package that it accompanies, or else its own."""
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.scanner.scan([str(self.path)])[0]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SmokeRun:
+    package: Package
+    libraries: tuple[Entry, ...]
+    """Those to load on this machine, each after those that it imports."""
+    beside: tuple[Package, ...]
+    """All the packages of the output folder."""
+    scratch: Path
+    options: SmokeOptions
+
+    def attempt(
+        self, command: Sequence[str | Path], settings: Mapping[str, str] | None = None, folder: Path | None = None
+    ) -> Ended:
+        return run_child(command, folder or self.scratch, self.options.timeout, settings)
+
+    def load(self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None) -> Ended:
+        """Run one of the loading programs, which must get to its end."""
+        ended = require(self.attempt(command, settings), loader)
+        if _FINISHED not in ended.output:
+            raise FailedError(f"{loader} ended before everything was loaded", ended.last_lines)
+        return ended
+
+    def write(self, name: str, text: str) -> Path:
+        """Write a file into the scratch folder."""
+        (self.scratch / name).write_bytes(text.encode())
+        return self.scratch / name
+
+    def write_template(self, name: str, python_package: str = __package__) -> Path:
+        """Copy the file `<name>.template` of a Python package into the scratch folder."""
+        return self.write(name, (resources.files(python_package) / f"{name}.template").read_text(encoding="utf-8"))
+
+    def unpack(self, tree: Tree) -> Path:
+        """A tree's files in the scratch folder. Links become hard links, which need no special right."""
+        top = self.scratch / "unpacked"
+        top.mkdir()
+        written: dict[str, Path] = {}
+        for entry in resolve_links(tree.entries):
+            if entry.link is not None or (path := top / entry.path).exists():
+                continue
+            if entry.blob.binaries and (first := written.setdefault(entry.blob.sha256, path)) != path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.hardlink_to(first)
+            else:
+                extract(entry.blob, path)
+                path.chmod(0o755 if entry.executable else 0o644)
+        return top
+
+
+def require(ended: Ended, program: str) -> Ended:
+    if ended.status != 0:
+        raise FailedError(f"{program} {ended.how}", ended.last_lines)
+    return ended
+
+
+def library_path(folders: Iterable[Path]) -> dict[str, str]:
+    """The setting that makes the system's loader look in these folders first."""
+    variable = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
+    return {variable: os.pathsep.join(filter(None, [*dict.fromkeys(map(str, folders)), os.environ.get(variable)]))}
+
+
+def loaded(libraries: Sequence[object]) -> str:
+    return f"loaded {len(libraries)} {'library' if len(libraries) == 1 else 'libraries'}"

@@ -1,0 +1,56 @@
+"""Libraries that a package need not hold: each system's own, and well-known runtimes."""
+
+import fnmatch
+import functools
+import re
+import tomllib
+from dataclasses import dataclass, replace
+from importlib import resources
+from typing import Any
+
+from packager.core.file_names import file_name
+from packager.core.platforms import Platform
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    name: str
+    files: list[str]
+    host: bool = False
+    """It belongs to the running program or to the machine, so a bundled copy would do harm."""
+    debug: bool = False
+    scarce: bool = False
+    """Packages leave it out on purpose, though few machines have it."""
+
+
+def has_rules(platform: Platform) -> bool:
+    """Whether `pkg` knows enough about this platform to judge its binaries."""
+    return platform.os in shipped_table("system_libraries")
+
+
+def is_system(library: str, platform: Platform) -> bool:
+    names, globs = _system_libraries(platform.os)
+    name = (library if platform.os in ("osx", "ios") else file_name(library)).lower()
+    return name in names or f"{name}.dll" in names or globs.match(name) is not None
+
+
+@functools.cache
+def find_runtime(library: str) -> Runtime | None:
+    for runtime in (Runtime(**table) for table in shipped_table("runtimes")["runtime"]):
+        for pattern in runtime.files:
+            if match := re.fullmatch(pattern, file_name(library), re.IGNORECASE):
+                return replace(runtime, name=runtime.name.format(*match.groups()))
+    return None
+
+
+@functools.cache
+def shipped_table(name: str) -> dict[str, Any]:
+    """One of the TOML files beside the rules."""
+    return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@functools.cache
+def _system_libraries(system: str) -> tuple[frozenset[str], re.Pattern[str]]:
+    words = shipped_table("system_libraries").get(system, "").lower().split()
+    names = frozenset(word if "." in word else f"{word}.dll" for word in words if "*" not in word)
+    return names, re.compile("|".join(fnmatch.translate(word) for word in words if "*" in word) or "(?!)")

@@ -1,0 +1,97 @@
+"""Symbolic links, and the copies that CI systems turn them into."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, pairwise, takewhile
+
+from packager.core import limits
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name, folder_of, library_name
+from packager.model.tree import Entry
+
+_MOST_HOPS = 40
+
+
+def follow(path: str, links: Mapping[str, str]) -> str:
+    """The path that `path` leads to, given each link's target. Refuses a loop and a way out of the tree."""
+    resolved: list[str] = []
+    ahead = path.split("/")[::-1]
+    hops = 0
+    while ahead:
+        name = ahead.pop()
+        if name == "..":
+            if not resolved:
+                raise PkgError(f"the link {path} leads outside its input")
+            resolved.pop()
+        elif name not in ("", "."):
+            if (target := links.get("/".join([*resolved, name]))) is None:
+                resolved.append(name)
+            elif target.startswith("/") or target[1:2] == ":":
+                raise PkgError(f"the link {path} leads outside its input, to {target}")
+            elif (hops := hops + 1) > _MOST_HOPS:
+                raise PkgError(f"the link {path} is part of a loop")
+            else:
+                ahead += target.split("/")[::-1]
+    return "/".join(resolved)
+
+
+def leads_outside(path: str, links: Mapping[str, str]) -> str | None:
+    """Why a link cannot be followed within its tree, if it cannot."""
+    try:
+        follow(path, links)
+    except PkgError as error:
+        return error.message
+    return None
+
+
+def link_targets(entries: Iterable[Entry]) -> dict[str, str]:
+    return {entry.path: entry.link for entry in entries if entry.link is not None}
+
+
+def resolve_links(entries: Iterable[Entry]) -> list[Entry]:
+    """Replace links by what they lead to, for formats that have none. A broken link stays, for the rules."""
+    entries = list(entries)
+    if not (links := link_targets(entries)):
+        return entries
+    files = {entry.path: entry for entry in entries if entry.link is None}
+    paths = sorted(files)
+
+    def copies(link: Entry) -> Iterator[Entry]:
+        if leads_outside(link.path, links):
+            return
+        target = follow(link.path, links)
+        if target in files:
+            yield files[target].at(link.path)
+        after = (paths[index] for index in range(bisect_left(paths, f"{target}/"), len(paths)))
+        for path in takewhile(lambda path: path.startswith(f"{target}/"), after):
+            yield files[path].at(link.path + path.removeprefix(target))
+
+    resolved = (each for entry in entries for each in (entry.link is not None and list(copies(entry))) or [entry])
+    # Each link to a folder copies all of it, so a small input could otherwise fill the memory.
+    if len(found := list(islice(resolved, limits.ENTRIES + 1))) > limits.ENTRIES:
+        message = f"with its links to folders resolved, an input has more than {limits.ENTRIES:,} entries"
+        raise PkgError(message, hint="leave those links out with --exclude")
+    return found
+
+
+def alias_groups(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """Group the equal files that are one library under several names, the shortest name first.
+
+    `libx.so`, `libx.so.1` and `libx.so.1.2.3` in one folder are a group; any other entry is a group of its own.
+    """
+    groups: dict[object, list[Entry]] = defaultdict(list)
+    for index, entry in enumerate(entries):
+        named = library_name(entry.path) if entry.blob.binaries else None
+        groups[(folder_of(entry.path), named.unversioned, entry.blob.sha256) if named else index].append(entry)
+    return [sorted(group, key=lambda entry: (len(entry.path), entry.path)) for group in groups.values()]
+
+
+def restore_links(entries: Iterable[Entry]) -> list[Entry]:
+    """Turn copies of one library back into the chain of links that its install step made."""
+    restored = []
+    for group in alias_groups(entries):
+        distinct = list({entry.path: entry for entry in group}.values())
+        restored += [Entry.linking(short.path, file_name(long.path)) for short, long in pairwise(distinct)]
+        restored.append(distinct[-1])
+    return restored

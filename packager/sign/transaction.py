@@ -1,0 +1,76 @@
+"""An output folder as it will be once it is signed. The folder itself changes only at the end, all at once."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from packager.containers.output_folder import OutputFolder
+from packager.core.errors import PkgError
+from packager.model.manifest import Artifact, Signature, file_sha256, require_file_name
+
+
+class SigningTransaction:
+    def __init__(self, folder: OutputFolder, scratch: Path) -> None:
+        self.manifest = folder.manifest
+        self._folder = folder
+        self._scratch = scratch
+        self._states = {path: _state(path) for path in (self.path(each.name) for each in self.manifest.published)}
+        """Of each file when its digest was taken or checked, to notice a change before it was signed."""
+
+    def path(self, name: str) -> Path:
+        """Where the file's latest bytes are, under its own name."""
+        return self._scratch / name if self.is_new(name) else self._folder.path / name
+
+    def is_new(self, name: str) -> bool:
+        return (self._scratch / name).exists()
+
+    def read(self, name: str) -> bytes | None:
+        return self.path(name).read_bytes() if self.path(name).is_file() else None
+
+    def write(self, name: str, content: bytes) -> None:
+        require_file_name(name, "signing would make")
+        if content != self.read(name):
+            (self._scratch / name).write_bytes(content)
+
+    def editable(self, name: str) -> Path:
+        """A copy of the file to change. `record` it afterwards."""
+        if not self.is_new(name):
+            shutil.copyfile(self._folder.path / name, self._scratch / name)
+        return self._scratch / name
+
+    def record(self, name: str, kind: str) -> Artifact:
+        """Enter a file's present size and digest in the manifest."""
+        self._states[self.path(name)] = _state(self.path(name))
+        size, sha256 = self.path(name).stat().st_size, file_sha256(self.path(name))
+        known = next((each for each in self.manifest.artifacts if each.name == name), None)
+        artifact = (
+            replace(known, size=size, sha256=sha256)
+            if known
+            else Artifact(name=name, kind=kind, size=size, sha256=sha256)
+        )
+        self.manifest = self.manifest.adding([artifact])
+        return artifact
+
+    def set_signatures(self, signatures: list[Signature]) -> None:
+        """Of two with one name, the later counts."""
+        by_name = {signature.name: signature for signature in signatures}
+        self.manifest = replace(self.manifest, signatures=tuple(by_name[name] for name in sorted(by_name)))
+
+    def commit(self) -> list[str]:
+        """Make it so, and name the recorded files that are new or changed."""
+        if touched := [path.name for path, state in self._states.items() if _state(path) != state]:
+            hint = "let other programs finish with the folder, and check that no signer changes the file that it reads"
+            raise PkgError("files changed while they were being signed", details=touched, hint=hint)
+        changed = sorted(filter(self.is_new, self.manifest.file_names))
+        staged = {name: shutil.copyfile(self.path(name), self._folder.staging_path()) for name in changed}
+        self._folder.commit(self.manifest, staged)
+        return changed
+
+
+def _state(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a file is written or replaced. Hashing each file once more would take far longer."""
+    if not path.is_file():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,0 +1,149 @@
+"""Choose and rename the files of scanned inputs, the same way for every kind of output."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from packager.checks.runner import refuse_on
+from packager.checks.structure import links_out_of
+from packager.checks.unexamined import unread_inputs
+from packager.core.file_names import file_name, is_litter, matches, package_path
+from packager.core.finding import Finding
+from packager.ecosystems.shared.naming import JAVA_DOMAIN
+from packager.model.blob import Blob
+from packager.model.layout import recognise
+from packager.model.output import OutputSpec
+from packager.model.tree import Tree
+
+log = logging.getLogger(__name__)
+
+_PACKAGES = ("jar", "wheel", "nupkg")
+# An archive that holds only one of these has no top folder: they start install trees and Java packages.
+_CONTENT_FOLDER = re.compile(
+    rf"bin|lib(?:s|32|64)?|include|share|runtimes|natives?|jni|META-INF|{JAVA_DOMAIN}", re.IGNORECASE
+)
+
+
+def select(scanned: Sequence[Tree], output: OutputSpec) -> tuple[list[Tree], list[Finding]]:
+    """The trees that have something left to package, and findings for empty inputs and links that lead out of one.
+
+    Raises if an input could not be read, before a planner can fail for the lack of what it holds.
+    """
+    trees = [_without_top_folder(_without_litter(tree), output) for tree in scanned]
+    empty = [tree for tree in trees if not tree.entries and tree.kind not in _PACKAGES]
+    _warn_of_idle_rules(trees, output)
+    chosen = [_chosen(tree, output) for tree in trees]
+    # An archive that was opened goes with the entry that it was opened from.
+    unwanted = _origins(trees) - _origins(chosen) if output.include or output.exclude else set()
+    kept = [
+        _renamed(tree, output.rename)
+        for tree in chosen
+        if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, output.exclude)))
+    ]
+    _refuse_unread(kept, output)
+    excluded = " but those that --exclude names" if output.exclude else ""
+    message = f"this input holds no files{excluded}; did the job that fills it fail?"
+    findings = [Finding.error("missing-platform", tree.origin, message) for tree in empty]
+    findings += [replace(finding, package=tree.name) for tree in kept for _, finding in links_out_of(tree)]
+    if output.kind != "archive":
+        kept = [tree for tree in map(_without_links_out, kept) if tree.entries]
+    return kept, findings
+
+
+def _without_links_out(tree: Tree) -> Tree:
+    """Only an archive can carry a link. The other formats copy its target, which for these was never read."""
+    outside = {entry.path for entry, _ in links_out_of(tree)}
+    return replace(tree, entries=tuple(each for each in tree.entries if each.path not in outside)) if outside else tree
+
+
+def _refuse_unread(trees: Sequence[Tree], output: OutputSpec) -> None:
+    """Data, static libraries and programs may be packaged as they are, and an archive carries all that a folder has."""
+    errors = [
+        finding
+        for tree, finding in unread_inputs(trees, in_folders=output.kind != "archive")
+        if tree.kind != "file" or _is_only_a_container(tree.entries[0].blob)
+    ]
+    refuse_on(output.expect.without_allowed(errors), output.expect)
+
+
+def _is_only_a_container(blob: Blob) -> bool:
+    return blob.unread is not None and blob.unread.format.holds == "files" and not blob.binaries
+
+
+def _without_litter(tree: Tree) -> Tree:
+    entries = tuple(entry for entry in tree.entries if not is_litter(entry.path))
+    return replace(tree, entries=entries, folders=tuple(folder for folder in tree.folders if not is_litter(folder)))
+
+
+def _without_top_folder(tree: Tree, output: OutputSpec) -> Tree:
+    """An archive of one folder stands for that folder."""
+    if tree.kind not in ("zip", "tar") or not tree.entries:
+        return tree
+    top = tree.entries[0].path.partition("/")[0]
+    paths = [*(entry.path for entry in tree.entries), *tree.folders]
+    if _CONTENT_FOLDER.fullmatch(top) and top != tree.stem:
+        return tree
+    if not all(path.startswith(f"{top}/") for path in paths):
+        return tree
+    if output.kind == "jar" and recognise(paths) and not recognise(path[len(top) + 1 :] for path in paths):
+        return tree  # The loader's own, such as `linux` in `linux/x64/org/lwjgl`.
+    return replace(
+        tree,
+        name=top,
+        entries=tuple(entry.at(entry.path[len(top) + 1 :]) for entry in tree.entries),
+        folders=tuple(folder[len(top) + 1 :] for folder in tree.folders),
+    )
+
+
+def _chosen(tree: Tree, output: OutputSpec) -> Tree:
+    # A finished package needs its classes and metadata, so `include` picks packages but nothing inside them.
+    include = () if tree.kind in _PACKAGES else _for_tree(output.include, tree)
+    exclude = _for_tree(output.exclude, tree)
+    if not include and not exclude:
+        return tree
+
+    def is_wanted(path: str) -> bool:
+        return (not include or matches(path, include)) and not matches(path, exclude)
+
+    entries = tuple(entry for entry in tree.entries if is_wanted(entry.path))
+    return replace(tree, entries=entries, folders=tuple(filter(is_wanted, tree.folders)))
+
+
+def _for_tree(globs: Sequence[str], tree: Tree) -> list[str]:
+    """A glob may start with the input's own folder, as a listing of its archive does."""
+    own = re.compile(rf"\s*\.?[/\\]?{re.escape(tree.name)}(?=[/\\]\S)", re.IGNORECASE)
+    return [*globs, *(glob[start.end() :] for glob in globs if (start := own.match(glob)))]
+
+
+def _renamed(tree: Tree, rules: Mapping[str, str]) -> Tree:
+    if not rules:
+        return tree
+    entries = tuple(entry.at(_new_path(entry.path, rules) or entry.path) for entry in tree.entries)
+    return replace(tree, entries=entries, folders=tuple(_new_path(each, rules) or each for each in tree.folders))
+
+
+def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
+    """The first rule that fits decides. A target that ends in `/` is a folder to move a glob's matches into."""
+    for old, new in rules.items():
+        if new.strip().endswith(("/", "\\")):
+            if matches(path, [old]):
+                return package_path(f"{new.strip()}{file_name(path)}", "the new name")
+        elif f"{path}/".startswith(f"{(start := package_path(old, 'the old name'))}/"):
+            return package_path(new.strip() + path.removeprefix(start), "the new name")
+    return None
+
+
+def _warn_of_idle_rules(trees: Sequence[Tree], output: OutputSpec) -> None:
+    paths = [entry.path for tree in trees for entry in tree.entries] if output.include or output.rename else []
+    for glob in output.include:
+        spellings = {each for tree in trees for each in _for_tree([glob], tree)}
+        if not any(matches(path, spellings) for path in paths):
+            log.warning("no input has a file for `%s` to include", glob)
+    for old, new in output.rename.items():
+        if not any(_new_path(path, {old: new}) for path in paths):
+            log.warning("no input has a file `%s` to rename", old)
+
+
+def _origins(trees: Iterable[Tree]) -> set[str]:
+    return {entry.blob.origin for tree in trees for entry in tree.entries}

@@ -1,1 +1,0 @@
-"""Load finished packages as their users will, each in a child process."""
