@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packager.containers.file_formats import Unread
-from packager.core.file_names import is_litter, is_sidecar, is_symbols, library_name
+from packager.core.file_names import is_litter, is_symbols, library_name
 from packager.core.finding import Finding, Severity
+from packager.core.sidecars import is_sidecar
 from packager.core.text import count
 from packager.linking.package_view import PackageView
 from packager.linking.places import platforms_named

@@ -11,7 +11,7 @@ import msgspec
 
 from packager.core.errors import PkgError, UsageError, nearest
 from packager.core.templates import ESCAPED, fill_some
-from packager.core.text import read_text
+from packager.core.text import read_text, split_list
 from packager.core.toml_files import Table, convert, parse_toml
 from packager.ecosystems.archive.plan import ArchiveSpec
 from packager.ecosystems.dotnet.plan import NugetSpec
@@ -97,7 +97,7 @@ def load_config(path: Path, assignments: Sequence[str] = ()) -> Config:
 
 def chosen_outputs(outputs: Sequence[OutputSpec], only: Iterable[str]) -> list[OutputSpec]:
     """The outputs whose id or variant is among `only`, or all if that is empty."""
-    wanted = {word.lower() for text in only for word in re.findall(r"[^\s,;]+", text)}
+    wanted = {word.lower() for text in only for word in split_list(text)}
     names = [{word.lower() for word in (output.id or output.kind, output.variant) if word} for output in outputs]
     for word in sorted(wanted.difference(*names)):
         raise UsageError(f"no output has the id `{word}`", hint=nearest(word, set().union(*names)))

@@ -21,8 +21,9 @@ from packager.containers.nested import Prober
 from packager.containers.opening import fill, format_of, seekable
 from packager.containers.spool import Spool
 from packager.core import limits
-from packager.core.file_names import file_name, is_litter, is_sidecar, library_name
+from packager.core.file_names import file_name, is_litter, library_name
 from packager.core.finding import Finding
+from packager.core.sidecars import is_sidecar
 from packager.model.blob import HEAD_SIZE
 from packager.model.links import leads_outside
 from packager.model.tree import TreeKind, input_kind_of

@@ -22,17 +22,6 @@ _LITTER = re.compile(
     re.IGNORECASE,
 )
 _SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
-_SIDECAR = re.compile(
-    r"""
-      (?:^|/) release\.json $
-    | (?:^|[/._-]) (?: (?:SHA\d*|MD5|B2)SUMS? | checksums? ) (?:\.txt)? $
-    | \.(?: asc | sig | minisig | md5 | sha\d+ | sigstore | attestation | intoto\.jsonl?
-          | (?: sigstore | cdx | spdx | sbom | provenance )\.json ) $
-    | \.(?: zip | 7z | tar | t?gz | t?xz | t?zst | bz2 | jar | aar | whl | nupkg )
-      \.(?: bundle | pem | crt | cert | p7s | gpg | sign | spdx | sbom | (?:md5|sha\d+)\.txt ) $
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,11 +83,6 @@ def typed_path(typed: str) -> Path:
 def is_litter(path: str) -> bool:
     """Left by Finder, Explorer, git, a CI system or a `pkg` that was killed."""
     return _LITTER.search(f"/{path}") is not None
-
-
-def is_sidecar(path: str) -> bool:
-    """A signature, checksum, SBOM or record that describes the packages beside it."""
-    return _SIDECAR.search(path) is not None
 
 
 def is_symbols(path: str) -> bool:

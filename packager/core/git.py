@@ -1,14 +1,13 @@
 """Ask git about a checkout. Nothing here changes a repository or its configuration."""
 
-import os
 import re
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from packager.core.errors import PkgError
+from packager.core.programs import MissingProgramError, child_environment, run_program
 from packager.core.stamp import tag_rank
 
 HASH_LENGTH = 7
@@ -31,23 +30,15 @@ class Position:
 
 
 def git(folder: Path, *arguments: str) -> str:
-    """What git prints, without the last line end."""
+    """What git prints, with plain line ends and without the last one."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
-        result = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=os.environ | {"LC_ALL": "C"},
-            check=False,
-        )
-    except FileNotFoundError as error:
+        result = run_program(command, environment=child_environment({"LC_ALL": "C"}), separate_errors=True)
+    except MissingProgramError as error:
         raise GitError("git is not installed", hint="install git") from error
-    if result.returncode:
-        raise _explain(folder, result.stderr.strip())
-    return result.stdout.rstrip("\r\n")
+    if result.status:
+        raise _explain(folder, result.errors.strip())
+    return re.sub(r"\r\n?", "\n", result.output).rstrip("\n")
 
 
 def head(folder: Path) -> str | None:

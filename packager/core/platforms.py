@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from packager.core.errors import UsageError
+from packager.core.text import split_list
 
 _SYSTEMS = {
     "linux-musl": r"linux-musl|musllinux(?:-\d-\d)?|alpine|musl",
@@ -79,7 +80,7 @@ def named_in(name: str) -> tuple[Platform, ...]:
 
 def parse_platforms(lists: Iterable[str]) -> tuple[Platform, ...]:
     """Read lists as people type them: split at commas, semicolons or white space."""
-    words = [word for text in lists for word in re.findall(r"""[^\s,;\[\]"']+""", text)]
+    words = [word for text in lists for word in split_list(text)]
     return tuple(sorted({platform for word in words for platform in spelled(word) or [Platform.parse(word)]}))
 
 

@@ -1,18 +1,119 @@
-"""What holds for every outside program that `pkg` hands a package to."""
+"""Run another program: git, a signer, twine, a build backend or a smoke test. No shell is involved."""
 
+import logging
 import os
 import re
-from collections.abc import Iterable
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from packager.core.errors import PkgError
 
+log = logging.getLogger(__name__)
+_KEPT_BYTES = 256 * 1024
+_SHOWN_LINES = 40
 
-def inherited_environment() -> dict[str, str]:
-    """Ours, without the OpenPGP key and its passphrase."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
+
+class MissingProgramError(PkgError):
+    """The program is not on PATH, or may not be run."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramResult:
+    status: int | None
+    """None if the program was stopped at the time limit."""
+    output: str
+    """Standard output, together with standard error unless that was kept apart."""
+    errors: str = ""
+
+    @property
+    def how_it_ended(self) -> str:
+        if self.status is None:
+            return "was stopped at the time limit"
+        if self.status < 0:
+            return f"was ended by signal {-self.status} ({signal.strsignal(-self.status)})"
+        return f"exited with status {self.status}"
+
+    @property
+    def last_lines(self) -> list[str]:
+        return [line.rstrip() for line in self.output.splitlines() if line.strip()][-_SHOWN_LINES:]
+
+
+def run_program(
+    command: Sequence[str | Path],
+    *,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    separate_errors: bool = False,
+    contained: bool = False,
+) -> ProgramResult:
+    """Run a program to its end, or until `timeout` seconds have passed. The default environment is `child_environment`.
+
+    `contained` is for programs that run other people's code, such as builds and tests. Whatever they start is ended
+    with them, and only the end of their output is kept. They have no terminal, so a signer that asks for a PIN
+    must not be contained.
+    """
+    program, *arguments = map(str, command)
+    if not (found := shutil.which(program)):
+        raise MissingProgramError(f"there is no program `{program}`", hint="check its name, its rights and PATH")
+    if contained:
+        log.debug("running %s", " ".join([found, *arguments]))
+    # A process that the program leaves behind would keep a pipe open, so a contained one writes to a file.
+    with (
+        tempfile.TemporaryFile() if contained else nullcontext() as file,
+        subprocess.Popen(
+            [Path(found).absolute(), *arguments],
+            cwd=folder,
+            env=child_environment() if environment is None else environment,
+            stdin=subprocess.PIPE,
+            stdout=file or subprocess.PIPE,
+            stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
+            start_new_session=contained,
+        ) as child,
+    ):
+        try:
+            output, errors = child.communicate(stdin, timeout)
+            status = child.returncode
+        except subprocess.TimeoutExpired:
+            output, errors, status = b"", b"", None
+        finally:
+            if contained:
+                _kill_descendants(child)
+            child.kill()
+        if file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _KEPT_BYTES))
+            output = file.read()
+    result = ProgramResult(status, output.decode(errors="replace"), (errors or b"").decode(errors="replace"))
+    if contained:
+        log.debug("%s", result.output)
+    return result
+
+
+def child_environment(settings: Mapping[str, str] | None = None) -> dict[str, str]:
+    """This process's environment with `settings` added, and without the OpenPGP key and its passphrase."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PKG_SIGNING_")}
+    return {**inherited, **(settings or {})}
 
 
 def require_literal_arguments(program: str, arguments: Iterable[str], file: str, hint: str) -> None:
     """Windows runs a batch file through cmd.exe, even when it is told to use no shell."""
     if program.lower().endswith((".bat", ".cmd")) and re.search(r'[&|<>^%!"\r\n]', "".join(arguments)):
         raise PkgError(f"cannot hand {file} to a batch file: cmd.exe would act on an argument", hint=hint)
+
+
+def _kill_descendants(child: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        if child.poll() is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, check=False)
+    else:
+        # macOS denies permission where only zombies are left.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal, Self, get_args
 
 from packager.core.errors import PkgError
+from packager.core.text import unquoted
 
 Phase = Literal["before", "at", "after"]
 """Where a build stands to its version: a nightly on the way to it, the release itself, or past its tag."""
@@ -93,7 +94,7 @@ class Stamp:
     def from_token(cls, token: str) -> Self:
         hint = "set it to the `stamp` member of `pkg version --json`"
         problem = PkgError(f"PKG_STAMP is not a stamp: `{token}`", hint=hint)
-        match = _TOKEN.fullmatch(token.strip().strip("\"'"))
+        match = _TOKEN.fullmatch(unquoted(token))
         phases: dict[str, Phase] = {phase: phase for phase in get_args(Phase)}
         if not match or match[3] not in phases or bare_version(match[2]) != match[2]:
             raise problem

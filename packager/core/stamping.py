@@ -9,7 +9,7 @@ from pathlib import Path
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Phase, Stamp, bare_version, in_utc
-from packager.core.text import read_text
+from packager.core.text import read_text, unquoted
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def given_version(request: StampRequest) -> str | None:
     text = read_text(request.version_file) if request.version_file else request.version
     if text is None:
         return None
-    if bare_version(text := text.strip().strip("\"'")) is None:
+    if bare_version(text := unquoted(text)) is None:
         where = f" in {request.version_file}" if request.version_file else ""
         problem = f"`{text[:80]}`{where} is not a version" if text else f"the version{where} is empty"
         raise (PkgError if where else UsageError)(problem, hint="write it like 1.17.0 or 1.18.0-rc1, on one line")

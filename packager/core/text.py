@@ -1,6 +1,7 @@
 """Text as people save it, and sizes and counts as people read them."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
 
 _MOST_NAMED = 4
+_QUOTES = "\"'"
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -57,3 +59,13 @@ def listed(things: Iterable[object]) -> str:
 
 def dotted(version: Iterable[int | str]) -> str:
     return ".".join(map(str, version))
+
+
+def unquoted(typed: str) -> str:
+    """A value without the white space and quotes around it. cmd.exe and CI variables pass quotes on."""
+    return typed.strip().strip(_QUOTES)
+
+
+def split_list(typed: str) -> list[str]:
+    """The items of a list as people type it: with commas, semicolons or spaces, and maybe brackets and quotes."""
+    return re.findall(rf"[^\s,;\[\]{_QUOTES}]+", typed)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from packager.model.manifest import SBOM_SUFFIX, Artifact
+from packager.core.sidecars import SBOM_SUFFIX
+from packager.model.manifest import Artifact
 
 
 def packages_of(artifacts: Sequence[Artifact]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from packager.core.errors import UsageError
+from packager.core.text import split_list
 
 _TARGET = re.compile(
     r"(?:(?P<real>sm_?)|(?P<virtual>compute_?))?(?P<major>[1-9]\d?)\.?(?P<minor>\d[af]?)(?P<form>-real|-virtual|\+ptx)?"
@@ -23,7 +24,7 @@ class GpuTarget:
 
 def parse_gpu_targets(text: str) -> tuple[GpuTarget, ...]:
     """Read `75-real;86`, and also `7.5 8.6+PTX` and `sm_75,compute_86`."""
-    return tuple(dict.fromkeys(map(_target, re.findall(r"""[^\s,;\[\]"']+""", text))))
+    return tuple(dict.fromkeys(map(_target, split_list(text))))
 
 
 def machine_code_serves(code: str, gpu: str) -> bool:

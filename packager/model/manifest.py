@@ -17,7 +17,6 @@ from packager.core.text import read_text
 
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
-SBOM_SUFFIX = ".cdx.json"
 FORMAT = 1
 _NO_HAND_EDITS = "delete that file and package again; --version and --time change a build's name"
 

@@ -7,6 +7,7 @@ from packager.core.file_names import library_name, matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform, parse_platforms
 from packager.core.rule_ids import RULES
+from packager.core.text import split_list, unquoted
 from packager.core.toml_files import Table
 from packager.model.gpu_targets import GpuTarget, parse_gpu_targets
 
@@ -71,7 +72,7 @@ class Policy(Table, frozen=True, kw_only=True):
         """Each allowed rule with its glob, which is empty where the rule is allowed everywhere."""
         allowed = []
         for rules, _, glob in (text.partition(":") for text in self.allow):
-            for word in re.findall(r"[^\s,;]+", rules) or [rules] * bool(glob):
+            for word in split_list(rules) or [rules] * bool(glob):
                 if (rule := word.lower().replace("_", "-")) not in RULES:
                     raise UsageError(f"`{word}` in --allow is not a rule", hint=nearest(rule, RULES))
                 allowed.append((rule, glob.strip()))
@@ -97,7 +98,7 @@ class Policy(Table, frozen=True, kw_only=True):
 
 
 def _typed(value: str | int | None) -> str:
-    return "" if value is None else str(value).strip().strip("\"'")
+    return "" if value is None else unquoted(str(value))
 
 
 def _version(option: str, value: str | int | None, shape: str, example: str) -> Version | None:

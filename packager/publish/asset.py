@@ -13,7 +13,6 @@ from packager.core.progress import Advance
 from packager.model.manifest import ArtifactKind, Coordinates
 
 AssetKind = ArtifactKind | Literal["signature", "part", "checksums", "notes"]
-SIGNATURE_SUFFIXES = (".asc", ".minisig", ".sig", ".sigstore.json")
 PIECE = 2**20
 """How much of a file is in memory at a time."""
 
@@ -81,11 +80,6 @@ def sha256_of(pieces: Iterable[bytes]) -> str:
     for piece in pieces:
         digest.update(piece)
     return digest.hexdigest()
-
-
-def signed_name(name: str) -> str | None:
-    """The name of the file that this one signs, if it is named like a detached signature."""
-    return next((name.removesuffix(suffix) for suffix in SIGNATURE_SUFFIXES if name.endswith(suffix)), None)
 
 
 class Body(io.BufferedIOBase):

@@ -14,6 +14,7 @@ from azure.storage.blob import ContainerClient
 
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal
+from packager.core.text import unquoted
 from packager.publish.retrying import Patience, TransientError
 from packager.publish.web import origin, reaching, refusal, untrusted
 
@@ -121,7 +122,7 @@ def _account_settings() -> dict[str, str]:
 
 def _variable(name: str, *, public: bool = False) -> str:
     """Without the quotes that `set NAME="value"` leaves in it on Windows."""
-    value = os.environ.get(name, "").strip().strip("\"'")
+    value = unquoted(os.environ.get(name, ""))
     return value if public else conceal(value)
 
 

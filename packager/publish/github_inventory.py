@@ -12,8 +12,9 @@ from contextlib import suppress
 from itertools import product
 
 from packager.core.errors import PkgError
+from packager.core.sidecars import signed_name
 from packager.model.manifest import CHECKSUMS, checksum_list, parse_checksum_list
-from packager.publish.asset import Asset, signed_name
+from packager.publish.asset import Asset
 from packager.publish.destination import Inventory
 from packager.publish.github_api import RemoteAsset
 from packager.publish.github_assets import ReleaseAssets, packaged_sha256, stated_sha256

@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from packager.core.errors import PkgError
+from packager.core.sidecars import SIGNATURE_SUFFIXES, signed_name
 from packager.model.manifest import CHECKSUMS, checksum_list
-from packager.publish.asset import SIGNATURE_SUFFIXES, Asset, signed_name
+from packager.publish.asset import Asset
 from packager.publish.delivery import Delivery
 from packager.publish.destination import Contents, Host, Inventory, Release, Stored
 from packager.publish.notes import FULL_NOTES, Notes

@@ -8,7 +8,7 @@ from twine.exceptions import TwineException
 from twine.utils import DEFAULT_CONFIG_FILE, DEFAULT_REPOSITORY, TEST_REPOSITORY, get_repository_from_config
 
 from packager.core.errors import PkgError
-from packager.core.programs import inherited_environment
+from packager.core.programs import child_environment
 from packager.core.secrets import conceal, secret
 from packager.publish.connect import web_address
 from packager.publish.web import origin
@@ -47,7 +47,7 @@ class IndexAccount:
     def environment(self) -> dict[str, str]:
         """For twine. The rest is handed on, since trusted publishing needs the CI system's own variables."""
         settings = {"TWINE_USERNAME": self.user, "TWINE_PASSWORD": self.password, "TWINE_CERT": self.authorities}
-        inherited = {name: value for name, value in inherited_environment().items() if name not in settings}
+        inherited = {name: value for name, value in child_environment().items() if name not in settings}
         return inherited | {name: value for name, value in settings.items() if value}
 
 

@@ -6,7 +6,6 @@ a time limit on its requests and ends it at the first refusal, printing the answ
 
 import re
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 
 from packager.core.errors import PkgError
+from packager.core.programs import run_program
 from packager.publish.retrying import TransientError
 from packager.publish.web import reaching, refusal, shown
 
@@ -32,19 +32,13 @@ class _Failure(msgspec.Struct):
 
 def upload_wheel(wheel: Path, url: str, environment: dict[str, str], timeout: float) -> None:
     options = ["--no-color", "upload", "--non-interactive", "--disable-progress-bar", "--repository-url", url]
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, str(timeout), *options, str(wheel.absolute())],
-        env=environment | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        check=False,
+    done = run_program(
+        [sys.executable, "-P", "-m", __name__, str(timeout), *options, wheel.absolute()],
+        environment=environment | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "1000"},
     )
-    if done.returncode == 0:
+    if done.status == 0:
         return
-    lines = [" ".join(line.split()) for line in done.stdout.split("\n") if line.strip()]
+    lines = [" ".join(line.split()) for line in done.output.splitlines() if line.strip()]
     if not (lines and lines[-1].startswith(_MARK)):
         raise PkgError(f"twine did not upload {wheel.name}", details=[f"twine said: {line}" for line in lines[-8:]])
     failure = msgspec.json.decode(lines[-1].removeprefix(_MARK), type=_Failure)

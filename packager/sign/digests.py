@@ -7,7 +7,8 @@ from pathlib import Path
 
 from packager.core import progress
 from packager.core.errors import PkgError
-from packager.model.manifest import MANIFEST, SBOM_SUFFIX, Artifact, file_sha256
+from packager.core.sidecars import SBOM_SUFFIX
+from packager.model.manifest import MANIFEST, Artifact, file_sha256
 
 
 def hash_files(paths: Sequence[Path]) -> list[str]:

@@ -3,7 +3,7 @@
 import base64
 import re
 
-from packager.core.text import decode
+from packager.core.text import decode, unquoted
 
 # The first byte of a secret or public key packet, in the old and the new packet format.
 _KEY_PACKET = re.compile(rb"[\x94-\x9b\xc5\xc6]")
@@ -27,7 +27,7 @@ def key_packets(data: bytes, origin: str) -> bytes:
     bodies = [body[0] for block in _BLOCK.findall(text) if (body := _BODY.search(block))]
     if bodies:
         return b"".join(map(_from_base64, bodies))
-    unwrapped = _from_base64(text.strip().strip("\"'"))
+    unwrapped = _from_base64(unquoted(text))
     if _KEY_PACKET.match(unwrapped) or b"BEGIN PGP" in unwrapped.replace(b"\0", b""):
         return key_packets(unwrapped, origin)
     raise ValueError("no key block")

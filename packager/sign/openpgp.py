@@ -16,11 +16,11 @@ from packager.core.errors import PkgError, UsageError
 from packager.core.limits import METADATA_SIZE
 from packager.core.scratch import scratch_folder
 from packager.core.secrets import conceal, secret
+from packager.core.sidecars import OPENPGP_SUFFIX
 from packager.sign.key_text import key_packets, trimmed
 from packager.sign.keys import KEY_VARIABLE
 
 PASSPHRASE_VARIABLE = "PKG_SIGNING_PASSPHRASE"
-SUFFIX = ".asc"
 _EXPORT_HINT = "export it with `gpg --armor --export-secret-keys KEY_ID`"
 _LARGEST_SIGNATURE = 10**6
 
@@ -30,7 +30,7 @@ class PublicKeys:
     """The keys whose signatures are accepted."""
 
     name: ClassVar[str] = "openpgp"
-    suffix: ClassVar[str] = SUFFIX
+    suffix: ClassVar[str] = OPENPGP_SUFFIX
 
     certificates: tuple[pysequoia.Cert, ...]
 
@@ -72,7 +72,7 @@ class SigningKey:
     """An unlocked secret key."""
 
     name: ClassVar[str] = PublicKeys.name
-    suffix: ClassVar[str] = SUFFIX
+    suffix: ClassVar[str] = OPENPGP_SUFFIX
 
     public: PublicKeys
     _signer: pysequoia.PySigner

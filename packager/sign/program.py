@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import zipfile
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from packager.core.errors import PkgError
-from packager.core.programs import inherited_environment, require_literal_arguments
+from packager.core.programs import child_environment, require_literal_arguments, run_program
 from packager.core.scratch import scratch_folder
 from packager.core.secrets import conceal, redact
 from packager.core.templates import fill
@@ -139,25 +138,15 @@ class Signer:
         program, *rest = arguments(command, values)
         program = shutil.which(program) or program
         require_literal_arguments(program, rest, paths["file"].name, hint="name the program itself in the profile")
-        try:
-            done = subprocess.run(
-                [program, *rest],
-                input=os.fsencode(typed),
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env=self._environment(),
-                timeout=self.profile.timeout,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            hint = "it may be waiting for a PIN; or raise `timeout` in the profile"
-            raise PkgError(f"{self.name} did not end within {self.profile.timeout} s", hint=hint) from None
-        return done.returncode, done.stdout.decode(errors="replace")
-
-    def _environment(self) -> dict[str, str]:
-        """With the profile's variables as they were read, and without the OpenPGP key."""
+        # The program gets the profile's variables as they were read: trimmed, and with their defaults.
         own = {name: value for name, value in self.values.items() if value or name in os.environ}
-        return inherited_environment() | own
+        result = run_program(
+            [program, *rest], environment=child_environment(own), stdin=os.fsencode(typed), timeout=self.profile.timeout
+        )
+        if result.status is None:
+            hint = "it may be waiting for a PIN; or raise `timeout` in the profile"
+            raise PkgError(f"{self.name} did not end within {self.profile.timeout} s", hint=hint)
+        return result.status, result.output
 
 
 def _value(name: str, variable: Variable) -> str:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from packager.containers.inputs import resolve_inputs
 from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
-from packager.core.file_names import is_litter, is_sidecar
+from packager.core.file_names import is_litter
+from packager.core.sidecars import is_sidecar
 from packager.diff.differences import Difference, compare
 from packager.linking.package_view import PackageView
 from packager.model.manifest import CHECKSUMS

@@ -14,17 +14,10 @@ from packager.containers.scan import Scanner
 from packager.containers.write import Writer
 from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
+from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, source_date
-from packager.model.manifest import (
-    CHECKSUMS,
-    MANIFEST,
-    SBOM_SUFFIX,
-    Artifact,
-    ArtifactKind,
-    Manifest,
-    require_file_name,
-)
+from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, ArtifactKind, Manifest, require_file_name
 from packager.model.output import OutputSpec
 from packager.model.tree import kind_of
 from packager.steps.build_identity import LazyStamp, checkout_commit

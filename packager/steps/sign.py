@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from packager.containers.output_folder import open_output_folder
 from packager.core.errors import PkgError, UsageError
 from packager.core.scratch import scratch_folder
+from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
-from packager.model.manifest import SBOM_SUFFIX, Manifest, read_manifest
+from packager.model.manifest import Manifest, read_manifest
 from packager.sign.detached import DetachedSigner, sign_detached
 from packager.sign.digests import require_as_packaged, require_current_sboms
 from packager.sign.keys import KEY_VARIABLE, load_signing_key

@@ -14,8 +14,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from packager.containers.inputs import resolve_inputs, split_platform
+from packager.core.sidecars import SBOM_SUFFIX
 from packager.model.companions import packages_of
-from packager.model.manifest import SBOM_SUFFIX, Artifact, Maker, Manifest
+from packager.model.manifest import Artifact, Maker, Manifest
 from packager.model.output import OutputSpec
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from packager.core.errors import PkgError
 from packager.core.journal import make_whole
 from packager.core.scratch import scratch_folder
+from packager.core.sidecars import signed_name
 from packager.core.text import count
 from packager.model.manifest import CHECKSUMS, MANIFEST, read_manifest
-from packager.publish.asset import signed_name
 from packager.publish.connect import Access
 from packager.publish.parts import split_files
 from packager.publish.served import download_release

@@ -9,8 +9,9 @@ from packager.containers.output_folder import OutputFolder
 from packager.containers.write import Writer
 from packager.core import progress
 from packager.core.finding import Finding
+from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
-from packager.model.manifest import SBOM_SUFFIX, Artifact, file_sha256
+from packager.model.manifest import Artifact, file_sha256
 from packager.model.plan import Plan
 from packager.steps.planning import PlannedOutput
 

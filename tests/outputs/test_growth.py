@@ -51,11 +51,13 @@ def test_a_long_chain_of_imports_is_ordered_for_loading():
 
 def test_tags_that_are_no_version_cost_no_run_of_git(repository, monkeypatch):
     runs = []
-    run = subprocess.run
+    run = subprocess.Popen
 
     def describe():
         with monkeypatch.context() as patch:
-            patch.setattr(subprocess, "run", lambda *arguments, **options: runs.append(1) or run(*arguments, **options))
+            patch.setattr(
+                subprocess, "Popen", lambda *arguments, **options: runs.append(1) or run(*arguments, **options)
+            )
             runs.clear()
             return packager.stamp().describe.rpartition("-")[0], len(runs)
 

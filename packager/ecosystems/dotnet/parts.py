@@ -24,7 +24,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Nuspec:
+class NuspecFields:
     id: str
     version: str
     authors: str
@@ -40,7 +40,7 @@ class Nuspec:
             raise UsageError(f"`{self.project_url}` is not a web address", hint="start it with https://")
 
 
-def package_parts(nuspec: Nuspec, paths: Sequence[str]) -> list[Entry]:
+def package_parts(nuspec: NuspecFields, paths: Sequence[str]) -> list[Entry]:
     """The parts for a package that holds `paths`, which are already percent-encoded."""
     manifest = f"{nuspec.id}.nuspec"
     name = hashlib.sha256(f"{nuspec.id} {nuspec.version}".encode()).hexdigest()[:32]
@@ -64,7 +64,7 @@ def add_text(parent: Element, tag: str, text: str | None, **attributes: str) -> 
         SubElement(parent, tag, attributes).text = text
 
 
-def _manifest(nuspec: Nuspec, paths: Sequence[str]) -> Element:
+def _manifest(nuspec: NuspecFields, paths: Sequence[str]) -> Element:
     def find(pattern: str) -> str | None:
         return min((path for path in paths if re.fullmatch(pattern, path, re.IGNORECASE)), default=None)
 
@@ -93,7 +93,7 @@ def _relationships(manifest: str, properties: str) -> Element:
     return root
 
 
-def _core_properties(nuspec: Nuspec) -> Element:
+def _core_properties(nuspec: NuspecFields) -> Element:
     namespaces = {"xmlns": f"{_OPC}/metadata/core-properties", "xmlns:dc": "http://purl.org/dc/elements/1.1/"}
     root = Element("coreProperties", namespaces)
     add_text(root, "dc:creator", nuspec.authors)

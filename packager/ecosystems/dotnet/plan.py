@@ -10,7 +10,7 @@ from packager.core.errors import UsageError
 from packager.core.file_names import matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.ecosystems.dotnet.parts import Nuspec, package_parts
+from packager.ecosystems.dotnet.parts import NuspecFields, package_parts
 from packager.ecosystems.dotnet.props import props_files
 from packager.ecosystems.shared.prebuilt import Build, sort_builds
 from packager.model.layout import Layout, NugetLayout
@@ -41,7 +41,7 @@ class NugetSpec(OutputSpec, frozen=True, kw_only=True, tag="nuget"):
         if not self.name:
             raise UsageError("a NuGet package needs an id", hint="pass --name, such as --name Contoso.Engine.Native")
         builds, findings = sort_builds(materials.trees, materials.layout)
-        nuspec = Nuspec(
+        nuspec = NuspecFields(
             id=_valid_id(".".join(filter(None, [self.name, self.variant]))),
             version=materials.stamp().nuget,
             authors=(self.authors or "").strip() or self.name,
@@ -61,7 +61,7 @@ class NugetSpec(OutputSpec, frozen=True, kw_only=True, tag="nuget"):
             plans = [self._package(nuspec, builds, materials)]
         return [replace(plans[0], findings=(*plans[0].findings, *findings)), *plans[1:]]
 
-    def _package(self, nuspec: Nuspec, builds: Mapping[Platform, Build], materials: PlanInputs) -> Plan:
+    def _package(self, nuspec: NuspecFields, builds: Mapping[Platform, Build], materials: PlanInputs) -> Plan:
         wanted = materials.layout.nuget if materials.layout else NugetLayout()
         if self.headers is not None:
             wanted = NugetLayout(
@@ -79,7 +79,7 @@ class NugetSpec(OutputSpec, frozen=True, kw_only=True, tag="nuget"):
         return replace(plan, platforms=tuple(builds), layout=materials.layout, findings=(*findings, *notes))
 
 
-def _plan(nuspec: Nuspec, entries: Sequence[Entry]) -> Plan:
+def _plan(nuspec: NuspecFields, entries: Sequence[Entry]) -> Plan:
     # NuGet reads each name as a URI, in which `libstdc++` would lose its pluses.
     encoded = [entry.at(quote(entry.path)) for entry in distinct(entries)]
     parts = package_parts(nuspec, [entry.path for entry in encoded])

@@ -7,6 +7,7 @@ from itertools import accumulate, takewhile
 
 from packager.core.errors import PkgError
 from packager.core.file_names import is_symbols, library_name, matches
+from packager.core.sidecars import SIGNATURE_OR_CHECKSUM
 from packager.ecosystems.shared.absent_platforms import named_platforms
 from packager.ecosystems.shared.naming import JAVA_DOMAIN, common_start, origin_names
 from packager.model.blob import Blob
@@ -21,7 +22,7 @@ _SIBLING = re.compile(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
 _IN_A_PACKAGE = re.compile(rf"(?:^|/)(?:(?:{JAVA_DOMAIN})/[^/]+|META-INF)/")
 _OF_JAVA = re.compile(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
 # These describe the files as they were before the merge.
-_OUTDATED = re.compile(r"\.(?:jar|pom|zip)\.(?:asc|md5|sha\d+)$", re.IGNORECASE)
+_OUTDATED = re.compile(rf"\.(?:jar|pom|zip)(?:{SIGNATURE_OR_CHECKSUM})$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,15 +6,11 @@ from dataclasses import dataclass
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.ecosystems.python.finalise import Tags, earned, retagged
-from packager.ecosystems.python.metadata.headers import (
-    header_values,
-    index_refusals,
-    normalised,
-    restamped,
-    with_header,
-)
+from packager.ecosystems.python.finalise import earned, retagged
+from packager.ecosystems.python.metadata.headers import header_values, index_refusals, restamped, with_header
+from packager.ecosystems.python.metadata.names import Tags, normalised
 from packager.ecosystems.python.metadata.record import changed_since_built, dist_info_of, recorded
+from packager.ecosystems.python.platform_tag import platforms_of_tags
 from packager.model.links import resolve_links
 from packager.model.manifest import Coordinates
 from packager.model.plan import Plan
@@ -97,7 +93,7 @@ def finish(contents: WheelContents, name: str, version: str) -> Plan:
     return Plan(
         tree=Tree(name=file_name, kind="wheel", entries=entries, origin=contents.origin),
         kind="wheel",
-        platforms=contents.platforms or tags.platforms,
+        platforms=contents.platforms or platforms_of_tags(tags),
         coordinates=Coordinates(name, version),
         findings=(*contents.findings, *findings, *index_refusals(metadata, tags.platform, dist_info)),
     )

@@ -2,32 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import product
-from typing import NamedTuple
 
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.ecosystems.python.platform_tag import compute_platform_tag, promise_of, tag_is_true
+from packager.ecosystems.python.metadata.names import Tags
+from packager.ecosystems.python.platform_tag import compute_platform_tag, platforms_of_tags, promise_of, tag_is_true
 from packager.model.tree import Entry, platforms_of
 
 _FOR_ONE_CPYTHON = re.compile(r"\.(?:cpython-|cp)(?P<version>3\d+)(?P<flags>[a-z]*)-[^./]+\.(?:so|pyd)$")
 _DERIVED_FROM_BINARIES = ("any", "linux_", "manylinux", "macosx")
-
-
-class Tags(NamedTuple):
-    """As in a file name, where each may be several with dots between them."""
-
-    python: str
-    abi: str
-    platform: str
-
-    @property
-    def expanded(self) -> list[str]:
-        return ["-".join(tag) for tag in product(*(part.split(".") for part in self))]
-
-    @property
-    def platforms(self) -> tuple[Platform, ...]:
-        return tuple(sorted({each for tag in self.platform.split(".") for each in promise_of(tag).platforms}))
 
 
 def earned(files: Sequence[Entry], platforms: Sequence[Platform]) -> Tags:
@@ -44,7 +27,7 @@ def retagged(claimed: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, 
         return tags, []
     if was_true and tags[:2] == claimed[:2]:
         return tags, [Finding.note("bad-metadata", origin, f"was tagged {old}; its binaries earn {new}")]
-    only_the_floor = tags.platforms == claimed.platforms and not was_true
+    only_the_floor = platforms_of_tags(tags) == platforms_of_tags(claimed) and not was_true
     rule = "floor-too-high" if only_the_floor else "wrong-platform"
     return tags, [Finding.warning(rule, origin, f"was tagged {old}, which its binaries do not keep; it is now {new}")]
 
@@ -56,7 +39,7 @@ def _platform(claimed: Tags, files: Sequence[Entry], was_true: bool) -> str:
         return claimed.platform
     if was_true and not claimed.platform.startswith(_DERIVED_FROM_BINARIES):
         return claimed.platform
-    tag = compute_platform_tag(files, claimed.platforms if was_true else ())
+    tag = compute_platform_tag(files, platforms_of_tags(claimed) if was_true else ())
     says_as_much = promise_of(tag) in map(promise_of, claimed.platform.split("."))
     return claimed.platform if was_true and says_as_much else tag
 

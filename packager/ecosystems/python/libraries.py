@@ -9,7 +9,7 @@ from string import Template
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name, matches
 from packager.core.finding import Finding
-from packager.ecosystems.python.metadata.headers import normalised
+from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.platform_tag import is_extension_module
 from packager.ecosystems.shared.prebuilt import Build, Library
 from packager.model.links import resolve_links

@@ -18,7 +18,8 @@ from packager.ecosystems.python.libraries import (
     python_sources,
     rival_libraries,
 )
-from packager.ecosystems.python.metadata.headers import distribution_name, header_values, normalised, with_header
+from packager.ecosystems.python.metadata.headers import distribution_name, header_values, with_header
+from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.metadata.record import dist_info_of
 from packager.ecosystems.shared.prebuilt import Build, is_licence, sort_builds
 from packager.model.output import OutputSpec, PlanInputs

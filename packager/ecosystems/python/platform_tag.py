@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from packager.binaries.facts import Binary, version_key
 from packager.core.errors import PkgError
 from packager.core.platforms import Platform, spelled
+from packager.ecosystems.python.metadata.names import Tags
 from packager.linking import manylinux
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
@@ -168,3 +169,7 @@ def _macos_tag(binaries: Sequence[PlacedBinary], platforms: Sequence[Platform]) 
         return f"macosx_10_{minor + bool(patch)}_{machine}"
     major += bool(minor or patch)
     return f"macosx_{SKIPPED_MACOS.stop if major in SKIPPED_MACOS else major}_0_{machine}"
+
+
+def platforms_of_tags(tags: Tags) -> tuple[Platform, ...]:
+    return tuple(sorted({each for tag in tags.platform_tags for each in promise_of(tag).platforms}))

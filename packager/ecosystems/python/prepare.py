@@ -12,6 +12,7 @@ from packager.containers.inputs import expand, resolve_inputs, split_platform
 from packager.core.errors import PkgError
 from packager.core.file_names import matches
 from packager.core.locking import LOCK
+from packager.core.programs import run_program
 from packager.ecosystems.python.plan import WheelSpec
 
 log = logging.getLogger(__name__)
@@ -48,14 +49,13 @@ def _is_source(path: Path) -> bool:
 
 def _build(source: Path, output: WheelSpec, scratch: Path) -> Path:
     """Build from a copy, since every backend writes into the folder that it builds."""
-    from packager.core.child import run_child
-
     log.info("building %s", source)
     work = Path(tempfile.mkdtemp(dir=scratch))
     copy = _copy(source.resolve(), work / "source", scratch.resolve())
     options = [f"--config-setting={setting}" for setting in output.config_settings]
     options += [] if output.build_isolation else ["--no-isolation"]
-    ended = run_child([sys.executable, "-m", "build", "--wheel", "--outdir", work, *options, copy], work, None)
+    command: list[str | Path] = [sys.executable, "-m", "build", "--wheel", "--outdir", work, *options, copy]
+    ended = run_program(command, folder=work, contained=True)
     shutil.rmtree(work / "source", ignore_errors=True)
     if ended.status:
         hint = "--debug shows all of its output" + ("; --no-build-isolation downloads nothing" * output.build_isolation)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packager.containers.content import extract
 from packager.containers.scan import Scanner
-from packager.core.child import Ended, run_child
+from packager.core.programs import ProgramResult, child_environment, run_program
 from packager.model.links import resolve_links
 from packager.model.manifest import Artifact
 from packager.model.tree import Entry, Tree
@@ -71,10 +71,18 @@ class SmokeRun:
 
     def attempt(
         self, command: Sequence[str | Path], settings: Mapping[str, str] | None = None, folder: Path | None = None
-    ) -> Ended:
-        return run_child(command, folder or self.scratch, self.options.timeout, settings)
+    ) -> ProgramResult:
+        return run_program(
+            command,
+            folder=folder or self.scratch,
+            environment=child_environment(settings),
+            timeout=self.options.timeout,
+            contained=True,
+        )
 
-    def load(self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None) -> Ended:
+    def load(
+        self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None
+    ) -> ProgramResult:
         """Run one of the loading programs, which must get to its end."""
         ended = require(self.attempt(command, settings), loader)
         if _FINISHED not in ended.output:
@@ -107,9 +115,9 @@ class SmokeRun:
         return top
 
 
-def require(ended: Ended, program: str) -> Ended:
+def require(ended: ProgramResult, program: str) -> ProgramResult:
     if ended.status != 0:
-        raise FailedError(f"{program} {ended.how}", ended.last_lines)
+        raise FailedError(f"{program} {ended.how_it_ended}", ended.last_lines)
     return ended
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from packager.core.errors import PkgError
 from packager.core.scratch import scratch_folder
+from packager.core.sidecars import signed_name
 from packager.model.manifest import CHECKSUMS
-from packager.publish.asset import Asset, signed_name
+from packager.publish.asset import Asset
 from packager.publish.destination import Host, Stored
 
 if TYPE_CHECKING:

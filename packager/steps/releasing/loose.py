@@ -10,10 +10,11 @@ from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
 from packager.core.markdown import is_one_line
 from packager.core.platforms import named_in
+from packager.core.sidecars import SBOM_SUFFIX, signed_name
 from packager.ecosystems.java.metadata.pom import read_coordinates
 from packager.model.blob import Blob
-from packager.model.manifest import CHECKSUMS, SBOM_SUFFIX, Coordinates, require_file_name
-from packager.publish.asset import Asset, AssetKind, signed_name
+from packager.model.manifest import CHECKSUMS, Coordinates, require_file_name
+from packager.publish.asset import Asset, AssetKind
 from packager.publish.zip_members import nuspec_coordinates
 from packager.sign.digests import hash_files
 

@@ -5,8 +5,22 @@ from collections.abc import Iterable, Iterator
 
 from packager.core.errors import UsageError
 from packager.core.finding import Finding
+from packager.ecosystems.python.metadata.names import normalised
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
+
+
+METADATA_PATH = re.compile(r"[^/]+\.dist-info/METADATA")
+
+
+def header_text(content: bytes) -> str:
+    """The text of a METADATA or WHEEL file that is only read. The headers that matter are ASCII."""
+    return re.sub(r"\r\n?", "\n", content.decode(errors="replace"))
+
+
+def header_value(text: str, name: str) -> str:
+    """The first value of a header. Empty if there is none."""
+    return next(iter(header_values(text, name)), "")
 
 
 def header_values(text: str, name: str) -> list[str]:
@@ -45,11 +59,6 @@ def distribution_name(name: str, variant: str | None) -> str:
     return full
 
 
-def normalised(name: str) -> str:
-    """A distribution's name as file names spell it."""
-    return re.sub(r"[-_.]+", "_", name).lower()
-
-
 def index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
     """What is valid, and PyPI still turns away."""
     path = f"{dist_info}/METADATA"
@@ -59,10 +68,8 @@ def index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator
     for version in header_values(metadata, "Version"):
         if "+" in version:
             yield Finding.error("bad-metadata", path, f"PyPI refuses the local version {version}; use --variant")
-    for requirement in header_values(metadata, "Requires-Dist"):
-        if "@" in requirement.partition(";")[0]:
-            required = re.split(r"[\s@\[]", requirement)[0]
-            yield Finding.error("bad-metadata", path, f"PyPI refuses a dependency by address, as on {required}")
+    for required in required_by_url(metadata):
+        yield Finding.error("bad-metadata", path, f"PyPI refuses a dependency by address, as on {required}")
 
 
 def _header(name: str) -> re.Pattern[str]:
@@ -72,3 +79,18 @@ def _header(name: str) -> re.Pattern[str]:
 def _split(text: str) -> tuple[str, str]:
     head, gap, body = text.partition("\n\n")
     return head.rstrip("\n") + "\n", gap[1:] + body
+
+
+def requirement_name(requirement: str) -> str:
+    """`torch` for `torch[cuda]>=2; python_version > "3.9"`. Empty if it starts with no name."""
+    return match[0] if (match := _NAME.match(requirement)) else ""
+
+
+def required_distributions(metadata: str) -> list[str]:
+    return list(filter(None, map(requirement_name, header_values(metadata, "Requires-Dist"))))
+
+
+def required_by_url(metadata: str) -> list[str]:
+    """The distributions that are required from an address, as in `engine @ https://...`. PyPI refuses those."""
+    requirements = header_values(metadata, "Requires-Dist")
+    return [requirement_name(each) for each in requirements if "@" in each.partition(";")[0]]
