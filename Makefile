@@ -4,7 +4,7 @@ INSTALL := PYTHONWARNINGS=ignore $(BIN)/python -m pip install --quiet --disable-
 
 MAKEFLAGS += --jobs=2
 
-.PHONY: demo test lint bench tools inputs
+.PHONY: demo test test-fast lint generated bench tools inputs
 
 demo: .venv/pkg.done
 	$(BIN)/python examples/demo.py
@@ -13,6 +13,10 @@ test: lint tools inputs
 	$(BIN)/python -m compileall -q packager
 	$(BIN)/pytest --numprocesses=auto --dist=worksteal
 
+test-fast: .venv/test.done
+	$(BIN)/python -m compileall -q packager
+	$(BIN)/pytest --fast --numprocesses=auto --dist=worksteal --quiet
+
 lint: .venv/test.done
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -20,6 +24,10 @@ lint: .venv/test.done
 	$(BIN)/mypy --platform=win32 --cache-dir=.mypy_cache/win32
 	$(BIN)/mypy --platform=darwin --cache-dir=.mypy_cache/darwin
 	$(BIN)/lint-imports
+
+generated: .venv/test.done
+	$(BIN)/python -m tests.project.api_keywords
+	$(BIN)/python -m tests.project.reference
 
 bench: .venv/test.done .cache/tools/goreleaser tools
 	# Installed as users install it: an editable install slows every Python's start.

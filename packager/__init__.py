@@ -6,9 +6,49 @@ The names in `__all__` are the Python API. Every module below this package is in
 TYPE_CHECKING = False  # Importing `typing` here would lengthen the moment in which Ctrl-C cannot be handled.
 
 if TYPE_CHECKING:
-    from packager.api import PkgError, UsageError, archive, build, check, inspect, merge, release, stamp
+    from packager.api import (
+        PkgError,
+        UsageError,
+        archive,
+        build,
+        check,
+        diff,
+        init,
+        inspect,
+        list_layouts,
+        merge,
+        nuget,
+        prune,
+        release,
+        schema,
+        sign,
+        stamp,
+        test,
+        verify,
+        wheel,
+    )
 
-__all__ = ["PkgError", "UsageError", "archive", "build", "check", "inspect", "merge", "release", "stamp"]
+__all__ = [
+    "PkgError",
+    "UsageError",
+    "archive",
+    "build",
+    "check",
+    "diff",
+    "init",
+    "inspect",
+    "list_layouts",
+    "merge",
+    "nuget",
+    "prune",
+    "release",
+    "schema",
+    "sign",
+    "stamp",
+    "test",
+    "verify",
+    "wheel",
+]
 
 if not TYPE_CHECKING:
 

@@ -1,9 +1,17 @@
 import os
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.signing.keyring import PASSPHRASE, new_keyring
+from tests.support.certificate import Certificate
+from tests.support.compiled import file_name, library
+from tests.support.fast import pytest_addoption, pytest_configure  # noqa: F401
+from tests.support.files import write_tree, write_zip
+from tests.support.github import GitHub
+from tests.support.jars import CLASS, manifest, write_drops
 from tests.support.repository import Repository
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -12,6 +20,7 @@ settings.load_profile("seeded")
 _STEERS_PKG = re.compile(
     r"(GITHUB|GH|PKG|AZURE|TWINE|NUGET|ACTIONS|GIT)_.*|MAVEN_(USERNAME|PASSWORD)|TF_BUILD|SOURCE_DATE_EPOCH"
 )
+_STEERS_A_SIGNER = re.compile(r"(CODESIGN|COSIGN|GPG|JARSIGNER|MINISIGN|OSSLSIGNCODE|SIGNTOOL)_.*|SYSTEM_COLLECTIONURI")
 
 
 @pytest.fixture(autouse=True)
@@ -35,3 +44,54 @@ def repository(_own_folder_and_environment):
     for subject in ("First change", "Second change", "Third change"):
         made.commit(subject)
     return made
+
+
+@pytest.fixture
+def workspace(repository):
+    """The files that the manual's examples speak of."""
+    write_drops()
+    Path("drops").rename("java-drops")
+    for platform in ("linux-x64", "osx-arm64", "win-x64"):
+        built = {f"lib/{file_name('engine', platform)}": library("engine", platform), "include/engine.h": ""}
+        write_tree(f"drops/{platform}", built)
+    for name, platform in (("a.jar", "linux-x64"), ("b.jar", "linux-arm64")):
+        write_zip(name, manifest() | {"X.class": CLASS, f"{platform}/libx.so": library("x", platform)})
+    write_tree(".", {"LICENSE": "Terms", "README.md": "Engine", "build/full/a.h": "full", "build/lite/a.h": "lite"})
+
+
+@pytest.fixture
+def github(repository, monkeypatch):
+    """A stand-in that has the checkout's commit, and a shell's environment that leads to it."""
+    with GitHub() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def _no_keys_of_the_machine(monkeypatch):
+    for name in filter(_STEERS_A_SIGNER.fullmatch, list(os.environ)):
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def keyring():
+    with new_keyring() as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def key(keyring):
+    """As projects keep one: a primary key that only certifies, with subkeys and a passphrase."""
+    subkeys = [("cv25519", "encr", "never"), ("ed25519", "sign", "1y")]
+    return keyring.generate(usage="cert", subkeys=subkeys, passphrase=PASSPHRASE)
+
+
+@pytest.fixture(scope="session")
+def other_key(keyring):
+    return keyring.generate()
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return Certificate.make(tmp_path_factory.mktemp("certificate"))

@@ -1,151 +1,150 @@
-"""The Python API: each function turns its arguments into the values that a command's options make, and runs that step.
+"""The Python API: a function for each command, whose keywords are that command's options.
 
 All raise `PkgError`, which has `message`, `details`, `hint` and `findings`. None prints; they log to `packager`.
 """
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
-from datetime import datetime
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
-import msgspec
-
-from packager.api.keywords import (
-    ArchiveKeywords,
-    CheckKeywords,
-    MergeKeywords,
-    ReleaseKeywords,
-    RunKeywords,
-    StampKeywords,
-    StrPath,
-)
-from packager.core.errors import PkgError, UsageError, nearest
-from packager.core.file_names import typed_path
+from packager.api import keywords
+from packager.api.arguments import Arguments, Paths, flat, parse
+from packager.config.schema import config_schema
+from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
-from packager.core.toml_files import Table, convert
-from packager.ecosystems.archive.plan import ArchiveSpec
-from packager.ecosystems.java.plan import JarSpec
-from packager.model.output import OutputSpec
-from packager.model.policy import Policy
+from packager.destinations.options import PruneRequest, ReleaseRequest, VerifyRequest
+from packager.diffs.differences import Difference
+from packager.ecosystems.archive.options import ArchiveSpec
+from packager.ecosystems.dotnet.options import NugetSpec
+from packager.ecosystems.java.options import JarSpec
+from packager.ecosystems.python.options import WheelSpec
+from packager.ecosystems.smoke.options import SmokeOptions
+from packager.model.layout import Layout, shipped_layouts
+from packager.model.output_spec import OutputSpec
+from packager.model.run_options import RunOptions
+from packager.signatures.options import SignRequest
 from packager.steps import build as building
 from packager.steps import check as checking
+from packager.steps import diff as diffing
+from packager.steps import init as initialising
 from packager.steps import inspect as inspecting
+from packager.steps import prune as pruning
 from packager.steps import release as releasing
-from packager.steps.package import Packaged, Run, package
+from packager.steps import sign as signing
+from packager.steps import test as testing
+from packager.steps import verify as verifying
+from packager.steps.package import Packaged, package
 
-__all__ = ["PkgError", "UsageError", "archive", "build", "check", "inspect", "merge", "release", "stamp"]
+__all__ = [
+    "PkgError",
+    "UsageError",
+    "archive",
+    "build",
+    "check",
+    "diff",
+    "init",
+    "inspect",
+    "list_layouts",
+    "merge",
+    "nuget",
+    "prune",
+    "release",
+    "schema",
+    "sign",
+    "stamp",
+    "test",
+    "verify",
+    "wheel",
+]
 
-T = TypeVar("T", bound=Table)
-_PATHS = ("source", "version_file", "out")
-Paths = StrPath | Iterable[StrPath]
 
-
-def stamp(**options: Unpack[StampKeywords]) -> Stamp:
+def stamp(**options: Unpack[keywords.StampKeywords]) -> Stamp:
     """Name this build, as `pkg version` does."""
-    return take_stamp(_stamp_request(_given(options, StampKeywords)))
+    return take_stamp(parse(StampRequest, options))
 
 
-def merge(*inputs: Paths, **options: Unpack[MergeKeywords]) -> Packaged:
+def merge(*inputs: Paths, **options: Unpack[keywords.JarKeywords]) -> Packaged:
     """Merge drops, JARs or loose libraries into a fat JAR, as `pkg merge-jars` does."""
-    return _package(JarSpec, inputs, _given(options, MergeKeywords))
+    return _package(JarSpec, inputs, options)
 
 
-def archive(*inputs: Paths, **options: Unpack[ArchiveKeywords]) -> Packaged:
+def archive(*inputs: Paths, **options: Unpack[keywords.ArchiveKeywords]) -> Packaged:
     """Make zips or tarballs of install trees, as `pkg archive` does."""
-    return _package(ArchiveSpec, inputs, _given(options, ArchiveKeywords))
+    return _package(ArchiveSpec, inputs, options)
 
 
-def build(
-    config: StrPath = "pkg.toml",
-    *,
-    only: Sequence[str] = (),
-    settings: Sequence[str] = (),
-    release: bool = True,
-    **options: Unpack[RunKeywords],
-) -> building.Built:
+def wheel(*inputs: Paths, **options: Unpack[keywords.WheelKeywords]) -> Packaged:
+    """Make wheels from libraries, finished wheels or source folders, as `pkg wheel` does."""
+    return _package(WheelSpec, inputs, options)
+
+
+def nuget(*inputs: Paths, **options: Unpack[keywords.NugetKeywords]) -> Packaged:
+    """Make NuGet packages from libraries, as `pkg nuget` does."""
+    return _package(NugetSpec, inputs, options)
+
+
+def build(config: str | PurePath = "pkg.toml", **options: Unpack[keywords.BuildKeywords]) -> building.Built:
     """Run a config, as `pkg build` does. `settings` are its `--set KEY=VALUE` options."""
-    given = _given(options, RunKeywords)
-    request = building.BuildRequest(
-        config=typed_path(str(config)),
-        only=[only] if isinstance(only, str) else only,
-        assignments=[settings] if isinstance(settings, str) else list(settings),
-        expect=_table(Policy, given),
-        release=release,
-    )
-    return building.build(request, _run(given))
+    return building.build(parse(building.BuildRequest, options, config=config))
 
 
-def inspect(*paths: Paths, allow: Sequence[str] = (), zip_encoding: str | None = None) -> inspecting.Inspection:
+def inspect(*paths: Paths, **options: Unpack[keywords.InspectKeywords]) -> inspecting.Inspection:
     """Read what the binaries in packages or folders are and need, as `pkg inspect` does."""
-    return inspecting.inspect(*_flat(paths), allow=_table(Policy, {"allow": allow}).allow, zip_encoding=zip_encoding)
+    return inspecting.inspect(parse(inspecting.InspectRequest, options, paths=flat(paths)))
 
 
-def check(
-    *paths: Paths,
-    layout: StrPath | None = None,
-    variant: str | None = None,
-    zip_encoding: str | None = None,
-    **options: Unpack[CheckKeywords],
-) -> checking.CheckResult:
-    """Run every rule, as `pkg check` does. A package that fails is no exception: look at `passed`."""
-    expect = _table(Policy, _given(options, CheckKeywords))
-    return checking.check(
-        _flat(paths), expect, layout=str(layout) if layout else None, variant=variant, zip_encoding=zip_encoding
-    )
+def check(*paths: Paths, **options: Unpack[keywords.CheckKeywords]) -> checking.CheckResult:
+    """Run every rule, as `pkg check` does. A package that fails raises nothing: look at `passed`."""
+    return checking.check(parse(checking.CheckRequest, options, paths=flat(paths)))
 
 
-def release(*files: Paths, **options: Unpack[ReleaseKeywords]) -> releasing.Released:
+def diff(old: str | PurePath, new: str | PurePath, **options: Unpack[keywords.DiffKeywords]) -> list[Difference]:
+    """Compare two builds, as `pkg diff` does. A loss raises nothing: look at each difference's `effect`."""
+    return diffing.diff(parse(diffing.DiffRequest, options, old=old, new=new))
+
+
+def test(*command: str | PurePath, **options: Unpack[keywords.TestKeywords]) -> testing.SmokeResult:
+    """Load the packages in `folder`, as `pkg test` does. A package that fails raises nothing: look at `passed`."""
+    return testing.test(parse(SmokeOptions, options, command=command))
+
+
+def sign(**options: Unpack[keywords.SignKeywords]) -> signing.Signed:
+    """Sign the files in `folder`, as `pkg sign` does. `profiles` is its `--with`."""
+    return signing.sign(parse(SignRequest, options))
+
+
+def verify(**options: Unpack[keywords.VerifyKeywords]) -> verifying.Verified:
+    """Check the digests and signatures in `folder`, or of a published release, as `pkg verify` does."""
+    return verifying.verify(parse(VerifyRequest, options))
+
+
+def release(*files: Paths, **options: Unpack[keywords.ReleaseKeywords]) -> releasing.Released:
     """Publish output folders or the given files, as `pkg release` does. `folders` is its `--from`."""
-    given = _given(options, ReleaseKeywords)
-    # An empty glob must not publish `dist` in its place.
-    request = _table(releasing.ReleaseRequest, given | {"files": _flat(files) if files else ()})
-    return releasing.release(request, _stamp_request(given))
+    arguments = Arguments([ReleaseRequest, StampRequest], options, files=flat(files) if files else ())
+    return releasing.release(arguments.parse(ReleaseRequest), arguments.parse(StampRequest))
 
 
-def _given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
-    for name in options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument `{name}`; {nearest(name, known.__annotations__)}")
-    given = {name: value for name, value in options.items() if value is not None}
-    if isinstance(given.get("time"), datetime):
-        given["time"] = given["time"].isoformat()
-    return {name: typed_path(os.fspath(value)) if name in _PATHS else value for name, value in given.items()}
+def prune(**options: Unpack[keywords.PruneKeywords]) -> list[pruning.Pruned]:
+    """Remove old prereleases, as `pkg prune` does."""
+    return pruning.prune(parse(PruneRequest, options))
 
 
-def _flat(paths: Iterable[Paths]) -> list[str]:
-    flat = [os.fspath(path) for each in paths for path in ([each] if isinstance(each, str | PurePath) else each)]
-    if not flat:
-        raise UsageError("no path was given", hint="did a glob match nothing?")
-    return flat
+def init(*inputs: Paths, **options: Unpack[keywords.InitKeywords]) -> str:
+    """Write a first `pkg.toml`, as `pkg init` does, and return its text."""
+    return initialising.init(parse(initialising.InitRequest, options, inputs=flat(inputs) if inputs else None))
 
 
-def _package(kind: type[OutputSpec], inputs: Sequence[Paths], given: dict[str, Any]) -> Packaged:
-    output = _table(kind, given | {"inputs": _flat(inputs)})
-    return package([msgspec.structs.replace(output, expect=_table(Policy, given))], _run(given))
+def schema() -> dict[str, Any]:
+    """The JSON Schema of `pkg.toml`, as `pkg schema` prints it."""
+    return config_schema()
 
 
-def _table(shape: type[T], given: Mapping[str, Any]) -> T:
-    keys = {field.encode_name: given[field.name] for field in msgspec.structs.fields(shape) if field.name in given}
-    try:
-        return convert(keys, shape, "an argument")
-    except PkgError as error:
-        raise UsageError("; ".join(error.details)) from None
+def list_layouts() -> tuple[Layout, ...]:
+    """The layouts that come with `pkg`, as `pkg layouts` lists them."""
+    return shipped_layouts()
 
 
-def _run(given: Mapping[str, Any]) -> Run:
-    return Run(stamp=_stamp_request(given), **_own(Run, given))
-
-
-def _stamp_request(given: Mapping[str, Any]) -> StampRequest:
-    return StampRequest(**_own(StampRequest, given))
-
-
-def _own(shape: type[Run | StampRequest], given: Mapping[str, Any]) -> dict[str, Any]:
-    own = {field.name: given[field.name] for field in fields(shape) if field.name in given}
-    for name, value in own.items():
-        # To Python, dry_run="false" would be true.
-        if not isinstance(value, RunKeywords.__annotations__[name]):
-            raise UsageError(f"`{name}` cannot be the {type(value).__name__} {value!r}")
-    return own
+def _package(declared: type[OutputSpec], inputs: Sequence[Paths], options: Mapping[str, object]) -> Packaged:
+    arguments = Arguments([declared, RunOptions], options, inputs=flat(inputs))
+    return package([arguments.parse(declared)], arguments.parse(RunOptions))

@@ -1,4 +1,7 @@
-"""The keyword arguments of the Python API. Each is the command's option of that name."""
+"""The keyword arguments of the Python API, for type checkers. Each is the command's option of that name.
+
+Generated from the declared options by `make generated`. Do not edit.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -16,11 +19,11 @@ class StampKeywords(TypedDict, total=False):
     time: str | datetime
 
 
-class CheckKeywords(TypedDict, total=False):
+class PolicyKeywords(TypedDict, total=False):
     require: Sequence[str]
     external: Sequence[str]
-    glibc: str
-    macos: str
+    glibc: str | int
+    macos: str | int
     cuda: str | int
     cudnn: str | int
     cuda_archs: str
@@ -29,7 +32,7 @@ class CheckKeywords(TypedDict, total=False):
     strict: bool
 
 
-class RunKeywords(StampKeywords, CheckKeywords, total=False):
+class RunKeywords(PolicyKeywords, StampKeywords, total=False):
     out: StrPath
     clean: bool
     dry_run: bool
@@ -38,6 +41,7 @@ class RunKeywords(StampKeywords, CheckKeywords, total=False):
 
 
 class OutputKeywords(RunKeywords, total=False):
+    id: str
     name: str
     variant: str
     layout: StrPath
@@ -51,7 +55,7 @@ class OutputKeywords(RunKeywords, total=False):
     sbom: bool
 
 
-class MergeKeywords(OutputKeywords, total=False):
+class JarKeywords(OutputKeywords, total=False):
     base: StrPath
     group: str
     package: str
@@ -68,7 +72,80 @@ class ArchiveKeywords(OutputKeywords, total=False):
     merge: bool
 
 
-class ReleaseKeywords(StampKeywords, total=False):
+class WheelKeywords(OutputKeywords, total=False):
+    project: StrPath
+    python_sources: Sequence[StrPath]
+    import_name: str
+    build_isolation: bool
+    config_settings: Sequence[str]
+
+
+class NugetKeywords(OutputKeywords, total=False):
+    per_platform: bool
+    headers: bool
+    description: str
+    authors: str
+    project_url: str
+
+
+class BuildKeywords(RunKeywords, total=False):
+    only: Sequence[str]
+    settings: Sequence[str]
+    release: bool
+
+
+class InspectKeywords(TypedDict, total=False):
+    allow: Sequence[str]
+    zip_encoding: str
+
+
+class CheckKeywords(PolicyKeywords, total=False):
+    layout: StrPath
+    variant: str
+    zip_encoding: str
+
+
+class DiffKeywords(TypedDict, total=False):
+    allow: Sequence[str]
+    zip_encoding: str
+
+
+class TestKeywords(TypedDict, total=False):
+    folder: StrPath
+    only: Sequence[str]
+    skip: Sequence[str]
+    timeout: float
+    junit: StrPath
+    junit_options: Sequence[str]
+    class_path: Sequence[StrPath]
+    python: StrPath
+    with_dependencies: bool
+
+
+class SignKeywords(StampKeywords, total=False):
+    folder: StrPath
+    key: StrPath
+    profiles: Sequence[StrPath]
+
+
+class ConnectionKeywords(TypedDict, total=False):
+    timeout: float
+    retries: int
+    retry_delay: float
+    azure_identity: bool
+
+
+class VerifyKeywords(ConnectionKeywords, total=False):
+    folder: StrPath
+    key: StrPath
+    profiles: Sequence[StrPath]
+    ignore_missing: bool
+    to: str
+    tag: str
+    ignore_unlisted: bool
+
+
+class ReleaseKeywords(StampKeywords, ConnectionKeywords, total=False):
     folders: Sequence[StrPath]
     to: Sequence[str]
     prerelease: bool
@@ -84,7 +161,15 @@ class ReleaseKeywords(StampKeywords, total=False):
     split: bool
     key: StrPath
     index_url: str
-    azure_identity: bool
-    timeout: float
-    retries: int
-    retry_delay: float
+
+
+class PruneKeywords(ConnectionKeywords, total=False):
+    to: Sequence[str]
+    keep: int
+    older_than: str
+    dry_run: bool
+
+
+class InitKeywords(TypedDict, total=False):
+    config: StrPath
+    force: bool

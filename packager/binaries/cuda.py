@@ -1,4 +1,7 @@
-"""The GPU architectures in a section of CUDA fat binaries. The format has no specification: surprises are `unknown`."""
+"""Read the GPU architectures from a section of CUDA fat binaries.
+
+The format has no public specification, so data that does not parse sets `Cuda.unknown` instead of raising.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -12,19 +15,22 @@ _ENTRY = "<H2xIQ12xI8xQ"  # kind, size of this header, size of the payload, arch
 _CONTAINER_SIZE, _ENTRY_SIZE = 16, 48
 _KINDS = {1: "compute", 2: "sm"}
 _SUFFIXES = {0x100000: "a", 0x200000: "f"}
-_MOST_ENTRIES = 1024
+_MAX_ENTRIES = 1024
 
 Target = tuple[str, str]
-"""Such as `("sm", "90a")`."""
+"""A kind of GPU code and its architecture, such as `("sm", "90a")`."""
 
 
 def read_cuda(section: Region) -> Cuda | None:
-    """A section has about one container for each source file, and that one entry for each architecture."""
+    """The architectures that the section has code for, or None if it has no GPU code.
+
+    A section holds roughly one container per source file, and each container has one entry per architecture.
+    """
     sources: set[frozenset[Target]] = set()
     unknown = False
     try:
         for container in _containers(section):
-            sources.add(frozenset(islice(_targets(container), _MOST_ENTRIES)))
+            sources.add(frozenset(islice(_targets(container), _MAX_ENTRIES)))
     except DamagedBinaryError:
         unknown = True
     sources.discard(frozenset())

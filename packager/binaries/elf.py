@@ -13,9 +13,9 @@ _SHF_EXECINSTR = 4
 _PF_X = 1
 _DF_1_PIE = 0x8000000
 _STB_LOCAL = 0
-_PRIVATE = "GLIBC_PRIVATE"
+_GLIBC_PRIVATE = "GLIBC_PRIVATE"
 _STV_DEFAULT, _STV_PROTECTED = 0, 3
-_LINKERS_OWN = (
+_LINKER_SYMBOLS = (
     "_init",
     "_fini",
     "_edata",
@@ -36,8 +36,8 @@ def read(file: Region, *, exports: bool) -> Iterator[Binary]:
             format="elf", platform=Platform("linux", arch), any_system=True, role=role, debug_info=role == "debug"
         )
     else:
-        _insist_on_whole(elf)
-        yield _loadable(elf, arch, exports)
+        _require_complete(elf)
+        yield _read_loadable(elf, arch, exports)
 
 
 def _role_if_never_loaded(elf: ElfTables, arch: str) -> Role | None:
@@ -47,7 +47,8 @@ def _role_if_never_loaded(elf: ElfTables, arch: str) -> Role | None:
     return "debug" if code and all(section.sh_type == "SHT_NOBITS" for section in code) else None
 
 
-def _insist_on_whole(elf: ElfTables) -> None:
+def _require_complete(elf: ElfTables) -> None:
+    """Raise `DamagedBinaryError` if there is nothing to load, or a segment or section runs past the end of the file."""
     if elf.header.e_type not in ("ET_DYN", "ET_EXEC") or not elf.segments_of("PT_LOAD"):
         raise DamagedBinaryError("its ELF header describes nothing to load")
     for segment in elf.segments_of("PT_LOAD"):
@@ -56,7 +57,7 @@ def _insist_on_whole(elf: ElfTables) -> None:
         elf.section(section)
 
 
-def _loadable(elf: ElfTables, arch: str, exports: bool) -> Binary:
+def _read_loadable(elf: ElfTables, arch: str, exports: bool) -> Binary:
     versions = _needed_versions(elf)
     needs = tuple(Need(name, versions=versions.get(name, ())) for name in dict.fromkeys(elf.strings("DT_NEEDED")))
     system = system_of(set(_clues(elf, needs)))
@@ -84,14 +85,19 @@ def _loadable(elf: ElfTables, arch: str, exports: bool) -> Binary:
 
 
 def _needed_versions(elf: ElfTables) -> dict[str, tuple[str, ...]]:
-    """Without `GLIBC_PRIVATE` if it is only imported weakly: every glibc has that version, if not the same symbols."""
+    """The symbol versions needed from each library.
+
+    `GLIBC_PRIVATE` is left out if all imports of it are weak. Every glibc defines that version, though with different
+    symbols, so such a file is not tied to one glibc build.
+    """
     versions = elf.needed_versions()
-    if any(_PRIVATE in names for names in versions.values()) and elf.needs_only_weakly(_PRIVATE):
-        return {library: tuple(name for name in names if name != _PRIVATE) for library, names in versions.items()}
+    if any(_GLIBC_PRIVATE in names for names in versions.values()) and elf.needs_only_weakly(_GLIBC_PRIVATE):
+        return {library: tuple(name for name in names if name != _GLIBC_PRIVATE) for library, names in versions.items()}
     return versions
 
 
 def _clues(elf: ElfTables, needs: tuple[Need, ...]) -> Iterator[str]:
+    """Evidence of the operating system, in the form that `system_of` takes."""
     yield f"abi:{str(elf.header.e_ident.EI_OSABI).removeprefix('ELFOSABI_')}"
     yield from (f"note:{owner}" for owner in elf.note_owners())
     yield from (f"needs:{need.name}" for need in needs)
@@ -103,7 +109,8 @@ def _clues(elf: ElfTables, needs: tuple[Need, ...]) -> Iterator[str]:
 def _is_program(elf: ElfTables) -> bool:
     if elf.header.e_type == "ET_EXEC" or any(flags & _DF_1_PIE for flags in elf.dynamic.get("DT_FLAGS_1", [])):
         return True
-    # Older linkers set no flag, and some libraries can be run as well.
+    # Older linkers do not set DF_1_PIE, so look for an interpreter. Some libraries have one too, so that they can be
+    # run, but they also have a SONAME.
     return bool(elf.segments_of("PT_INTERP")) and "DT_SONAME" not in elf.dynamic
 
 
@@ -114,7 +121,7 @@ def _has_executable_stack(elf: ElfTables, platform: Platform) -> bool:
 
 
 def _cuda(elf: ElfTables) -> Cuda | None:
-    # Relocatable device code counts only until it has been linked into the first of these.
+    # `__nv_relfatbin` holds relocatable device code, which matters only if it has not been linked into `.nv_fatbin`.
     section = elf.sections.get(".nv_fatbin") or elf.sections.get("__nv_relfatbin")
     return read_cuda(elf.section(section)) if section else None
 
@@ -127,5 +134,5 @@ def _exports(elf: ElfTables, versions: tuple[str, ...]) -> frozenset[str] | None
         for name, info, other, section in elf.symbols(elf.sections[".dynsym"])
         if section and info >> 4 != _STB_LOCAL and other & 3 in (_STV_DEFAULT, _STV_PROTECTED)
     }
-    # Each version that a file defines is a symbol too.
-    return frozenset(elf.names.symbols(sorted(offsets))).difference(_LINKERS_OWN, versions)
+    # The linker adds a symbol named after each version that the file defines. Those are not real exports.
+    return frozenset(elf.names.symbols(sorted(offsets))).difference(_LINKER_SYMBOLS, versions)

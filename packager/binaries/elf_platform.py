@@ -1,9 +1,9 @@
-"""Which platform an ELF file is for. Its header seldom names the system, so what it links to has to tell."""
+"""Work out an ELF file's platform. The header seldom names the OS, so that is inferred from what the file links to."""
 
 import re
 from collections.abc import Collection
 
-# The first system with a clue wins. glibc comes late, because the BSDs share some of its file names.
+# The first system with a matching clue wins. glibc Linux is last, because the BSDs use some of the same library names.
 _CLUES = {
     "android": r"note:Android|version:LIBC|needs:lib(log|android|c\+\+_shared)\.so|loader:/system/bin/linker.*",
     "freebsd": r"abi:FREEBSD|note:FreeBSD|version:FBSD_.*|needs:libc\.so\.7",
@@ -15,7 +15,7 @@ _CLUES = {
     "linux": r"needs:(lib[cm]\.so\.6(\.1)?|libpthread\.so\.0|libdl\.so\.2|librt\.so\.1|ld-linux.*|ld64\.so\.\d)"
     r"|loader:.*/(ld-linux.*|ld(64)?\.so\.\d)",
 }
-# By machine: 32-bit, 64-bit.
+# For each `e_machine`, the name of its 32-bit and of its 64-bit architecture.
 _ARCHITECTURES = {
     "386": ("x86", "x86"),
     "X86_64": ("x32", "x64"),
@@ -31,22 +31,25 @@ _ARCHITECTURES = {
     "SPARCV9": ("sparc64", "sparc64"),
 }
 ACCELERATORS = frozenset({"cuda", "amdgpu", "intelgt", "machine205", "bpf", "qdsp6"})
-"""Code that a driver loads into a GPU, a DSP or the kernel, on a host of any platform."""
+"""Architectures whose code a driver loads into a GPU, a DSP or the kernel. They say nothing of the host's platform."""
 
 
 def system_of(clues: Collection[str]) -> str | None:
-    """From clues such as `abi:FREEBSD`, `note:Android`, `needs:libc.so.6`, `version:FBSD_1.0` and `loader:PATH`."""
+    """The operating system that the clues point to, or None.
+
+    Clues look like `abi:FREEBSD`, `note:Android`, `needs:libc.so.6`, `version:FBSD_1.0` and `loader:PATH`.
+    """
     for system, pattern in _CLUES.items():
         if any(re.fullmatch(pattern, clue) for clue in clues):
             return system
     if "needs:libc.so" in clues:
-        # Both name their C library so, but musl has everything in that one file.
+        # Android and musl both call their C library `libc.so`, but musl has no separate `libdl.so` or `libm.so`.
         return "android" if "needs:libdl.so" in clues or "needs:libm.so" in clues else "linux-musl"
     return None
 
 
 def architecture_of(machine: str | int, bits: int, little_endian: bool) -> str:
-    """`machine` is pyelftools' name for it, or the number where it has none."""
+    """The architecture's name. `machine` is pyelftools' name for `e_machine`, or the number if it does not know it."""
     if isinstance(machine, int):
         return f"machine{machine}"
     name = machine.removeprefix("EM_")

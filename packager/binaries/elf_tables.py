@@ -1,6 +1,7 @@
 """The tables of an ELF file, parsed with pyelftools' structures.
 
-Its `ELFFile` is not used: that imports all of DWARF, and follows a garbled count or offset wherever it leads.
+pyelftools' `ELFFile` is not used, because it imports all of the DWARF support and trusts the counts and offsets in a
+corrupt file.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from elftools.elf.structs import ELFStructs
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.region import Region
 
-_MOST_RECORDS = 8192
+_MAX_RECORDS = 8192
 _BASE_VERSION = 1
 _VERSION_INDEX = 0x7FFF
 _STB_WEAK = 2
@@ -41,7 +42,7 @@ class ElfTables:
 
     @cached_property
     def sections(self) -> dict[str, Record]:
-        """By name. The loader needs none, so there may be none."""
+        """The section headers by name. May be empty: the loader does not need them, so they can be stripped."""
         header = self.header
         table = self.file.part(header.e_shoff, header.e_shnum * header.e_shentsize, "the table of sections")
         sections = list(_table(self._structs.Elf_Shdr, table)) if header.e_shoff else []
@@ -72,6 +73,7 @@ class ElfTables:
 
     @cached_property
     def names(self) -> Region:
+        """The dynamic string table."""
         if "DT_STRTAB" not in self.dynamic:
             raise DamagedBinaryError("its dynamic section has no table of names")
         return self._loaded_at(self.dynamic["DT_STRTAB"][0])
@@ -80,7 +82,7 @@ class ElfTables:
         return list(self.names.strings(self.dynamic[tag])) if tag in self.dynamic else []
 
     def needed_versions(self) -> dict[str, tuple[str, ...]]:
-        """By the library that has to define them."""
+        """The symbol versions that the file needs, keyed by the library that must define them."""
         flat = [offset for need, version in self._needed() for offset in (need.vn_file, version.vna_name)]
         names = list(self.names.strings(flat)) if flat else []
         versions: dict[str, tuple[str, ...]] = {}
@@ -89,7 +91,7 @@ class ElfTables:
         return versions
 
     def needs_only_weakly(self, version: str) -> bool:
-        """Whether every import with this symbol version is weak. Without the section table that cannot be told."""
+        """Whether every import with this symbol version is weak. False if the symbol sections are absent."""
         if ".dynsym" not in self.sections or ".gnu.version" not in self.sections:
             return False
         needed = [each for _, each in self._needed()]
@@ -116,25 +118,32 @@ class ElfTables:
                 offset += 12 + (note.n_namesz + 3 & ~3) + (note.n_descsz + 3 & ~3)
 
     def symbols(self, section: Record) -> Iterator[tuple[int, ...]]:
-        """The name's offset, `st_info`, `st_other` and the section of each. pyelftools would take seconds."""
+        """`st_name`, `st_info`, `st_other` and `st_shndx` of each symbol in a symbol table.
+
+        They are unpacked with `struct`, because pyelftools takes seconds for a large table.
+        """
         layout = "IBBH16x" if self.bits == 64 else "I8xBBH"
         return self.section(section).records(("<" if self.little_endian else ">") + layout)
 
     def _needed(self) -> Iterator[tuple[Record, Record]]:
-        """Each needed symbol version, after the record of its library."""
+        """A pair of Verneed (library) and Vernaux (version) records for each needed symbol version."""
         pairs = (
             (need, version)
             for need, rest in self._chain_at("DT_VERNEED", self._structs.Elf_Verneed, "vn_next")
             for version, _ in _chain(self._structs.Elf_Vernaux, rest, need.vn_aux, "vna_next")
         )
-        return islice(pairs, _MOST_RECORDS)
+        return islice(pairs, _MAX_RECORDS)
 
     def _chain_at(self, tag: str, structure: Any, link: str) -> Iterator[tuple[Record, Region]]:
         for address in self.dynamic.get(tag, [])[:1]:
             yield from _chain(structure, self._loaded_at(address), 0, link)
 
     def _loaded_at(self, address: int) -> Region:
-        """From this address to the end of the file: tools that patch a binary let tables run across segments."""
+        """The bytes from a virtual address to the end of the file.
+
+        The region does not stop at the segment's end, because tools that patch binaries can leave a table spanning two
+        segments.
+        """
         for segment in self.segments_of("PT_LOAD"):
             if 0 <= address - segment.p_vaddr < segment.p_filesz:
                 return self.file.after(segment.p_offset + address - segment.p_vaddr)
@@ -155,13 +164,16 @@ def _parse(structure: Any, region: Region, offset: int) -> Record:
 
 def _table(structure: Any, region: Region) -> Iterator[Record]:
     size = structure.sizeof()
-    for offset in range(0, region.size, size)[:_MOST_RECORDS]:
+    for offset in range(0, region.size, size)[:_MAX_RECORDS]:
         yield structure.parse(region.read(offset, size))
 
 
 def _chain(structure: Any, region: Region, offset: int, link: str) -> Iterator[tuple[Record, Region]]:
-    """Records that each give the distance to the next, with the bytes from each one on."""
-    for _ in range(_MOST_RECORDS):
+    """Walk a linked list in which the field `link` is the offset from each record to the next.
+
+    Yields each record with the region that starts at it, since the offsets in a record are relative to the record.
+    """
+    for _ in range(_MAX_RECORDS):
         record = _parse(structure, region, offset)
         yield record, region.after(offset)
         if not record[link]:

@@ -1,38 +1,42 @@
-"""The names that dyld finds in a Mach-O file. `strip` may take them from the table of symbols, but not from here."""
+"""Read a Mach-O file's export trie, where dyld looks up symbols.
+
+`strip` can remove exported names from the symbol table, but not from the trie.
+"""
 
 from collections.abc import Iterator
 
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.region import Region
 
-_MOST_GROWTH = 256
+_MAX_EXPANSION = 256
 
 
 def exported_names(region: Region) -> Iterator[str]:
-    """Each node may end a name, and has edges that each add a piece to it."""
+    """Walk the trie. Each edge appends text to a name, and a node that has export information completes one."""
     trie = region.read(0, region.size, region.name)
-    ahead = [(0, b"")] if trie else []
-    # A true trie is read once through, and its names share only so much. A garbled one may loop.
-    unread, allowance = len(trie), _MOST_GROWTH * len(trie)
-    while ahead:
-        start, name = ahead.pop()
-        details, offset = _number(trie, start)
-        if details:
+    pending = [(0, b"")] if trie else []
+    # Limits for a corrupt trie, which may contain a cycle. In a valid one each byte is read once, and shared prefixes
+    # expand to a bounded multiple of the trie's size.
+    unread, name_budget = len(trie), _MAX_EXPANSION * len(trie)
+    while pending:
+        start, name = pending.pop()
+        info_size, offset = _read_uleb128(trie, start)
+        if info_size:
             yield name.decode(errors="backslashreplace")
-        edges = trie[offset + details]
-        offset += details + 1
+        edges = trie[offset + info_size]
+        offset += info_size + 1
         for _ in range(edges):
             end = trie.index(0, offset)
             longer = name + trie[offset:end]
-            child, offset = _number(trie, end + 1)
-            ahead.append((child, longer))
-            if (allowance := allowance - len(longer)) < 0:
+            child, offset = _read_uleb128(trie, end + 1)
+            pending.append((child, longer))
+            if (name_budget := name_budget - len(longer)) < 0:
                 raise DamagedBinaryError("its exported names have no end")
         if (unread := unread - (offset - start)) < 0:
             raise DamagedBinaryError("its exported names form a loop")
 
 
-def _number(trie: bytes, start: int) -> tuple[int, int]:
+def _read_uleb128(trie: bytes, start: int) -> tuple[int, int]:
     """A ULEB128 number and the offset after it."""
     value = 0
     for index, byte in enumerate(trie[start : start + 10]):

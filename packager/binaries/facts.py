@@ -9,7 +9,8 @@ from packager.core.platforms import Platform
 Role = Literal["library", "executable", "managed", "resources", "object", "debug"]
 """Only libraries and executables are loaded natively; `managed` is .NET code, `resources` a DLL without any code."""
 
-_NOT_ELF = ("win", "osx", "ios", "maccatalyst", "tvos", "watchos", "visionos", "aix")
+Version = tuple[int, ...]
+
 _WINDOWS_HYBRID = (Platform("win", "arm64"), Platform("win", "x64"))
 _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})*"
 
@@ -55,7 +56,7 @@ class Binary:
     format: Literal["elf", "pe", "macho", "xcoff"]
     platform: Platform
     any_system: bool = False
-    """An ELF file that names no C library and no system, so that `platform.os` is only the likeliest."""
+    """An ELF file that names no C library and no system. Its `platform.os` is inferred from where it lies."""
     hybrid: bool = False
     """ARM64EC or ARM64X code, which Windows on Arm loads into x64 processes too."""
     role: Role = "library"
@@ -104,12 +105,13 @@ class Binary:
 
     def runs_on(self, platform: Platform) -> bool:
         """Whether nothing in the file speaks against that platform."""
-        if self.any_system and platform.os not in _NOT_ELF:
+        if self.any_system and not (platform.is_apple or platform.os in ("win", "aix")):
             return self.platform.arch == platform.arch
-        return self.platform == platform or (self.hybrid and platform in _WINDOWS_HYBRID)
+        # Many builds name a simulator's folder after the device, as in `ios-x86_64`.
+        return platform in (self.platform, self.platform.device) or (self.hybrid and platform in _WINDOWS_HYBRID)
 
 
-def version_key(version: str) -> tuple[int, ...]:
+def version_key(version: str) -> Version:
     """Order `2.5` before `2.17`."""
     return tuple(int(number) for number in version.split("."))
 

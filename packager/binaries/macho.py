@@ -40,12 +40,19 @@ _BINDINGS: dict[int, Literal["plain", "delay", "weak"]] = {
     mach_o.LC_LAZY_LOAD_DYLIB: "delay",
     mach_o.LC_LOAD_WEAK_DYLIB: "weak",
 }
-# A simulator counts as the system that it simulates.
-_SYSTEMS = {1: "osx", 6: "maccatalyst"} | {
-    number: system
-    for system, numbers in {"ios": (2, 7), "tvos": (3, 8), "watchos": (4, 9), "visionos": (11, 12)}.items()
-    for number in numbers
+_SYSTEMS = {
+    1: "osx",
+    2: "ios",
+    3: "tvos",
+    4: "watchos",
+    6: "maccatalyst",
+    7: "iossimulator",
+    8: "tvossimulator",
+    9: "watchossimulator",
+    11: "visionos",
+    12: "visionossimulator",
 }
+_SIMULATOR_OF = {2: 7, 3: 8, 4: 9}
 _SYSTEMS_BY_COMMAND = {
     mach_o.LC_VERSION_MIN_MACOSX: 1,
     mach_o.LC_VERSION_MIN_IPHONEOS: 2,
@@ -117,8 +124,9 @@ def read(file: Region, *, exports: bool) -> Iterator[Binary]:
 
 def _facts(image: _Slice, exports: bool) -> Binary:
     role = _ROLES.get(image.header.filetype, "object")
-    system, minimum = _system(image)
-    platform = Platform(system, _architecture(image.header))
+    architecture = _architecture(image.header)
+    system, minimum = _system(image, is_intel=architecture in ("x86", "x64"))
+    platform = Platform(system, architecture)
     segments = [command.fields for command in image.commands(mach_o.LC_SEGMENT, mach_o.LC_SEGMENT_64)]
     for segment in segments:
         image.file.part(segment.fileoff, segment.filesize, "a segment")
@@ -151,11 +159,13 @@ def _architecture(header: Any) -> str:
     return "arm64e" if name == "arm64" and header.cpusubtype & 0xFF == _ARM64E else name
 
 
-def _system(image: _Slice) -> tuple[str, int]:
-    """With its oldest version. A library for macOS and Mac Catalyst at once names both, and macOS sorts first."""
+def _system(image: _Slice, *, is_intel: bool) -> tuple[str, int]:
+    """The system and its minimum version. A library for both macOS and Mac Catalyst counts as macOS."""
     named = [(command.word(0), command.word(1)) for command in image.commands(mach_o.LC_BUILD_VERSION)]
     named += [(_SYSTEMS_BY_COMMAND[command.kind], command.word(0)) for command in image.commands(*_SYSTEMS_BY_COMMAND)]
     number, minimum = min(named, default=(1, 0))
+    if is_intel:  # Older linkers name the device's system for a simulator too, and no device has an Intel CPU.
+        number = _SIMULATOR_OF.get(number, number)
     return _SYSTEMS.get(number, f"apple{number}"), minimum
 
 

@@ -19,8 +19,8 @@ _HYBRID_METADATA = 200  # Where the 64-bit load configuration has `CHPEMetadataP
 _COFF_SYMBOL_SIZE = 18
 
 
-class _OnDemand:
-    """Stands in for the bytes of the whole file, of which pefile only takes slices."""
+class _LazyBytes:
+    """Passed to pefile in place of the file's bytes. pefile only takes slices, so the file need not be in memory."""
 
     def __init__(self, file: Region) -> None:
         self._file = file
@@ -34,18 +34,18 @@ class _OnDemand:
 
 
 class _Image:
-    """pefile's view of the file, which forgives damage, beside one that does not."""
+    """A parsed PE file. pefile tolerates truncated files, so reads also go through a `Region`, which checks bounds."""
 
     def __init__(self, file: Region) -> None:
         self.file = file
-        self.pe = pefile.PE(data=_OnDemand(file), fast_load=True)
+        self.pe = pefile.PE(data=_LazyBytes(file), fast_load=True)
         for section in self.pe.sections:
             file.part(section.PointerToRawData, section.SizeOfRawData, "a section")
         if not 0 < len(self.pe.sections) == self.pe.FILE_HEADER.NumberOfSections:
             raise DamagedBinaryError("its table of sections is cut short or garbled")
 
     def directory(self, index: int) -> tuple[int, int]:
-        """Its address and size, or zeros."""
+        """The address and size of a data directory, or zeros if it is absent."""
         entries = self.pe.OPTIONAL_HEADER.DATA_DIRECTORY[index : index + 1]
         return next(((entry.VirtualAddress, entry.Size) for entry in entries if entry.VirtualAddress), (0, 0))
 
@@ -61,7 +61,7 @@ class _Image:
     def strings(self, addresses: Iterator[int]) -> Iterator[str]:
         return self.file.strings(map(self.pe.get_offset_from_rva, addresses))
 
-    def parsed(self, index: int, attribute: str) -> Any:
+    def parse_directory(self, index: int, attribute: str) -> Any:
         self.pe.parse_data_directories([index], import_dllnames_only=True)
         return getattr(self.pe, attribute, [])
 
@@ -79,7 +79,7 @@ def read(file: Region, *, exports: bool) -> Iterator[Binary]:
         debug_info=_has_dwarf(image),
     )
     if binary.role != "debug":
-        # Alone among the directories, the signature is placed by its offset in the file.
+        # Unlike the other data directories, the signature's address is a file offset, not a virtual address.
         signature = file.part(*image.directory(_SIGNATURE), "the signature")
         binary = replace(binary, signed=signature.size > 0, version=_version(image))
     yield _with_native_facts(binary, image, exports) if binary.is_native else binary
@@ -89,7 +89,7 @@ def _with_native_facts(binary: Binary, image: _Image, exports: bool) -> Binary:
     hybrid = binary.platform.arch in ("x64", "arm64") and _is_hybrid(image)
     return replace(
         binary,
-        # ARM64EC code says that it is x64, but no x64 processor can run it.
+        # An ARM64EC file has the x64 machine type in its header, but runs only on Windows on Arm.
         platform=Platform("win", "arm64") if hybrid else binary.platform,
         hybrid=hybrid,
         needs=_needs(image),
@@ -111,6 +111,7 @@ def _role(image: _Image) -> Role:
 
 
 def _is_hybrid(image: _Image) -> bool:
+    """Whether the file is ARM64EC or ARM64X, which its load configuration shows by pointing to hybrid metadata."""
     if not image.has(_LOAD_CONFIG):
         return False
     config = image.table(_LOAD_CONFIG)
@@ -120,10 +121,10 @@ def _is_hybrid(image: _Image) -> bool:
 def _needs(image: _Image) -> tuple[Need, ...]:
     if image.has(_IMPORTS):
         image.table(_IMPORTS).read(0, 20, "the table of imports")
-    # pefile puts `*invalid*` for any name that is not ASCII, so the names are read again.
-    plain = image.strings(entry.struct.Name for entry in image.parsed(_IMPORTS, "DIRECTORY_ENTRY_IMPORT"))
+    # pefile replaces a non-ASCII DLL name with `*invalid*`, so the names are read from the file directly.
+    plain = image.strings(entry.struct.Name for entry in image.parse_directory(_IMPORTS, "DIRECTORY_ENTRY_IMPORT"))
     delayed = image.strings(
-        entry.struct.szName for entry in image.parsed(_DELAY_IMPORTS, "DIRECTORY_ENTRY_DELAY_IMPORT")
+        entry.struct.szName for entry in image.parse_directory(_DELAY_IMPORTS, "DIRECTORY_ENTRY_DELAY_IMPORT")
     )
     needs: dict[str, Need] = {}
     for need in [*map(Need, plain), *(Need(name, "delay") for name in delayed)]:
@@ -132,17 +133,21 @@ def _needs(image: _Image) -> tuple[Need, ...]:
 
 
 def _version(image: _Image) -> str | None:
-    for info in image.parsed(_RESOURCES, "VS_FIXEDFILEINFO"):
+    for info in image.parse_directory(_RESOURCES, "VS_FIXEDFILEINFO"):
         return ".".join(str(part) for half in (info.FileVersionMS, info.FileVersionLS) for part in divmod(half, 2**16))
     return None
 
 
 def _has_dwarf(image: _Image) -> bool:
-    """MinGW keeps it in the DLL. A section with so long a name is called `/` and an offset after the symbols."""
+    """Whether the file has a `.debug_info` section, where MinGW puts debug information.
+
+    A section name longer than eight bytes is stored as `/N`, where N is an offset into the string table that follows
+    the COFF symbols.
+    """
     header = image.pe.FILE_HEADER
-    long_names = header.PointerToSymbolTable + header.NumberOfSymbols * _COFF_SYMBOL_SIZE
+    string_table = header.PointerToSymbolTable + header.NumberOfSymbols * _COFF_SYMBOL_SIZE
     offsets = (section.Name[1:].rstrip(b"\0") for section in image.pe.sections if section.Name.startswith(b"/"))
-    return any(image.file.peek(long_names + int(at), 12) == b".debug_info\0" for at in offsets if at.isdigit())
+    return any(image.file.peek(string_table + int(at), 12) == b".debug_info\0" for at in offsets if at.isdigit())
 
 
 def _cuda(image: _Image) -> Cuda | None:
@@ -155,7 +160,7 @@ def _cuda(image: _Image) -> Cuda | None:
 
 
 def _exports(image: _Image) -> frozenset[str]:
-    """By name. pefile stops at the first name that it finds odd, and cuts long ones."""
+    """The exported names. pefile is not used, as it truncates long names and stops at the first it thinks invalid."""
     if not image.has(_EXPORTS):
         return frozenset()
     count, address = image.table(_EXPORTS).unpack("<I4xI", 24)

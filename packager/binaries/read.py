@@ -1,4 +1,4 @@
-"""Tell a binary's format and hand it to that format's reader."""
+"""Detect a binary's format and pass the file to that format's reader."""
 
 import importlib
 import re
@@ -7,35 +7,44 @@ from typing import BinaryIO
 from packager.binaries.facts import Binary, DamagedBinaryError
 from packager.binaries.region import Region
 
-_STARTS = {
+_MAGIC_BY_FORMAT = {
     "elf": rb"\x7fELF",
-    # A Java class starts like a universal binary, but has 45 or more in place of the count of slices.
+    # A Java class file has the same magic number as a universal binary. Its version, 45 or more, is where the universal
+    # binary has its number of slices.
     "macho": rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]\0\0\0[\x01-\x1f]",
-    # Two letters prove little: the header's offset must be small, or cut off from something that is no text.
+    # Text can start with `MZ` too. So the offset of the PE header must be below 64 KiB or, if the file is cut short
+    # before the end of that field, it must contain a zero byte.
     "pe": rb"MZ(?:.{60}\0\0|(?=.*\0).{1,61}\Z)",
-    # So do two bytes: the count of sections and the size of the loader's header must fit as well.
+    # A two-byte magic number is weak evidence, so the section count and the auxiliary header's size must be plausible
+    # too.
     "xcoff": rb"\x01[\xdf\xf7]\0[\x01-\x40].{12}\0[\x48\x6e\x78]",
 }
-_START = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _STARTS.items()), re.DOTALL)
+_MAGIC = re.compile(
+    b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _MAGIC_BY_FORMAT.items()), re.DOTALL
+)
 
 
 def is_binary(head: bytes) -> bool:
-    """Whether a file that starts with these bytes (512, or all of it) is one for `read_binaries`."""
-    return _START.match(head) is not None
+    """Whether `read_binaries` recognises a file. `head` is its first 512 bytes, or all of a shorter file."""
+    return _MAGIC.match(head) is not None
 
 
 def read_binaries(file: BinaryIO, size: int, *, exports: bool = False) -> tuple[Binary, ...]:
-    """One value per slice, or `DamagedBinaryError`. Exported symbols are slow to read, so they come on request."""
+    """Read a file's facts: one `Binary`, or one per slice of a universal binary. Raises `DamagedBinaryError`.
+
+    Exported symbols are slow to read, so they are read only if `exports` is set.
+    """
     whole = Region(file, size)
-    start = _START.match(whole.peek(0, 512))
+    start = _MAGIC.match(whole.peek(0, 512))
     if start is None:
         return ()
-    # Each reader's library is slow to import, and most packages hold one format.
+    # Import only the reader that is needed: the parsing libraries are slow to import, and most packages hold one
+    # format.
     reader = importlib.import_module(f"packager.binaries.{start.lastgroup}")
     try:
         return tuple(reader.read(whole, exports=exports))
     except (DamagedBinaryError, OSError):
         raise
     except Exception as error:
-        # The libraries answer garbled input with errors of every kind.
+        # The parsing libraries raise all kinds of exceptions on corrupt input.
         raise DamagedBinaryError(f"its headers are garbled: {error}") from error

@@ -11,12 +11,12 @@ _LARGEST_READ = 16 * 2**20
 _RECORDS_AT_ONCE = 4096
 _NAME_CHUNK = 256
 _LONGEST_NAME = 2**20
-_ALL_NAMES = 4 * 2**20
+_TOTAL_NAME_BYTES = 4 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """A run of a file's bytes. Whatever reaches past its end is damage."""
+    """A byte range of a file. Reading past its end raises `DamagedBinaryError`."""
 
     file: BinaryIO
     size: int
@@ -44,20 +44,20 @@ class Region:
         return content
 
     def peek(self, offset: int, size: int) -> bytes:
-        """As many of these bytes as there are."""
+        """Like `read`, but returns fewer bytes at the end of the region instead of raising."""
         return self.read(offset, max(0, min(size, self.size - offset)))
 
     def unpack(self, layout: str, offset: int) -> tuple[Any, ...]:
         return struct.unpack(layout, self.read(offset, struct.calcsize(layout)))
 
     def records(self, layout: str) -> Iterator[tuple[Any, ...]]:
-        """The region as a table, of which little is in memory at a time."""
+        """Unpack the region as an array of `struct` records, reading a batch at a time to bound memory use."""
         step = struct.calcsize(layout) * _RECORDS_AT_ONCE
         for offset in range(0, self.size, step):
             yield from struct.iter_unpack(layout, self.peek(offset, step))
 
     def string(self, offset: int, longest: int = _LONGEST_NAME) -> str:
-        """The name that starts here and ends with a zero byte."""
+        """The NUL-terminated string at `offset`."""
         size = _NAME_CHUNK
         while (end := (content := self.peek(offset, size)).find(0)) < 0:
             if len(content) < size or size >= longest:
@@ -66,16 +66,18 @@ class Region:
         return content[:end].decode(errors="backslashreplace")
 
     def strings(self, offsets: Iterable[int]) -> Iterator[str]:
-        """The names of libraries, sections and versions, and search paths."""
-        return self._names(offsets, _LONGEST_NAME, _ALL_NAMES)
+        """The strings at these offsets, with size limits for library, section and version names and search paths."""
+        return self._names(offsets, _LONGEST_NAME, _TOTAL_NAME_BYTES)
 
     def symbols(self, offsets: Iterable[int]) -> Iterator[str]:
-        # Linkers let names share their endings, but only garbled offsets unfold into many times the table.
-        return self._names(offsets, _LARGEST_READ, 4 * self.size + _ALL_NAMES)
+        """Like `strings`, with the higher limits that symbol names need."""
+        # Linkers merge strings that share a suffix, so the names can add up to more than the table's size. Many times
+        # more means that the offsets are corrupt.
+        return self._names(offsets, _LARGEST_READ, 4 * self.size + _TOTAL_NAME_BYTES)
 
-    def _names(self, offsets: Iterable[int], longest: int, allowance: int) -> Iterator[str]:
+    def _names(self, offsets: Iterable[int], longest: int, budget: int) -> Iterator[str]:
         for offset in offsets:
             name = self.string(offset, longest)
-            if (allowance := allowance - len(name)) < 0:
+            if (budget := budget - len(name)) < 0:
                 raise DamagedBinaryError(f"the names in {self.name} overlap")
             yield name

@@ -1,25 +1,27 @@
-"""Paddle's `version.txt`, in which its build records how it was configured."""
+"""Read the file in which a build records how it was configured. A layout's `[build-info]` table names it."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from packager.binaries.facts import version_key
+from packager.binaries.facts import Version, version_key
 from packager.core.file_names import file_name
 from packager.linking.package_view import PackageView
-from packager.model.policy import Version
+from packager.model.layout import BuildInfo, known_layouts
 
 _SWITCH = {"on": True, "true": True, "yes": True, "1": True, "off": False, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True, slots=True)
-class BuildRecord:
+class BuildOptions:
     path: str
     values: dict[str, str]
-    """All in lower case."""
+    """Names and values are in lower case."""
+    info: BuildInfo
+    """The table that names the file, and says what its options mean."""
 
     def switch(self, *names: str) -> bool | None:
-        """The first of these CMake options that is recorded."""
+        """The value of the first of these CMake options that is recorded."""
         return next((_SWITCH.get(self.values[name.lower()]) for name in names if name.lower() in self.values), None)
 
     def version_of(self, product: str) -> Version | None:
@@ -27,10 +29,12 @@ class BuildRecord:
         return version_key(match[1]) if match else None
 
 
-def build_records(view: PackageView) -> Iterator[BuildRecord]:
-    """Those at the top of the package or of a platform's folder. Other projects' `version.txt` have no such keys."""
-    for entry in view.descriptions:
-        if file_name(entry.path).lower() == "version.txt" and entry.path.count("/") <= 2:
-            pairs = (re.split("[:=]", line, maxsplit=1) for line in view.text_of(entry).lower().splitlines())
+def build_options(view: PackageView) -> Iterator[BuildOptions]:
+    """Those at the top of the package or of a platform's folder. What lies deeper describes other projects."""
+    tables = (layout.build_info for layout in reversed(known_layouts(view.named_layout)))
+    by_name = {info.options_file.lower(): info for info in tables if info.options_file}
+    for entry in view.metadata:
+        if (info := by_name.get(file_name(entry.path).lower())) and entry.path.count("/") <= 2:
+            pairs = (re.split("[:=]", line, maxsplit=1) for line in entry.blob.lenient_text.lower().splitlines())
             values = {" ".join(pair[0].split()): pair[1].strip() for pair in pairs if len(pair) == 2}
-            yield BuildRecord(entry.path, values)
+            yield BuildOptions(entry.path, values, info)

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from packager.core.file_names import file_name, library_name, matches
 from packager.core.finding import Finding, Severity
+from packager.core.rule_ids import RuleId
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
+from packager.model.layout import known_layouts
 
 _RELEASE = r"\d+\.\d+\.\d+"
-# At the top of a package or of a platform's folder in it. What lies deeper describes other people's libraries.
-_BUILD_FILE = re.compile(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}(?:GIT_COMMIT_ID|VERSION_NUMBER)", re.IGNORECASE)
+# A file at the top of a package or of a platform's folder in it. What lies deeper describes other people's libraries.
+_NEAR_THE_TOP = re.compile(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}[^/]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +34,21 @@ def mixed_builds(views: Sequence[PackageView]) -> Iterator[Finding]:
 
 
 def _by_build_files(views: Sequence[PackageView]) -> Iterator[Finding]:
+    """Compare the files that hold a build's version or its commit, which a layout's `[build-info]` names."""
+    tables = [layout.build_info for layout in known_layouts(*(view.named_layout for view in views))]
+    commit_files = {info.commit_file.lower() for info in tables if info.commit_file}
+    names = commit_files | {info.version_file.lower() for info in tables if info.version_file}
     sightings: dict[str, list[_Sighting]] = defaultdict(list)
     for view in views:
-        for entry in view.descriptions:
+        for entry in (entry for entry in view.metadata if file_name(entry.path).lower() in names):
             is_from_an_input = entry.blob.extent is not None
-            if (
-                is_from_an_input
-                and _BUILD_FILE.fullmatch(entry.path)
-                and (text := view.text_of(entry).strip().lower()[:100])
-            ):
+            text = entry.blob.lenient_text.strip().lower()[:100]
+            if is_from_an_input and text and _NEAR_THE_TOP.fullmatch(entry.path):
                 sightings[file_name(entry.path)].append(_Sighting(text, entry.path, view.name))
-    for name, seen in sightings.items():
-        first = seen[0]
-        for other in seen[1:]:
+    for name, (first, *others) in sightings.items():
+        for other in others:
             short, long = sorted([first.version, other.version], key=len)
-            if short != long and not (name == "GIT_COMMIT_ID" and long.startswith(short)):
+            if short != long and not (name.lower() in commit_files and long.startswith(short)):
                 yield _mismatch(other, first, "error")
 
 
@@ -97,4 +99,4 @@ def _mismatch(odd: _Sighting, usual: _Sighting, severity: Severity) -> Finding:
         f"is of {odd.version}, but {other} is of {usual.version}, so users get different builds under one name; "
         "take every input from one run"
     )
-    return Finding("version-mismatch", severity, odd.path, message, odd.package)
+    return Finding(RuleId.VERSION_MISMATCH, severity, odd.path, message, odd.package)

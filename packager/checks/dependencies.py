@@ -7,17 +7,13 @@ from collections.abc import Iterator
 from packager.core.file_names import file_name, folder_of
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
 
 _PLUG_IN = re.compile(r"(?:^|/)(?:plug-?ins|qml)/|plugin[^/]*$", re.IGNORECASE)
-_DECLARED = {
-    r"^[^/]+\.dist-info/METADATA$": r"(?im)^Requires-Dist: *([\w.-]+)",
-    r"^[^/]+\.nuspec$": r'<dependency\s+id="([^"]+)"',
-    r"^META-INF/maven/.+/pom\.xml$": r"<dependency>\s*<groupId>[^<]*</groupId>\s*<artifactId>([^<]+)",
-}
 
 
 def unmet_dependencies(view: PackageView) -> Iterator[Finding]:
@@ -25,7 +21,7 @@ def unmet_dependencies(view: PackageView) -> Iterator[Finding]:
     for each in _not_external(view):
         if each.outcome == "outside" and not find_runtime(each.need.name):
             unmet[each.importer].append(each)
-    declared = _declared_packages(view) if unmet else []
+    declared = view.format.dependencies(view.metadata) if unmet else []
     for importer, imports in unmet.items():
         supplier = _likely_supplier(importer, imports, declared)
         yield from (_unmet(view, each, supplier) for each in imports)
@@ -39,12 +35,12 @@ def runtimes_to_bring(view: PackageView) -> Iterator[Finding]:
             continue
         if runtime.scarce:
             message = f"imports {each.need.name}, so it loads only for users who have installed {runtime.name}"
-            yield Finding("unmet-dependency", "warning", each.importer.path, message, external=each.need.name)
+            yield Finding(RuleId.UNMET_DEPENDENCY, "warning", each.importer.path, message, external=each.need.name)
         else:
             needed[each.importer.binary.platform, runtime.name].append(each)
     for (platform, name), imports in needed.items():
         message = f"users of {platform} must have {name}, for {listed(each.need.name for each in imports)}"
-        yield Finding.note("unmet-dependency", imports[0].importer.path, message)
+        yield Finding.note(RuleId.UNMET_DEPENDENCY, imports[0].importer.path, message)
 
 
 def unreachable_dependencies(view: PackageView) -> Iterator[Finding]:
@@ -59,7 +55,7 @@ def unreachable_dependencies(view: PackageView) -> Iterator[Finding]:
         else:
             continue
         message = f"imports {each.need.name}, which is at {provider.path}, {why}"
-        yield Finding.warning("unreachable-dependency", importer.path, message)
+        yield Finding.warning(RuleId.UNREACHABLE_DEPENDENCY, importer.path, message)
 
 
 def mismatched_providers(view: PackageView) -> Iterator[Finding]:
@@ -72,12 +68,12 @@ def mismatched_providers(view: PackageView) -> Iterator[Finding]:
             known_as = f"calls itself {binary.soname}" if binary.soname else "has no SONAME"
             message = f"imports {need.name}, but {provider.path} {known_as}, so it will not load; {cure}"
             severity: Severity = "error" if need.binding == "plain" else "warning"
-            yield Finding("version-mismatch", severity, path, message, external=need.name)
+            yield Finding(RuleId.VERSION_MISMATCH, severity, path, message, external=need.name)
         elif lacked := _lacked_versions(each, provider):
             has = f"has {listed(binary.defined_versions[::-1])}" if binary.defined_versions else "has no versions"
             outcome = "will not load" if binary.defined_versions else "may not load"
             message = f"needs {listed(lacked)} of {provider.path}, which {has}, so it {outcome}; {cure}"
-            yield Finding("version-mismatch", "error" if binary.defined_versions else "warning", path, message)
+            yield Finding(RuleId.VERSION_MISMATCH, "error" if binary.defined_versions else "warning", path, message)
 
 
 def debug_runtimes(view: PackageView) -> Iterator[Finding]:
@@ -87,7 +83,7 @@ def debug_runtimes(view: PackageView) -> Iterator[Finding]:
             names[each.importer.path].append(each.need.name)
     for path, imported in names.items():
         message = f"imports {listed(imported)}, which only machines with Visual Studio have; build with /MD, not /MDd"
-        yield Finding.error("debug-runtime", path, message)
+        yield Finding.error(RuleId.DEBUG_RUNTIME, path, message)
 
 
 def _not_external(view: PackageView) -> Iterator[Import]:
@@ -105,9 +101,9 @@ def _unmet(view: PackageView, each: Import, supplier: str | None) -> Finding:
     importer, need = each.importer, each.need
     lacking = f"imports {need.name}, which is neither in the package nor part of {importer.binary.platform}"
     if doubt := _doubt(view, each, supplier):
-        return Finding("unmet-dependency", "warning", importer.path, f"{lacking}; {doubt}", external=need.name)
+        return Finding(RuleId.UNMET_DEPENDENCY, "warning", importer.path, f"{lacking}; {doubt}", external=need.name)
     message = f"{lacking}, so it will not load for users who lack that; add it with --bundle-from"
-    return Finding("unmet-dependency", "error", importer.path, message, external=need.name)
+    return Finding(RuleId.UNMET_DEPENDENCY, "error", importer.path, message, external=need.name)
 
 
 def _doubt(view: PackageView, each: Import, supplier: str | None) -> str | None:
@@ -118,24 +114,11 @@ def _doubt(view: PackageView, each: Import, supplier: str | None) -> str | None:
         return f"as a {each.need.binding} import it fails only when it is used; add it with --bundle-from"
     if _PLUG_IN.search(each.importer.path):
         return "this plug-in loads only for users who have that; add it with --bundle-from"
-    # JavaCPP gives `libopenblas.so.0` the further name `libopenblas_nolapack.so.0` as it unpacks.
-    if view.jar and view.jar.preloads and not view.jar.extracts:
+    if view.loader and view.loader.has_aliases:
         stem = file_name(each.need.name).rpartition("_")[0]
         if stem and any(file_name(entry.path).startswith(f"{stem}.") for entry in view.code):
             return f"it loads only if the JAR's loader gives {stem} that name"
     return None
-
-
-def _declared_packages(view: PackageView) -> list[str]:
-    """The packages that an installer brings along with this one."""
-    if view.tree.kind not in ("jar", "wheel", "nupkg"):
-        return []
-    return [
-        name
-        for where, pattern in _DECLARED.items()
-        for path in filter(re.compile(where).match, view.files)
-        for name in re.findall(pattern, view.files[path].blob.content.decode(errors="replace"))
-    ]
 
 
 def _likely_supplier(importer: PlacedBinary, imports: list[Import], declared: list[str]) -> str | None:

@@ -4,26 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from packager.binaries.facts import Cuda
-from packager.checks.build_options import build_records
+from packager.binaries.facts import Cuda, Version
+from packager.checks.build_options import build_options
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
 from packager.core.text import dotted, listed
 from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.model.gpu_targets import GpuTarget, machine_code_serves, ptx_serves
-from packager.model.policy import Policy, Version
+from packager.model.policy import Policy
 
 _NVIDIAS = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
 
 
 def missing_architectures(view: PackageView) -> Iterator[Finding]:
-    return unserved_gpus(view, view.policy.gpu_targets(), "--cuda-archs")
+    return unserved_gpus(view, view.policy.cuda_archs, "--cuda-archs")
 
 
 def wrong_cuda_versions(view: PackageView) -> Iterator[Finding]:
-    declared = {"CUDA": view.policy.cuda_version(), "cuDNN": view.policy.cudnn_version()}
+    declared = {"CUDA": view.policy.cuda, "cuDNN": view.policy.cudnn}
     for product, version in declared.items():
         if version:
             yield from other_versions(view, product, version, f"--{product.lower()}")
@@ -33,8 +34,8 @@ def wrong_cuda_versions(view: PackageView) -> Iterator[Finding]:
 
 def no_gpu_code(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
     """A CPU build in place of the GPU one. Beside others that is only a warning: not every platform needs a GPU."""
-    targets = policy.gpu_targets()
-    if not views or not (targets or policy.cuda_version() or policy.cudnn_version()):
+    targets = policy.cuda_archs
+    if not views or not (targets or policy.cuda or policy.cudnn):
         return
     packages = {placed.binary.platform: view.name for view in views for placed in view.binaries}
     with_code = {placed.binary.platform for view in views for placed, _ in gpu_binaries(view)}
@@ -47,10 +48,10 @@ def no_gpu_code(views: Sequence[PackageView], policy: Policy) -> Iterator[Findin
             message = (
                 f"has no GPU code for {platform}, though --cuda-archs names {listed(targets)}; is it the CPU build?"
             )
-            yield Finding("cuda-arch-missing", "warning" if served else "error", package, message, package)
+            yield Finding(RuleId.CUDA_ARCH_MISSING, "warning" if served else "error", package, message, package)
         else:  # It may still open CUDA by name.
             message = f"has neither GPU code nor an import of CUDA for {platform}; is it the CPU build?"
-            yield Finding("cuda-version", "warning", package, message, package)
+            yield Finding(RuleId.CUDA_VERSION, "warning", package, message, package)
 
 
 def gpu_binaries(view: PackageView) -> list[tuple[PlacedBinary, Cuda]]:
@@ -81,12 +82,12 @@ def unserved_gpus(view: PackageView, targets: Sequence[GpuTarget], source: str) 
                 f"add {';'.join(archs)} to CMAKE_CUDA_ARCHITECTURES"
             )
             yield Finding(
-                "cuda-arch-missing", severity if is_main and not cuda.unknown else "warning", placed.path, message
+                RuleId.CUDA_ARCH_MISSING, severity if is_main and not cuda.unknown else "warning", placed.path, message
             )
 
 
 def other_versions(view: PackageView, product: str, version: Version, source: str) -> Iterator[Finding]:
-    """Imports tell only the major version, and Paddle's `version.txt` the minor too."""
+    """Imports tell only the major version. A file of build options tells the minor version too."""
     promise = f"{source} says {product} {dotted(version)}"
     others: dict[tuple[str, int], list[str]] = defaultdict(list)
     for importer, name, major in _imported_versions(view, product):
@@ -97,17 +98,17 @@ def other_versions(view: PackageView, product: str, version: Version, source: st
             f"imports {listed(names)} of {product} {major}, but {promise}, and it will not load with that; "
             "see which toolkit the build found"
         )
-        yield Finding.error("cuda-version", path, message)
-    for record in build_records(view):
+        yield Finding.error(RuleId.CUDA_VERSION, path, message)
+    for record in build_options(view):
         built = record.version_of(product)
         if built and built[: len(version)] != version[: len(built)]:
             message = (
                 f"records a build with {product} {dotted(built)}, but {promise}; is this another variant's output?"
             )
-            yield Finding.error("cuda-version", record.path, message)
-        elif product == "CUDA" and record.switch("WITH_GPU") is False:
+            yield Finding.error(RuleId.CUDA_VERSION, record.path, message)
+        elif product == "CUDA" and (option := record.info.gpu_option) and record.switch(option) is False:
             yield Finding.error(
-                "cuda-version", record.path, f"has WITH_GPU: OFF, but {promise}; is this the CPU build?"
+                RuleId.CUDA_VERSION, record.path, f"has {option}: OFF, but {promise}; is this the CPU build?"
             )
 
 
@@ -149,4 +150,4 @@ def _two_versions_at_once(view: PackageView, product: str) -> Iterator[Finding]:
                 f"imports {listed(by_major.values())}, so users need {product} {listed(sorted(by_major))} at once; "
                 "see which toolkits the build found"
             )
-            yield Finding.warning("cuda-version", importer.path, message)
+            yield Finding.warning(RuleId.CUDA_VERSION, importer.path, message)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import count, human_size, listed
 from packager.linking.known_libraries import has_rules
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.places import place_of
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
 _BUNDLE = re.compile(r".*?(?:\.dSYM|(?:^|/)(?:__MACOSX|_manifest|\.git))(?=/)", re.IGNORECASE)
@@ -24,9 +25,9 @@ def executable_stacks(view: PackageView) -> Iterator[Finding]:
     for placed in _judged(view):
         if placed.binary.exec_stack and placed.binary.format == "elf":
             message = "asks for an executable stack, which glibc 2.41 and SELinux refuse; link with -Wl,-z,noexecstack"
-            yield Finding.warning("exec-stack", placed.path, message)
+            yield Finding.warning(RuleId.EXEC_STACK, placed.path, message)
         elif placed.binary.exec_stack:
-            yield Finding.warning("exec-stack", placed.path, "has an executable stack; drop -allow_stack_execute")
+            yield Finding.warning(RuleId.EXEC_STACK, placed.path, "has an executable stack; drop -allow_stack_execute")
 
 
 def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
@@ -40,7 +41,7 @@ def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
                 f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
                 f"link with -Wl,-rpath,'{own_folder}'"
             )
-            yield Finding.warning("absolute-rpath", placed.path, message)
+            yield Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message)
 
 
 def debug_symbols(view: PackageView) -> Iterator[Finding]:
@@ -49,20 +50,20 @@ def debug_symbols(view: PackageView) -> Iterator[Finding]:
     separate = (entry for path, entry in view.files.items() if is_symbols(path) and not is_litter(path))
     for path, size in _sizes_by_bundle(separate).items():
         message = f"is {human_size(size)} of debug symbols that every user downloads; ship them in an archive apart"
-        yield Finding.warning("debug-symbols", path, message)
+        yield Finding.warning(RuleId.DEBUG_SYMBOLS, path, message)
     for entry in view.code:
         if any(binary.debug_info for binary in entry.blob.binaries):
             message = f"has debug information among its {human_size(entry.blob.size)}; run `strip --strip-debug` on it"
-            yield Finding.warning("debug-symbols", entry.path, message)
+            yield Finding.warning(RuleId.DEBUG_SYMBOLS, entry.path, message)
 
 
 def stray_files(view: PackageView) -> Iterator[Finding]:
     litter = (entry for path, entry in view.files.items() if is_litter(path) or path.endswith(_LINKERS_LEFTOVERS))
     for path in _sizes_by_bundle(litter):
-        yield Finding.warning("stray-file", path, "was left by a tool, and is of no use to users; leave it out")
+        yield Finding.warning(RuleId.STRAY_FILE, path, "was left by a tool, and is of no use to users; leave it out")
     for entry in view.code:
-        if view.layout and view.tree.kind != "folder" and view.layout.is_test_library(entry.path):
-            yield Finding.warning("stray-file", entry.path, "is for the project's own tests; leave it out")
+        if view.layout and view.tree.container != "folder" and view.layout.is_test_library(entry.path):
+            yield Finding.warning(RuleId.STRAY_FILE, entry.path, "is for the project's own tests; leave it out")
 
 
 def duplicate_content(view: PackageView) -> Iterator[Finding]:
@@ -74,13 +75,15 @@ def duplicate_content(view: PackageView) -> Iterator[Finding]:
             groups[entry.blob.sha256, place.name if place else ""].append(entry)
     imported = {each.provider.path for each in view.imports if each.provider}
     for first, *copies in groups.values():
-        is_needed = view.tree.kind == "nupkg" and len(copies) == 1 and {first.path, copies[0].path} & imported
+        is_needed = (
+            view.format.copies_imported_libraries and len(copies) == 1 and {first.path, copies[0].path} & imported
+        )
         if copies and not is_needed:
             message = (
                 f"is there again as {listed(entry.path for entry in copies)}, which wastes "
                 f"{human_size(first.blob.size * len(copies))}; keep one, or links in a tarball"
             )
-            yield Finding.warning("duplicate-content", first.path, message)
+            yield Finding.warning(RuleId.DUPLICATE_CONTENT, first.path, message)
 
 
 def weak_hardening(view: PackageView) -> Iterator[Finding]:
@@ -91,7 +94,7 @@ def weak_hardening(view: PackageView) -> Iterator[Finding]:
     for lacks, (first, *others) in paths.items():
         also = f", like {count(len(others), 'other file')}" if others else ""
         flags = listed(_HARDENING_FLAGS[name] for name in lacks)
-        yield Finding.note("hardening", first, f"was built without {listed(lacks)}{also}; link with {flags}")
+        yield Finding.note(RuleId.HARDENING, first, f"was built without {listed(lacks)}{also}; link with {flags}")
 
 
 def _judged(view: PackageView) -> Iterator[PlacedBinary]:

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.core.file_names import file_name, folder_of, library_name, library_suffix, matches
+from packager.core.file_names import library_file, library_name, matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_libraries import has_rules
 from packager.linking.package_view import PackageView
 from packager.linking.places import place_of, platforms_served
-from packager.model.layout import JarLayout, Slot
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _IMPOSTORS = {
     rb"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`, or check out with `lfs: true`",
@@ -37,25 +37,25 @@ def false_libraries(view: PackageView) -> Iterator[Finding]:
         if blob.damage:
             is_loaded = library_name(path) or entry.executable or path.lower().endswith((".exe", ".node"))
             message = f"is damaged, so nobody can load it: {blob.damage}; build or download it again"
-            yield Finding("not-a-library", "error" if is_loaded else "warning", path, message)
+            yield Finding(RuleId.NOT_A_LIBRARY, "error" if is_loaded else "warning", path, message)
         elif not impostor and blob.unread and blob.unread.format.holds != "data":
             continue  # WebAssembly, or a library that its own loader unpacks: `unexamined` reports it.
         elif not impostor and (_is_packed_data(entry) or _is_for_other_system(view, path)):
-            yield Finding.note("not-a-library", path, "is in a format that pkg does not read, and is carried unchecked")
+            yield Finding.note(
+                RuleId.NOT_A_LIBRARY, path, "is in a format that pkg does not read, and is carried unchecked"
+            )
         else:
             what = impostor or "is no ELF, PE or Mach-O file; put the library that was built in its place"
-            yield Finding.error("not-a-library", path, f"nobody can load it: it {what}")
+            yield Finding.error(RuleId.NOT_A_LIBRARY, path, f"nobody can load it: it {what}")
 
 
 def missing_libraries(view: PackageView) -> Iterator[Finding]:
-    if view.jar:
-        yield from _missing_from_jar(view, view.jar)
-    elif (layout := view.named_layout) and view.tree.kind != "jar":
+    if (layout := view.named_layout) and not view.format.follows_layout:
         for platform, names in _names_by_platform(view).items():
             for wanted in layout.required:
                 if not any(matches(name, [wanted]) for name in names):
                     message = f"the {layout.name} layout needs it, but {platform} has only {listed(names)}; add it"
-                    yield Finding.error("missing-library", _file_for(wanted, platform), message)
+                    yield Finding.error(RuleId.MISSING_LIBRARY, library_file(wanted, platform), message)
 
 
 def missing_companions(view: PackageView) -> Iterator[Finding]:
@@ -63,10 +63,10 @@ def missing_companions(view: PackageView) -> Iterator[Finding]:
     for platform, names in _names_by_platform(view).items() if companions else ():
         for opener, companion in companions.items():
             openers = [path for name, path in names.items() if matches(name, [opener])]
-            wanted = _file_for(companion, platform)
+            wanted = library_file(companion, platform)
             if openers and companion.lower() not in names and not view.policy.is_external(wanted):
                 message = f"cannot work on {platform} without {wanted}, which is opened at run time; add it"
-                yield Finding("missing-library", "error", openers[0], message, external=wanted)
+                yield Finding(RuleId.MISSING_LIBRARY, "error", openers[0], message, external=wanted)
 
 
 def _is_packed_data(entry: Entry) -> bool:
@@ -87,34 +87,3 @@ def _names_by_platform(view: PackageView) -> dict[Platform, dict[str, str]]:
             for platform in platforms_served(view, entry):
                 names[platform].setdefault(named.name.lower(), entry.path)
     return names
-
-
-def _missing_from_jar(view: PackageView, jar: JarLayout) -> Iterator[Finding]:
-    by_token: dict[str, list[tuple[Entry, Slot]]] = defaultdict(list)
-    for entry in view.code if jar.required else ():
-        if (slot := view.slot(entry.path)) and slot.platforms:
-            by_token[slot.token].append((entry, slot))
-    for held in by_token.values():
-        first, slot = held[0]
-        found = [slot.library or "" for entry, slot in held if _has_name_that_loader_asks_for(jar, entry, slot)]
-        for wanted in jar.required:
-            if not any(matches(name, [wanted]) for name in found):
-                file = _file_for(wanted, slot.platforms[0])
-                message = (
-                    f"the loader asks for it on {listed(slot.platforms)} and finds only "
-                    f"{listed(file_name(entry.path) for entry, _ in held)}; add it under that very name"
-                )
-                yield Finding.error("missing-library", f"{folder_of(first.path)}/{file}".lstrip("/"), message)
-
-
-def _has_name_that_loader_asks_for(jar: JarLayout, entry: Entry, slot: Slot) -> bool:
-    if not (named := library_name(entry.path)) or "{file}" not in jar.path:
-        return True
-    suffixes = {suffix for platform in slot.platforms for suffix in (jar.suffix(platform), library_suffix(platform))}
-    suffixes |= {"jnilib"} if "dylib" in suffixes else set()  # Older loaders ask for that.
-    has_prefix = bool(named.prefix) or named.suffix == "dll"
-    return named.suffix in suffixes and has_prefix and (jar.versioned_names or not named.version)
-
-
-def _file_for(name: str, platform: Platform) -> str:
-    return f"{'' if platform.os == 'win' else 'lib'}{name}.{library_suffix(platform)}"

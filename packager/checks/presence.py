@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from packager.core.file_names import folder_of, is_symbols
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, spelled
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
-from packager.linking.places import Place, declared_platforms, loaders_place, place_of, platforms_served
+from packager.linking.places import loaders_place, place_of, platforms_served
+from packager.model.format import Place
 from packager.model.policy import Policy
-from packager.model.tree import input_kind_of
 
 _STATIC_LIBRARY = re.compile(r"\.(?:a|lib)$", re.IGNORECASE)
 _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
@@ -19,7 +20,7 @@ _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
 
 def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
     """A package for several systems must have all that `--require` names. Those for one may have them together."""
-    if not (required := policy.platforms()):
+    if not (required := policy.require):
         return
     served = [(view, platforms) for view in views if (platforms := _served(view))]
     groups: dict[str, list[PackageView]] = defaultdict(list)
@@ -27,7 +28,7 @@ def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[
     for view, platforms in served:
         kind = _audience(view)
         of_kind[kind] |= platforms
-        if len({each.os for each in platforms}) > 1 and not declared_platforms(view):
+        if len({each.os for each in platforms}) > 1 and not view.declared_platforms:
             yield from _lacking([view], platforms, required)
         else:
             groups[kind].append(view)
@@ -40,39 +41,39 @@ def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[
 def empty_platform_folders(view: PackageView) -> Iterator[Finding]:
     filled = {place.name for entry in view.code if (place := place_of(view, entry.path))}
     places = {folder: place_of(view, f"{folder}/libx.so") for folder in view.tree.folders}
-    if view.jar or view.tree.kind == "nupkg":
+    if view.format.loads_by_path:
         folders = {folder_of(path) for path in view.files}
         places |= {folder: loaders_place(view, f"{folder}/libx.so") for folder in folders}
-        served_otherwise = {folder_of(path) for path in view.files if _stands_in_for_a_library(view, path)}
+        served_otherwise = {folder_of(path) for path in view.files if view.format.stands_in_for_a_library(path)}
         filled |= {place.name for folder in served_otherwise if (place := places[folder])}
     for folder, place in sorted(places.items()):
         if place and place.name not in filled and (place.is_certain or _is_only_a_platform(folder, place)):
             filled.add(place.name)
             message = f"holds no library, so users of {listed(place.platforms)} get none; did that build fail?"
-            yield Finding("missing-platform", "error" if place.is_certain else "warning", folder, message)
+            yield Finding(RuleId.MISSING_PLATFORM, "error" if place.is_certain else "warning", folder, message)
 
 
 def stated_without_library(view: PackageView) -> Iterator[Finding]:
     if _has_no_library(view):
         severity: Severity = "warning" if any(map(_HEADER.search, view.files)) else "error"
         message = f"was stated to be for {listed(view.tree.stated)}, but holds no library; did that build fail?"
-        yield Finding("missing-platform", severity, view.tree.name, message)
+        yield Finding(RuleId.MISSING_PLATFORM, severity, view.tree.name, message)
 
 
 def named_without_library(view: PackageView) -> Iterator[Finding]:
-    claimed = () if view.tree.stated or view.tree.kind == "file" else declared_platforms(view)
+    claimed = () if view.tree.stated or view.tree.container == "file" else view.declared_platforms
     if claimed and _has_no_library(view) and not any(_HEADER.search(p) or is_symbols(p) for p in view.files):
         message = f"is named for {listed(claimed)}, but holds no library; did that build fail?"
-        yield Finding.warning("missing-platform", view.tree.name, message)
+        yield Finding.warning(RuleId.MISSING_PLATFORM, view.tree.name, message)
 
 
 def _has_no_library(view: PackageView) -> bool:
-    """The JARs in a drop share its platform, and any one of them may do without a library."""
-    if view.code or view.tree.kind in ("jar", "wheel", "nupkg"):
+    """A package inside a drop shares the drop's platform but need not hold a library, so it is never reported."""
+    if view.code or view.format.is_package:
         return False
     if any((unread := entry.blob.unread) and unread.format.holds == "files" for entry in view.files.values()):
         return False  # Nobody knows, which `unexamined` reports.
-    return not any(_STATIC_LIBRARY.search(path) or input_kind_of(path) != "file" for path in view.files)
+    return not any(_STATIC_LIBRARY.search(path) or entry.blob.named_as_archive for path, entry in view.files.items())
 
 
 def _served(view: PackageView) -> set[Platform]:
@@ -89,21 +90,19 @@ def _lacking(views: Sequence[PackageView], served: set[Platform], required: Sequ
     among = "" if package else f" in {listed(view.name for view in views)}"
     there = f"only for {listed(sorted(served))}" if served else "nor for any other platform"
     for platform in required:
-        if platform not in served:
+        if platform not in {*served, *(each.device for each in served)}:
             message = f"{platform} is required, but there is no library for it{among}, {there}; add that build's output"
-            yield Finding("missing-platform", "error", str(platform), message, package)
+            yield Finding(RuleId.MISSING_PLATFORM, "error", str(platform), message, package)
 
 
 def _audience(view: PackageView) -> str:
-    """Whom a package serves: a wheel for macOS is no help to the users of a JAR."""
-    if any(view.is_laid_out_for_java(entry.path) for entry in view.code):
-        return "jar"
-    return view.tree.kind if view.tree.kind in ("jar", "wheel", "nupkg") else "archive"
+    """Packages make up for each other only if they have the same users: a macOS wheel is no help to Java programs.
 
-
-def _stands_in_for_a_library(view: PackageView, path: str) -> bool:
-    """NuGet copies whatever a runtime's folder holds. In a JAR, AIX's libraries are named like static ones."""
-    return not is_symbols(path) if view.tree.kind == "nupkg" else path.endswith((".a", ".class"))
+    A drop that is laid out for a loader has the same users as the package that will hold that loader.
+    """
+    if view.format.follows_layout or any(view.is_on_loader_path(entry.path) for entry in view.code):
+        return "a layout's loader"
+    return view.format.name
 
 
 def _is_only_a_platform(folder: str, place: Place) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 
 from packager.core.file_names import library_name
 from packager.core.finding import Finding, Severity
+from packager.core.rule_ids import RuleId
 from packager.core.text import human_size
 from packager.linking.package_view import PackageView
-from packager.linking.places import declared_platforms
+from packager.model.entry import Entry, Folders
 from packager.model.links import follow, leads_outside, link_targets
 from packager.model.policy import Policy
-from packager.model.tree import Entry, Folders, Tree
+from packager.model.tree import Tree
 
 _LARGEST_NAMED = 3
 
@@ -26,7 +27,7 @@ def conflicts(tree: Tree) -> Iterator[Finding]:
                 f"differs in {earlier.blob.origin} and {entry.blob.origin}, and only the copy from "
                 f"{earlier.blob.origin} can ship; take both inputs from one build, or leave the file out of one"
             )
-            yield Finding.error("conflict", entry.path, message)
+            yield Finding.error(RuleId.CONFLICT, entry.path, message)
 
 
 def clashing_names(view: PackageView) -> Iterator[Finding]:
@@ -35,15 +36,15 @@ def clashing_names(view: PackageView) -> Iterator[Finding]:
     first: dict[str, str] = {}
     clashes = []
     for path in view.files:
-        if path in folders and view.tree.kind != "jar":
-            yield Finding.error("bad-archive", path, "is both a file and a folder, so unpacking fails; rename one")
+        if path in folders and view.format.is_unpacked:
+            yield Finding.error(RuleId.BAD_ARCHIVE, path, "is both a file and a folder, so unpacking fails; rename one")
         folded = path.lower() if path.isascii() else unicodedata.normalize("NFC", path).lower()
         if (earlier := first.setdefault(folded, path)) != path:
             clashes.append((path, earlier))
     severity = _severity_of_letter_case(view) if clashes else "note"
     for path, earlier in clashes:
         message = f"differs from {earlier} only in letter case, so Windows and macOS unpack only one; rename one"
-        yield Finding("bad-archive", severity, path, message)
+        yield Finding(RuleId.BAD_ARCHIVE, severity, path, message)
 
 
 def links_out_of(tree: Tree) -> Iterator[tuple[Entry, Finding]]:
@@ -52,7 +53,7 @@ def links_out_of(tree: Tree) -> Iterator[tuple[Entry, Finding]]:
     for entry in tree.entries if links else ():
         if entry.link is not None and (problem := leads_outside(entry.path, links)):
             message = f"{problem}; make {entry.blob.origin} a relative link or a copy, or leave it out"
-            yield entry, Finding.error("bad-archive", entry.path, message)
+            yield entry, Finding.error(RuleId.BAD_ARCHIVE, entry.path, message)
 
 
 def broken_links(view: PackageView, reported: Collection[str] = ()) -> Iterator[Finding]:
@@ -67,21 +68,21 @@ def broken_links(view: PackageView, reported: Collection[str] = ()) -> Iterator[
         end = follow(path, links)
         if end and end not in view.files and end not in folders:
             message = f"is a link to {target}, which is not in the package; add that, or leave the link out"
-        elif view.tree.kind in ("jar", "wheel", "nupkg"):
+        elif view.format.is_package:
             message = f"is a link, which users get as a text file that says {target}; pack the file itself"
         else:
             continue
-        yield Finding("bad-archive", "error" if library_name(path) else "warning", path, message)
+        yield Finding(RuleId.BAD_ARCHIVE, "error" if library_name(path) else "warning", path, message)
 
 
 def too_large(name: str, size: int, tree: Tree, policy: Policy) -> Iterator[Finding]:
-    if (limit := policy.size_limit()) is not None and size > limit:
+    if (limit := policy.max_size) is not None and size > limit:
         largest = heapq.nlargest(_LARGEST_NAMED, tree.entries, key=lambda entry: entry.blob.size)
         message = (
             f"is {human_size(size)}, which is {human_size(size - limit)} over --max-size; its largest files, unpacked, "
             f"are {', '.join(f'{entry.path} ({human_size(entry.blob.size)})' for entry in largest)}"
         )
-        yield Finding.error("too-large", name, message)
+        yield Finding.error(RuleId.TOO_LARGE, name, message)
 
 
 def _folders(view: PackageView) -> Folders:
@@ -89,7 +90,7 @@ def _folders(view: PackageView) -> Folders:
 
 
 def _severity_of_letter_case(view: PackageView) -> Severity:
-    """Java reads a JAR without unpacking it, and Linux tells the two names apart."""
-    systems = {platform.os for platform in declared_platforms(view) or view.tree.platforms}
+    """It is only a warning if the package is never unpacked, or only on Linux, which tells the two names apart."""
+    systems = {platform.os for platform in view.declared_platforms or view.tree.platforms}
     is_for_linux = bool(systems) and systems.isdisjoint(("win", "osx"))
-    return "warning" if view.tree.kind == "jar" or is_for_linux else "error"
+    return "warning" if not view.format.is_unpacked or is_for_linux else "error"

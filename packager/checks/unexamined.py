@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from packager.containers.file_formats import Unread
 from packager.core.file_names import is_litter, is_symbols, library_name
 from packager.core.finding import Finding, Severity
+from packager.core.platforms import platforms_named
+from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
 from packager.core.text import count
 from packager.linking.package_view import PackageView
-from packager.linking.places import platforms_named
-from packager.model.tree import Entry, Tree
-
-RULE = "unexamined"
+from packager.model.entry import Entry
+from packager.model.file_format import Unread
+from packager.model.tree import Tree
 
 
 def unread_files(view: PackageView) -> Iterator[Finding]:
@@ -30,10 +30,10 @@ def unread_files(view: PackageView) -> Iterator[Finding]:
         also = f", like {count(others, 'other file')} here" if others else ""
         # Import libraries and static ones are usual beside shared libraries, which the rules do check.
         if view.binaries:
-            yield Finding.note(RULE, first.path, f"is {unread}{also}")
+            yield Finding.note(RuleId.UNEXAMINED, first.path, f"is {unread}{also}")
         else:
             message = f"is {unread}{also}, and there is no other native code, so none was checked"
-            yield Finding.warning(RULE, first.path, message)
+            yield Finding.warning(RuleId.UNEXAMINED, first.path, message)
 
 
 def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator[tuple[Tree, Finding]]:
@@ -47,14 +47,16 @@ def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator
     for tree in trees:
         is_wrapper = _holds_only_unread_archives(tree)
         for entry, unread in _unread(tree):
-            is_near_top = tree.kind in ("file", "folder", "zip", "tar") and entry.path.count("/") < 2
+            is_near_top = not tree.format.is_package and entry.path.count("/") < 2
             is_lost_platform = is_near_top and not served.issuperset(platforms_named(entry.path))
             if unread.format.holds == "files":
-                is_input = tree.kind == "file" or is_wrapper or (in_folders and is_lost_platform)
+                is_input = tree.container == "file" or is_wrapper or (in_folders and is_lost_platform)
             else:
                 # `lib/*` also matches the import libraries and the data beside the libraries.
-                is_alone = not served and all(each.kind == "file" for each in trees)
-                is_input = tree.kind == "file" and (is_alone or is_lost_platform) and not _is_explained(entry, unread)
+                is_alone = not served and all(each.container == "file" for each in trees)
+                is_input = (
+                    tree.container == "file" and (is_alone or is_lost_platform) and not _is_explained(entry, unread)
+                )
             if is_input:
                 yield tree, replace(_finding("error", entry, unread), package=tree.name)
 
@@ -69,7 +71,7 @@ def in_finished(views: Sequence[PackageView]) -> list[list[Finding]]:
         own = errors[id(view.tree)]
         lesser = (finding for finding in unread_files(view) if finding.path not in own)
         # One of several loose files, such as an import library, is worth only a note.
-        if view.tree.kind == "file" and not library_name(view.tree.name):
+        if view.tree.container == "file" and not library_name(view.tree.name):
             lesser = (replace(finding, severity="note") for finding in lesser)
         found.append([replace(finding, package=view.name) for finding in (*own.values(), *lesser)])
     return found
@@ -80,7 +82,7 @@ def left_out(tree: Tree, packed: set[str]) -> Iterator[Finding]:
     for entry, unread in _unread(tree):
         if unread.format.holds == "files" and entry.blob.sha256 not in packed:
             message = f"is {unread}, and was left out of the package; if it is a drop, {unread.cure}"
-            yield Finding.warning(RULE, entry.path, message)
+            yield Finding.warning(RuleId.UNEXAMINED, entry.path, message)
 
 
 def _unread(tree: Tree) -> Iterator[tuple[Entry, Unread]]:
@@ -97,7 +99,7 @@ def _holds_only_unread_archives(tree: Tree) -> bool:
         )
 
     files = (entry for entry in tree.entries if not is_sidecar(entry.path) and not is_litter(entry.path))
-    return tree.kind in ("folder", "zip", "tar") and all(map(is_unread_archive, files))
+    return (tree.container == "folder" or tree.is_plain_archive) and all(map(is_unread_archive, files))
 
 
 def _is_explained(entry: Entry, unread: Unread) -> bool:
@@ -108,4 +110,4 @@ def _is_explained(entry: Entry, unread: Unread) -> bool:
 
 def _finding(severity: Severity, entry: Entry, unread: Unread) -> Finding:
     cure = f"; {unread.cure}" if unread.format.holds == "files" else ""
-    return Finding(RULE, severity, entry.path, f"is {unread}, so its content was not checked{cure}")
+    return Finding(RuleId.UNEXAMINED, severity, entry.path, f"is {unread}, so its content was not checked{cure}")

@@ -5,32 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from packager.checks.build_options import build_records
+from packager.binaries.facts import Version
+from packager.checks.build_options import build_options
 from packager.checks.gpu import cuda_platforms, gpu_binaries, other_versions, unserved_gpus
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
 from packager.model.gpu_targets import GpuTarget, machine_code_serves
-from packager.model.policy import Version
 
 _WORD = "(?<![a-z0-9]){}(?![a-z0-9])"
 # In `cuda12-1.23.2` and `cu12_9.1.0` the package's own version follows, so only a dot brings a minor.
 _CUDA = re.compile(_WORD.format(r"cu(?:da)?(1\d|[89](?=\d))(?:\.?(\d))?(?:\.\d+)?"))
 _CUDNN = re.compile(_WORD.format(r"cudnn([7-9])(?:\.?(\d{1,2}))?(?:\.\d+)*"))
 _GPUS = re.compile(_WORD.format(r"sm_?([1-9]\d{1,2}[af]?(?:_[3-9]\d[af]?|_1[0-2]\d[af]?)*)"))
-# A word of a variant, the options that `version.txt` may record it by, and the value that it implies.
-_SWITCHES = {
-    "mkl": (("WITH_MKL",), True),
-    "mkldnn": (("WITH_ONEDNN", "WITH_MKLDNN"), True),
-    "onednn": (("WITH_ONEDNN", "WITH_MKLDNN"), True),
-    "openblas": (("WITH_MKL",), False),
-    "openvino": (("WITH_OPENVINO",), True),
-    "tensorrt": (("WITH_TENSORRT",), True),
-    "trt": (("WITH_TENSORRT",), True),
-    "rocm": (("WITH_ROCM",), True),
-    "gpu": (("WITH_GPU",), True),
-    "cpu": (("WITH_GPU",), False),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +38,7 @@ class VariantName:
 
 def false_variant(view: PackageView) -> Iterator[Finding]:
     """Without `--variant` the package's own name is read, since it makes the same promise to its users."""
-    yield from against_records(view)
+    yield from against_recorded_build(view)
     if not view.binaries:
         return
     name, source = _claim(view)
@@ -58,14 +46,14 @@ def false_variant(view: PackageView) -> Iterator[Finding]:
     yield from _built_for_other_gpus(view, name, source)
     if view.variant and name.gpus and not gpu_binaries(view):
         message = f"has no GPU code, though {source} names {listed(name.gpus)}; is it the CPU build?"
-        yield Finding.warning("cuda-arch-missing", view.tree.name, message)
+        yield Finding.warning(RuleId.CUDA_ARCH_MISSING, view.tree.name, message)
     elif view.variant and name.cuda and not cuda_platforms(view):
         message = f"has neither GPU code nor an import of CUDA, though {source} names it; is it the CPU build?"
-        yield Finding.warning("cuda-version", view.tree.name, message)
+        yield Finding.warning(RuleId.CUDA_VERSION, view.tree.name, message)
 
 
-def against_records(view: PackageView) -> Iterator[Finding]:
-    """Compare the name with what import tables and `version.txt` record of the build."""
+def against_recorded_build(view: PackageView) -> Iterator[Finding]:
+    """Compare the name with what the import tables and the file of build options record."""
     name, source = _claim(view)
     for product, version in (("CUDA", name.cuda), ("cuDNN", name.cudnn)):
         if version:
@@ -89,16 +77,16 @@ def _built_for_other_gpus(view: PackageView, name: VariantName, source: str) -> 
     for gpu in set(name.gpus) - {code.rstrip("af") for code in held} - held.keys():
         if serving := [code for code in held if machine_code_serves(code, gpu)]:
             message = f"runs on {gpu} as {source} says, but was built for {listed(serving)}; is this another variant?"
-            yield Finding.warning("cuda-arch-missing", held[serving[0]].path, message)
+            yield Finding.warning(RuleId.CUDA_ARCH_MISSING, held[serving[0]].path, message)
 
 
 def _against_switches(view: PackageView, name: VariantName, source: str) -> Iterator[Finding]:
-    for record in build_records(view):
-        for word in filter(_SWITCHES.__contains__, name.words):
-            options, implied = _SWITCHES[word]
-            if record.switch(*options) is (not implied):
-                message = (
-                    f"has {options[0]}: {'OFF' if implied else 'ON'}, but {source} says {word}; "
-                    "is this another variant's output?"
-                )
-                yield Finding.error("version-mismatch", record.path, message)
+    for record in build_options(view):
+        for word in name.words:
+            for implied, wrong_value in ((record.info.turns_on, False), (record.info.turns_off, True)):
+                if record.switch(*(options := implied.get(word, ()))) is wrong_value:
+                    message = (
+                        f"has {options[0]}: {'ON' if wrong_value else 'OFF'}, but {source} says {word}; "
+                        "is this another variant's output?"
+                    )
+                    yield Finding.error(RuleId.VERSION_MISMATCH, record.path, message)

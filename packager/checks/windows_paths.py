@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from packager.core.finding import Finding, Severity
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
-from packager.ecosystems.python.platform_tag import tags_in
-from packager.linking.package_view import IN_SITE_PACKAGES, PackageView
-from packager.linking.places import declared_platforms, place_of
+from packager.linking.package_view import PackageView
+from packager.linking.places import place_of
 
 _BAD_NAME = re.compile(
     r"""
@@ -20,18 +19,14 @@ _BAD_NAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _LONGEST_PATH = 259  # MAX_PATH is 260 with the closing NUL.
-# How long the folder is that a package is usually installed in: `site-packages` in a user's profile, NuGet's
-# package cache, or a folder of the user's choice.
-_INSTALL_FOLDER = {"wheel": 100, "nupkg": 40}
-_UNPACK_FOLDER = 50
 
 
 def invalid_names(view: PackageView) -> Iterator[Finding]:
-    if view.tree.kind == "jar":
-        return  # Java reads a JAR without unpacking it.
+    if not view.format.is_unpacked:
+        return
     reported: set[str] = set()
     paths = [*view.files, *view.tree.folders]
-    bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(_unpacked(view, path)))]
+    bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(view.format.unpacked_path(path)))]
     if not bad_names or (severity := _severity(view)) is None:
         return
     for path, bad in bad_names:
@@ -43,20 +38,20 @@ def invalid_names(view: PackageView) -> Iterator[Finding]:
         elif bad["character"]:
             problem = f"Windows does not allow {bad['character']!r} in a name"
         else:
-            yield Finding.warning("bad-archive", name, "ends in a dot or a space, which Windows drops; rename it")
+            yield Finding.warning(RuleId.BAD_ARCHIVE, name, "ends in a dot or a space, which Windows drops; rename it")
             continue
         place = place_of(view, path)
         is_for_others = place is not None and all(platform.os != "win" for platform in place.platforms)
         message = f"{problem}, so it cannot be unpacked there; rename it, or leave it out"
-        yield Finding("bad-archive", "warning" if is_for_others else severity, name, message)
+        yield Finding(RuleId.BAD_ARCHIVE, "warning" if is_for_others else severity, name, message)
 
 
 def long_paths(view: PackageView) -> Iterator[Finding]:
-    if (tree := view.tree).kind == "jar":
+    if not view.format.is_unpacked:
         return
-    folder = _INSTALL_FOLDER.get(tree.kind, _UNPACK_FOLDER) + (len(tree.stem) if tree.kind == "nupkg" else 0)
+    folder = view.format.install_folder_length(view.tree.stem)
     room = _LONGEST_PATH - folder
-    lengths = {path: len(_unpacked(view, path)) for path in view.files if len(path) > room}
+    lengths = {path: len(view.format.unpacked_path(path)) for path in view.files if len(path) > room}
     if (too_long := [path for path, length in lengths.items() if length > room]) and _severity(view):
         longest = max(too_long, key=lengths.__getitem__)
         also = f", like {count(len(too_long) - 1, 'other path')}" if too_long[1:] else ""
@@ -64,18 +59,12 @@ def long_paths(view: PackageView) -> Iterator[Finding]:
             f"has {lengths[longest]} characters, so in an installation folder of {folder} it passes the 260 that "
             f"Windows allows unless long paths are enabled{also}; shorten it to {room}"
         )
-        yield Finding.warning("bad-archive", longest, message)
+        yield Finding.warning(RuleId.BAD_ARCHIVE, longest, message)
 
 
 def _severity(view: PackageView) -> Severity | None:
     """An error in a package for Windows, a warning in one for every system, and None in one that never lands there."""
     tree = view.tree
-    if platforms := tree.stated or declared_platforms(view) or tree.platforms:
+    if platforms := tree.stated or view.declared_platforms or tree.platforms:
         return "error" if any(platform.os == "win" for platform in platforms) else None
-    return "warning" if tree.kind == "nupkg" or (tree.kind == "wheel" and tags_in(tree.name) == ["any"]) else None
-
-
-def _unpacked(view: PackageView, path: str) -> str:
-    if view.tree.kind == "nupkg":
-        return unquote(path)
-    return IN_SITE_PACKAGES.sub("", path) if view.tree.kind == "wheel" else path
+    return "warning" if view.format.is_installed_everywhere(tree.name) else None

@@ -69,3 +69,17 @@ def _redacted(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value
+
+
+def setting_options() -> list[click.Parameter]:
+    """`--json` and `--debug`, which may stand before or after a command's name."""
+
+    def remember(context: click.Context, option: click.Parameter, value: bool) -> None:
+        if value:
+            setattr(settings, str(option.name), True)
+
+    helps = {"--json": "Print one JSON document on stdout.", "--debug": "Show details, and the traceback of an error."}
+    return [
+        click.Option([flag], is_flag=True, is_eager=True, expose_value=False, callback=remember, help=text)
+        for flag, text in helps.items()
+    ]

@@ -8,26 +8,23 @@ from itertools import groupby
 import click
 
 from packager.cli import ci, console
-from packager.cli.check_options import allow_unexamined_option, zip_encoding_option
-from packager.cli.options import command
-from packager.diff.differences import Difference
+from packager.cli.command import command
+from packager.diffs.differences import Difference
 from packager.steps import diff as step
 
 _ITEMS_SHOWN = 10
 _PLURALS = {"loss": "losses", "change": "changes", "gain": "gains"}
 
 
-@command("pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar", "pkg diff last-release dist")
-@click.argument("old")
-@click.argument("new")
-@allow_unexamined_option
-@zip_encoding_option
-def diff(old: str, new: str, allow: tuple[str, ...], zip_encoding: str | None) -> None:
+@command(
+    step.DiffRequest, examples=["pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar", "pkg diff last-release dist"]
+)
+def diff(request: step.DiffRequest) -> None:
     """Show what users will feel between two builds, and exit 1 if they lose something.
 
     OLD and NEW are each a package, a library, or a folder of them.
     """
-    differences = step.diff(old, new, allow=allow, zip_encoding=zip_encoding)
+    differences = step.diff(request)
     console.result({"differences": [asdict(each) for each in differences]}, "\n".join(_lines(differences)))
     if differences:
         rows = [(each.effect, each.package, _statement(each), ", ".join(_items(each))) for each in differences]

@@ -1,21 +1,13 @@
 """`pkg init`."""
 
-from pathlib import Path
-
-import click
-
 from packager.cli import console
-from packager.cli.options import PATH, command
+from packager.cli.command import command
+from packager.steps import init as step
 
 
-@command("pkg init 'drops/*'")
-@click.argument("inputs", metavar="[INPUT]...", nargs=-1)
-@click.option("--config", type=PATH, default="pkg.toml", metavar="FILE", help="The file to write.  [default: pkg.toml]")
-@click.option("--force", is_flag=True, help="Replace that file if it exists.")
-def init(inputs: tuple[str, ...], config: Path, force: bool) -> None:
+@command(step.InitRequest, examples=["pkg init 'drops/*'"])
+def init(request: step.InitRequest) -> None:
     """Look at the inputs, or at the working folder, and write a commented pkg.toml that packages them."""
-    from packager.steps import init as step
-
-    text = step.init(inputs or (".",), config, force=force)
-    console.result({"path": str(config), "text": text}, str(config))
+    text = step.init(request)
+    console.result({"path": str(request.config), "text": text}, str(request.config))
     console.say("read it through, then run `pkg build`")

@@ -5,12 +5,11 @@ from dataclasses import asdict
 
 import click
 
-from packager.checks.runner import refuse_on
+from packager.checks.refusal import refuse_on
 from packager.cli import ci, console
-from packager.cli.check_options import allow_unexamined_option, zip_encoding_option
+from packager.cli.command import command
 from packager.cli.findings import findings_json, say_failure, say_findings
 from packager.cli.inspection_table import SUMMARY_HEADER, inspection_text, summary_rows
-from packager.cli.options import command
 from packager.core.errors import PkgError
 from packager.model.policy import Policy
 from packager.steps import inspect as step
@@ -18,16 +17,13 @@ from packager.steps import inspect as step
 _SIZE_OF_A_LOG = (120, 24)
 
 
-@command("pkg inspect onnxruntime-1.23.2.jar", "pkg inspect dist --json")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@allow_unexamined_option
-@zip_encoding_option
-def inspect(paths: tuple[str, ...], allow: tuple[str, ...], zip_encoding: str | None) -> None:
+@command(step.InspectRequest, examples=["pkg inspect onnxruntime-1.23.2.jar", "pkg inspect dist --json"])
+def inspect(request: step.InspectRequest) -> None:
     """Show what the binaries in a package are and need.
 
     PATH is a library, a folder, a JAR, a wheel, a NuGet package, a zip or a tarball.
     """
-    inspection = step.inspect(*paths, allow=allow, zip_encoding=zip_encoding)
+    inspection = step.inspect(request)
     for other in inspection.others:
         if other.damage:
             place = ": ".join(dict.fromkeys([other.package, other.path]))

@@ -1,22 +1,27 @@
 """`pkg layouts`."""
 
+from dataclasses import dataclass
 from importlib import resources
 
-import click
-
 from packager.cli import console
-from packager.cli.options import command
+from packager.cli.command import command
+from packager.core.options import option
 
 
-@command("pkg layouts", "pkg layouts jna > my-layout.toml")
-@click.argument("name", required=False)
-def layouts(name: str | None) -> None:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Options:
+    name: str | None = option("The layout to print.", positional=True)
+
+
+@command(_Options, examples=["pkg layouts", "pkg layouts jna > my-layout.toml"])
+def layouts(options: _Options) -> None:
     """List the layouts that come with pkg, or print one to start your own from."""
     import msgspec
 
     from packager.core.errors import UsageError, nearest
     from packager.model.layout import LAYOUTS, shipped_layouts
 
+    name = options.name
     known = {layout.name: layout for layout in shipped_layouts()}
     if name is None:
         lines = [f"{layout.name:<{max(map(len, known))}}  {layout.description}" for layout in known.values()]

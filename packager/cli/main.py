@@ -11,7 +11,7 @@ import click
 
 from packager.cli import console
 from packager.cli.bars import show_progress
-from packager.cli.options import setting_options
+from packager.cli.console import setting_options
 from packager.core import progress
 from packager.core.errors import PkgError, UsageError, nearest
 

@@ -1,28 +1,16 @@
 """`pkg prune`."""
 
-from typing import Any
-
-import click
-
 from packager.cli import console
-from packager.cli.destination_options import connection_options
-from packager.cli.options import command
+from packager.cli.command import command
 from packager.core.text import count
+from packager.destinations.options import PruneRequest
 
 
-@command("pkg prune --keep 10 --dry-run", "pkg prune --older-than 30d --keep 3 --to github --to azure:nightlies")
-@click.option(
-    "--to",
-    multiple=True,
-    default=["github"],
-    metavar="DESTINATION",
-    help="github[:OWNER/NAME], dir:PATH or azure:CONTAINER[/PREFIX].  [default: github]",
+@command(
+    PruneRequest,
+    examples=["pkg prune --keep 10 --dry-run", "pkg prune --older-than 30d --keep 3 --to github --to azure:nightlies"],
 )
-@click.option("--keep", type=int, metavar="N", help="Keep the N prereleases that were built last.")
-@click.option("--older-than", metavar="AGE", help="Keep those that were published within 12h, 30d, 2w or the like.")
-@click.option("--dry-run", is_flag=True, help="List what would go, but remove nothing.")
-@connection_options
-def prune(**options: Any) -> None:
+def prune(request: PruneRequest) -> None:
     """Remove old prereleases with their files and tags.
 
     Only prereleases that pkg made are removed: never a full release, a rolling one or the newest. Files that
@@ -30,7 +18,6 @@ def prune(**options: Any) -> None:
     """
     from packager.steps import prune as step
 
-    request = step.PruneRequest(**options)
     pruned = step.prune(request)
     removed = [
         {"tag": each.tag, "destination": each.destination, "published": each.published and each.published.isoformat()}

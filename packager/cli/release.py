@@ -4,56 +4,27 @@ import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from packager.cli import ci, console
-from packager.cli.destination_options import connection_options
-from packager.cli.options import command
-from packager.cli.stamp_options import stamp_options
+from packager.cli.command import command
 from packager.cli.version import stamp_outputs
 from packager.core.stamping import StampRequest
 from packager.core.text import count
+from packager.destinations.options import ReleaseRequest
 
 if TYPE_CHECKING:
     from packager.steps.release import Released
 
 
 @command(
-    "pkg release --prerelease",
-    "pkg release --from linux --from windows --to github --to pypi",
-    "pkg release 'build/*.zip' --rolling nightly --to dir:site",
+    ReleaseRequest,
+    StampRequest,
+    examples=[
+        "pkg release --prerelease",
+        "pkg release --from linux --from windows --to github --to pypi",
+        "pkg release 'build/*.zip' --rolling nightly --to dir:site",
+    ],
 )
-@click.argument("files", nargs=-1, metavar="[FILE]...")
-@click.option("--from", "folders", multiple=True, metavar="DIR", help="An output folder, or a glob.  [default: dist]")
-@click.option(
-    "--to",
-    multiple=True,
-    default=["github"],
-    metavar="DESTINATION",
-    help="github[:OWNER/NAME], dir:PATH, azure:CONTAINER[/PREFIX], pypi[:UPLOAD_URL], maven:URL, maven-bundle:FILE"
-    " or nuget:URL.  [default: github]",
-)
-@click.option("--prerelease", is_flag=True, help="Publish under the stamp's own tag, not the version tag.")
-@click.option("--tag", metavar="TAG", help="Publish under a tag of your own, which `pkg prune` leaves alone.")
-@click.option("--rolling", metavar="TAG", help="Keep one prerelease under this tag, which each build takes over.")
-@click.option("--draft", is_flag=True, help="Store the files, but make nothing public.")
-@click.option(
-    "--latest",
-    type=click.Choice(["auto", "true", "false"], case_sensitive=False),
-    default="auto",
-    help="Mark the release as the latest. With auto, only the highest version is marked.  [default: auto]",
-)
-@click.option("--dry-run", is_flag=True, help="Check every destination and list the files, but write nothing.")
-@click.option("--title", metavar="TEXT", help="The release's title.  [default: Build <describe>, or the version tag]")
-@click.option("--notes-file", metavar="FILE", help="Markdown, in place of the list of files and commits.")
-@click.option("--commit", metavar="SHA", help="Where the tag goes.  [default: the commit that was packaged]")
-@click.option("--clobber", is_flag=True, help="Replace files that the release has with other bytes.")
-@click.option("--split", is_flag=True, help="Cut files of 2 GiB or more into parts that GitHub takes.")
-@click.option("--key", metavar="FILE", help="An OpenPGP key for SHA256SUMS.  [default: the text of PKG_SIGNING_KEY]")
-@click.option("--index-url", metavar="URL", help="The simple index that lists what the pypi destination has.")
-@connection_options
-@stamp_options
-def release(stamp: StampRequest, **options: Any) -> None:
+def release(request: ReleaseRequest, stamp: StampRequest) -> None:
     """Publish an output folder, or just the given files.
 
     Every destination is checked before any is written to, and a GitHub release is a draft until all its files are
@@ -61,7 +32,7 @@ def release(stamp: StampRequest, **options: Any) -> None:
     """
     from packager.steps import release as step
 
-    show_release(step.release(step.ReleaseRequest(**options), stamp))
+    show_release(step.release(request, stamp))
 
 
 def show_release(released: "Released") -> None:

@@ -3,10 +3,10 @@
 import json
 
 from packager.cli import console
-from packager.cli.options import command
+from packager.cli.command import command
 
 
-@command("pkg schema > pkg.schema.json")
+@command(examples=["pkg schema > pkg.schema.json"])
 def schema() -> None:
     """Print the JSON Schema of pkg.toml, for editors."""
     from packager.config.schema import config_schema

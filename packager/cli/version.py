@@ -1,28 +1,34 @@
 """`pkg version`."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-
-import click
+from typing import Literal, get_args
 
 from packager.cli import ci, console
-from packager.cli.options import PATH, command
-from packager.cli.stamp_options import stamp_options
+from packager.cli.command import command
 from packager.core.errors import PkgError
+from packager.core.options import option
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 
-_FORMATS = ("describe", "tag", "pep440", "maven", "nuget")
+_Format = Literal["describe", "tag", "pep440", "maven", "nuget", "stamp"]
+_FORMATS = [name for name in get_args(_Format) if name != "stamp"]
 
 
-@command("pkg version --format tag", 'export PKG_STAMP="$(pkg version --format stamp)"')
-@click.option("--format", "form", type=click.Choice([*_FORMATS, "stamp"], case_sensitive=False), default="describe")
-@click.option("--from", "folder", type=PATH, metavar="DIR", help="Use the stamp stored in this output folder.")
-@stamp_options
-def version(form: str, folder: Path | None, stamp: StampRequest) -> None:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Options:
+    format: _Format = option("Which spelling to print.", "describe", default_text="describe")
+    folder: Path | None = option("Use the stamp stored in this output folder.", flags=("--from",), metavar="DIR")
+
+
+@command(
+    _Options, StampRequest, examples=["pkg version --format tag", 'export PKG_STAMP="$(pkg version --format stamp)"']
+)
+def version(options: _Options, stamp: StampRequest) -> None:
     """Print the name of this build, from git describe and the time."""
-    taken = take_stamp(stamp, _stored(folder) if folder else None)
-    text = taken.token if form == "stamp" else getattr(taken, form)
+    taken = take_stamp(stamp, _stored(options.folder) if options.folder else None)
+    text = taken.token if options.format == "stamp" else getattr(taken, options.format)
     document: dict[str, str | None] = dict.fromkeys(_FORMATS)
     for name in _FORMATS:
         # A version such as 1.0-SNAPSHOT has no spelling in some ecosystems.

@@ -9,7 +9,8 @@ import zstandard
 from zlib_ng import gzip_ng
 
 from packager.containers.content import InflateError
-from packager.containers.file_formats import BZIP2, GZIP, XZ, ZSTD, FileFormat
+from packager.containers.file_formats import BZIP2, GZIP, XZ, ZSTD
+from packager.model.file_format import FileFormat
 
 _LARGEST_ZSTD_WINDOW = 2**31  # That of `zstd --long=31`. The library's default refuses anything over `--long=27`.
 

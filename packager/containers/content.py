@@ -1,4 +1,4 @@
-"""Read a file's bytes wherever they lie, a bounded piece at a time."""
+"""Read a file's content from disk or from inside an archive, in pieces of bounded size."""
 
 import io
 import os
@@ -18,15 +18,15 @@ PIECE_SIZE = 512 * 1024
 _DEFLATED_PIECE_SIZE = 128 * 1024
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 RAW_DEFLATE = -15
-InflateError = cast("type[Exception]", zlib_ng.error)  # Its stub calls the class an instance.
+InflateError = cast("type[Exception]", zlib_ng.error)  # The type stub wrongly declares this class as an instance.
 
 
 class CorruptError(Exception):
-    """The bytes are not what their archive says; the message says how."""
+    """An entry's data does not match what its archive declares. The message says how."""
 
 
 def pieces(blob: Blob) -> Iterator[bytes]:
-    """The content of a scanned file. It is an error if that has changed since."""
+    """The uncompressed content of a scanned file. Raises `PkgError` if the file has changed since the scan."""
     if blob.extent is None:
         yield blob.content
     elif not blob.extent.deflated:
@@ -45,10 +45,10 @@ def extract(blob: Blob, destination: Path) -> None:
 
 
 def unchanged(extent: Extent, origin: str) -> Iterator[bytes]:
-    """The bytes as they lie, held to the CRC that they had when they were scanned."""
+    """Like `raw_pieces`, but raises `PkgError` at the end if the CRC differs from the one recorded by the scan."""
     crc = 0
     try:
-        for piece in as_they_lie(extent):
+        for piece in raw_pieces(extent):
             crc = zlib_ng.crc32(piece, crc)
             yield piece
     except CorruptError as error:
@@ -61,9 +61,10 @@ def changed(origin: str) -> PkgError:
     return PkgError(f"{origin} changed while it was being read", hint="let whatever writes it finish, then run again")
 
 
-def as_they_lie(extent: Extent) -> Iterator[bytes]:
+def raw_pieces(extent: Extent) -> Iterator[bytes]:
+    """The bytes of an extent as they are stored, without inflating them or checking their CRC."""
     most = _DEFLATED_PIECE_SIZE if extent.deflated else PIECE_SIZE
-    # A file object would cost more than reading a small file does.
+    # Use a bare descriptor: creating a file object takes longer than reading a small file.
     descriptor = os.open(extent.file, _READ_BYTES)
     try:
         if extent.offset:
@@ -98,16 +99,16 @@ def inflate(deflated: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def first_bytes(extent: Extent, size: int, most: int) -> bytes:
-    """The start of a file whose content has `size` bytes. Raises `CorruptError`."""
+    """Up to `most` bytes from the start of a file whose uncompressed size is `size`. Raises `CorruptError`."""
     if not extent.deflated:
-        return b"".join(as_they_lie(Extent(extent.file, extent.offset, min(extent.length, most))))
+        return b"".join(raw_pieces(Extent(extent.file, extent.offset, min(extent.length, most))))
     with open_stream(extent, size) as stream:
         return stream.read(most)
 
 
 def open_stream(extent: Extent, size: int) -> BinaryIO:
-    """The content of an extent as a file that is read once from its start. Reading raises `CorruptError`."""
-    return io.BufferedReader(_Stream(inflate(as_they_lie(extent), size) if extent.deflated else as_they_lie(extent)))
+    """Open an extent's uncompressed content as a stream that cannot seek. Reading may raise `CorruptError`."""
+    return io.BufferedReader(_Stream(inflate(raw_pieces(extent), size) if extent.deflated else raw_pieces(extent)))
 
 
 class _Stream(io.RawIOBase):
@@ -130,7 +131,7 @@ class _Stream(io.RawIOBase):
 
 
 def open_extent(extent: Extent) -> BinaryIO:
-    """A plain extent as a seekable file of its own."""
+    """Open an uncompressed extent as a seekable file."""
     return io.BufferedReader(_Window(extent))
 
 

@@ -13,21 +13,15 @@ from zlib_ng import zlib_ng
 
 from packager.binaries.facts import Binary, DamagedBinaryError
 from packager.binaries.read import is_binary, read_binaries
-from packager.containers.content import CorruptError, as_they_lie, changed, inflate, open_extent
-from packager.containers.file_formats import (
-    UNKNOWN,
-    FileFormat,
-    appended_to_program,
-    appended_to_script,
-    is_text,
-    recognise_format,
-)
+from packager.containers.content import CorruptError, changed, inflate, open_extent, raw_pieces
+from packager.containers.file_formats import UNKNOWN, appended_to_program, appended_to_script, is_text, recognise_format
 from packager.containers.listing import Member
-from packager.containers.metadata_files import is_metadata
 from packager.containers.threads import read_ahead
 from packager.core.file_names import library_name
 from packager.core.progress import Advance
 from packager.model.blob import HEAD_SIZE, Blob, Extent
+from packager.model.file_format import FileFormat
+from packager.model.known_formats import KnownFormats
 
 _INSPECTED_IN_MEMORY = 2 * 1024 * 1024
 _PIECES_AHEAD = 4
@@ -44,7 +38,7 @@ class Pass:
 
     def __iter__(self) -> Iterator[bytes]:
         member = self._member
-        lying = as_they_lie(member.extent)
+        lying = raw_pieces(member.extent)
         size = 0
         short = b""
         for piece in inflate(self._summed(lying), member.size) if member.extent.deflated else lying:
@@ -73,14 +67,16 @@ class Pass:
             yield piece
 
 
-def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool, threads: int = 1) -> Blob:
+def digest(
+    member: Member, scratch: Path, advance: Advance, formats: KnownFormats, *, exports: bool, threads: int = 1
+) -> Blob:
     """Read a member once. With two threads, one inflates while the other hashes. Raises `CorruptError`."""
     content = Pass(member)
     pieces = read_ahead(iter(content), _PIECES_AHEAD) if threads > 1 else iter(content)
     first = next(pieces, b"")
     head = first[:HEAD_SIZE]
     sha256 = hashlib.sha256()
-    kept: list[bytes] | None = [] if is_metadata(member.path) else None
+    kept: list[bytes] | None = [] if formats.is_metadata(member.path) else None
     binaries: tuple[Binary, ...] = ()
     damage = None
     seekable = _seekable(member, scratch) if is_binary(head) else None
@@ -118,6 +114,7 @@ def digest(member: Member, scratch: Path, advance: Advance, *, exports: bool, th
         damage=damage,
         script=head.startswith(_SCRIPT),
         format=file_format,
+        named_as_archive=bool(formats.candidates(member.path)),
     )
 
 

@@ -11,10 +11,10 @@ from packager.model.blob import Extent
 
 
 def list_folder(folder: Path, listing: Listing, skip: Callable[[str], bool]) -> None:
-    """Fill `listing` without following links. `skip` is asked about each path inside the folder."""
-    ahead = [(str(folder), "")]
-    while ahead:
-        on_disk, prefix = ahead.pop()
+    """Add a folder's contents to `listing`, without following links, except the relative paths that `skip` matches."""
+    pending = [(str(folder), "")]
+    while pending:
+        on_disk, prefix = pending.pop()
         with os.scandir(on_disk) as children:
             for child in children:
                 # Names are UTF-8 whatever the locale says.
@@ -28,9 +28,9 @@ def list_folder(folder: Path, listing: Listing, skip: Callable[[str], bool]) -> 
                     listing.members.append(_member(path, child.path, status))
                 elif stat.S_ISDIR(status.st_mode):
                     listing.folders.add(path)
-                    ahead.append((child.path, f"{path}/"))
+                    pending.append((child.path, f"{path}/"))
                 elif stat.S_ISLNK(status.st_mode):
-                    listing.add_link(path, _target(Path(child.path), folder))
+                    listing.add_link(path, _link_target(Path(child.path), folder))
                 else:
                     listing.refuse(path, "it is a device, pipe or socket")
 
@@ -48,7 +48,7 @@ def _member(path: str, on_disk: str, status: os.stat_result) -> Member:
     return Member(path, on_disk, status.st_size, extent, modified=status.st_mtime_ns, executable=executable)
 
 
-def _target(link: Path, top: Path) -> str:
+def _link_target(link: Path, top: Path) -> str:
     """A link's target, made relative if it is absolute but stays inside the input."""
     target = link.readlink()
     if target.is_absolute() and (inside := target.parent.resolve() / target.name).is_relative_to(top.resolve()):

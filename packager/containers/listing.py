@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from packager.core import limits
 from packager.core.errors import PkgError
-from packager.core.finding import Finding, Severity
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import human_size
 from packager.model.blob import Extent
-from packager.model.tree import Folders, TreeKind
+from packager.model.entry import Folders
+from packager.model.format import PLAIN, Format
+from packager.model.tree import Container
 
 _ODD_PATH = re.compile(r"^/|^[A-Za-z]:|//|/$|(?:^|/)\.\.?(?:/|$)")
 _MOST_REFUSALS = 50
@@ -61,7 +64,7 @@ class Listing:
     """Readers fill this in, and it keeps what none of them may let through."""
 
     name: str
-    kind: TreeKind
+    container: Container
     origin: str
     budget: Budget
     archive: Member | None = None
@@ -69,6 +72,7 @@ class Listing:
     """The archive on disk that this one is inside."""
     zip_encoding: str | None = None
     """Of the names in a zip that does not state theirs. Archives inside this one inherit it."""
+    format: Format = PLAIN
     members: list[Member] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
@@ -81,7 +85,7 @@ class Listing:
     _times_seen: Counter[str] = field(default_factory=Counter)
 
     def origin_of(self, path: str) -> str:
-        return f"{self.origin}{'/' if self.kind == 'folder' else '!/'}{path}"
+        return f"{self.origin}{'/' if self.container == 'folder' else '!/'}{path}"
 
     def admit(self, name: str, size: int = 0) -> str | None:
         """Count an entry against the limits and give its clean path; None for the top, or one that is refused."""
@@ -114,7 +118,7 @@ class Listing:
             self.links[path] = target.replace("\\", "/")
 
     def refuse(self, path: str, reason: str) -> str | None:
-        self.refusals.append(Finding("bad-archive", "error", path, reason, self.origin))
+        self.refusals.append(Finding(RuleId.BAD_ARCHIVE, "error", path, reason, self.origin))
         if len(self.refusals) >= _MOST_REFUSALS:
             raise unreadable(self.refusals)
         return None
@@ -125,8 +129,7 @@ class Listing:
         if (copy := self._times_seen[member.path]) > 1:
             member = replace(member, origin=f"{member.origin} (copy {copy})")
             message = "the archive holds this name twice, and readers differ in which they take; pack it again"
-            severity: Severity = "error" if self.kind == "wheel" else "warning"
-            self.flaws.append(Finding("bad-archive", severity, member.path, message))
+            self.flaws.append(Finding(RuleId.BAD_ARCHIVE, self.format.duplicate_names, member.path, message))
         self.members.append(member)
 
     def close(self) -> None:
@@ -149,7 +152,7 @@ def unreadable(refusals: list[Finding]) -> PkgError:
 
 
 def corrupt(origin: str, reason: str) -> PkgError:
-    return unreadable([Finding("bad-archive", "error", origin, reason, origin)])
+    return unreadable([Finding(RuleId.BAD_ARCHIVE, "error", origin, reason, origin)])
 
 
 def past_limit(origin: str, limit: str) -> PkgError:

@@ -9,7 +9,7 @@ from typing import IO
 
 from packager.binaries.read import is_binary
 from packager.containers.content import PIECE_SIZE, CorruptError, first_bytes, open_stream
-from packager.containers.file_formats import TAR, FileFormat, Unread, UnreadableError, recognise_format
+from packager.containers.file_formats import TAR, UnreadableError, recognise_format
 from packager.containers.listing import Budget, Listing, Member
 from packager.containers.opening import fill, seekable
 from packager.containers.spool import Spool
@@ -17,6 +17,7 @@ from packager.core import limits
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, is_symbols
 from packager.model.blob import HEAD_SIZE, Extent
+from packager.model.file_format import FileFormat, Unread
 
 
 class Prober:

@@ -7,10 +7,11 @@ from pathlib import Path
 from packager.binaries.read import is_binary
 from packager.containers.content import CorruptError, first_bytes
 from packager.containers.digest import Pass
-from packager.containers.file_formats import SEVEN_ZIP, FileFormat, Reader, Unread, UnreadableError, recognise_format
+from packager.containers.file_formats import SEVEN_ZIP, UnreadableError, recognise_format
 from packager.containers.listing import Listing, Member, corrupt
 from packager.containers.spool import Spool
 from packager.model.blob import HEAD_SIZE
+from packager.model.file_format import FileFormat, Reader, Unread
 
 _NEEDS_THE_EXTRA = Unread(
     SEVEN_ZIP, "which pkg reads only with its extra `7z`", "install pkg with that extra, or unpack it first"

@@ -1,14 +1,13 @@
 """The order and the modes of a package's entries, which follow from its paths and contents alone."""
 
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from packager.core.file_names import folder_of
-from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, is_signature_file
-from packager.model.tree import Entry, Tree, TreeKind
+from packager.model.entry import Entry
+from packager.model.tree import Tree
 
-_WITHOUT_FOLDER_ENTRIES = ("wheel", "nupkg")
 _DEEPEST_FOLDER_ENTRY = 32
 
 
@@ -21,11 +20,10 @@ class Item(NamedTuple):
 
 def in_order(tree: Tree) -> list[Item]:
     items = {entry.path: Item(entry.path, _mode(entry), entry) for entry in reversed(tree.entries)}
-    if tree.kind not in _WITHOUT_FOLDER_ENTRIES:
-        # Class-path scanners find a package only by its folder's entry.
+    if tree.format.has_folder_entries:
         for folder in {*tree.folders, *_implied_folders([*items, *tree.folders])} - {""}:
             items[f"{folder}/"] = Item(f"{folder}/", stat.S_IFDIR | 0o755, None)
-    return [items[name] for name in sorted(sorted(items), key=_RANKS.get(tree.kind, lambda name: 0))]
+    return [items[name] for name in sorted(sorted(items), key=tree.format.entry_rank)]
 
 
 def _implied_folders(paths: Iterable[str]) -> set[str]:
@@ -45,17 +43,3 @@ def _mode(entry: Entry) -> int:
     # CI systems drop execute bits, so what plainly needs one gets it back.
     runs = entry.blob.script or any(binary.format != "pe" for binary in entry.blob.native)
     return stat.S_IFREG | (0o755 if entry.executable or runs else 0o644)
-
-
-def _rank_in_jar(name: str) -> int:
-    """`JarInputStream` finds the manifest and the signatures only at the very start."""
-    return {"META-INF/": 0, MANIFEST_PATH: 1}.get(name, 2 if is_signature_file(name) else 3)
-
-
-def _rank_in_wheel(name: str) -> int:
-    """Installers that read only a wheel's end find its metadata there."""
-    top, _, inside = name.partition("/")
-    return top.endswith(".dist-info") * (1 + (inside == "RECORD"))
-
-
-_RANKS: dict[TreeKind, Callable[[str], int]] = {"jar": _rank_in_jar, "wheel": _rank_in_wheel}

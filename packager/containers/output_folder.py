@@ -1,4 +1,4 @@
-"""An output folder, whose `release.json` is true at every moment."""
+"""An output folder, updated so that its `release.json` never lists a file that is missing or has other content."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,18 +12,18 @@ from packager.model.manifest import CHECKSUMS, MANIFEST, Manifest, checksum_list
 
 
 class OutputFolder:
-    """A folder that this process alone is changing. Get one from `open_output_folder`."""
+    """An output folder that this process has locked. Get one from `open_output_folder`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = stored_manifest(path)
 
     def staging_path(self) -> Path:
-        """Where to write a file before `commit` names it. One that is never committed is removed."""
+        """A temporary path for a file that `commit` will rename. The file is removed if it is never committed."""
         return partial_path(self.path)
 
     def commit(self, manifest: Manifest, staged: Mapping[str, Path]) -> None:
-        """Give staged files their names, delete the recorded files that `manifest` lacks, and store it.
+        """Rename staged files to their final names, delete the recorded files that `manifest` lacks, and write it.
 
         If this is interrupted, the next command that reads the folder completes it.
         """
@@ -31,15 +31,16 @@ class OutputFolder:
             raise PkgError("a folder has the name of an output", details=folders, hint="move it away")
         dropped = self.manifest.file_names - manifest.file_names
         changing = dropped | (self.manifest.file_names & staged.keys())
-        # Files that are about to change leave the record first, so that it is never false for other programs either.
-        interim = self._staged_records(self.manifest.without(changing)) if changing else {}
-        journal = Journal.begin(self.path, dropped, {**staged, **self._staged_records(manifest)})
+        # First install a manifest without the files that are about to change, so that it stays accurate for other
+        # programs, which do not read the journal.
+        interim = self._stage_records(self.manifest.without(changing)) if changing else {}
+        journal = Journal.begin(self.path, dropped, {**staged, **self._stage_records(manifest)})
         for name, partial in interim.items():
             replace_file(partial, self.path / name)
         journal.finish(self.path)
         self.manifest = manifest
 
-    def _staged_records(self, manifest: Manifest) -> dict[str, Path]:
+    def _stage_records(self, manifest: Manifest) -> dict[str, Path]:
         checksums = checksum_list((each.name, each.sha256) for each in manifest.published)
         records = {}
         for name, content in ((CHECKSUMS, checksums), (MANIFEST, manifest.encode())):
@@ -49,7 +50,7 @@ class OutputFolder:
 
 
 class UnrecordedFolder(OutputFolder):
-    """The folder around a file that the user named. It gets no `release.json`."""
+    """The parent folder of an output file that the user named explicitly. No `release.json` is written there."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -62,10 +63,10 @@ class UnrecordedFolder(OutputFolder):
 
 @contextmanager
 def open_output_folder(path: Path, kind: type[OutputFolder] = OutputFolder) -> Iterator[OutputFolder]:
-    """Wait for other commands to leave the folder, then hold it."""
+    """Lock an output folder, waiting for other commands if necessary, and clean up after an interrupted one."""
     with locked(path):
         finish_interrupted_change(path)
-        _remove_partial_files(path)  # A killed command's files may be what fills the disk.
+        _remove_partial_files(path)  # Do this first: a killed command's leftovers may be filling the disk.
         try:
             yield kind(path)
         finally:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -14,17 +14,20 @@ from packager.containers.file_formats import format_by_name
 from packager.containers.folder_reader import file_member
 from packager.containers.inputs import resolve_inputs
 from packager.containers.listing import Listing, Member, unreadable
-from packager.containers.metadata_files import is_metadata
 from packager.containers.threads import usable_cpus
 from packager.containers.unpacking import Unpacker
 from packager.core import progress
-from packager.core.errors import UsageError
 from packager.core.file_names import is_litter, matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
 from packager.core.scratch import scratch_folder
 from packager.model.blob import Blob
-from packager.model.tree import Entry, Tree, TreeKind
+from packager.model.entry import Entry
+from packager.model.file_platforms import infer_os
+from packager.model.format import Format
+from packager.model.known_formats import KnownFormats
+from packager.model.tree import Tree
 
 _SMALL = 128 * 1024
 _WORTH_TWO_THREADS = 16 * 1024 * 1024
@@ -39,15 +42,22 @@ class Scanner:
     """
 
     def __init__(
-        self, *, exports: bool = False, hash_archives: bool = True, jobs: int | None = None, skip: Iterable[Path] = ()
+        self,
+        formats: KnownFormats,
+        *,
+        exports: bool = False,
+        hash_archives: bool = True,
+        jobs: int | None = None,
+        skip: Iterable[Path] = (),
     ) -> None:
         self._cleanup = ExitStack()
         self.scratch = self._cleanup.enter_context(scratch_folder())
         self.jobs = jobs or usable_cpus()
+        self.formats = formats
         self._exports = exports
         self._hash_archives = hash_archives
         self._skip = [path.resolve() for path in (*skip, self.scratch)]
-        self._unpacker = Unpacker(self.scratch)
+        self._unpacker = Unpacker(self.scratch, formats)
         self._blobs: dict[str, Blob] = {}
 
     def __enter__(self) -> Self:
@@ -59,26 +69,27 @@ class Scanner:
     def scan(
         self,
         inputs: Iterable[str],
-        opens: Collection[TreeKind] = (),
+        opens: Collection[Format] = (),
         exclude: Sequence[str] = (),
         zip_encoding: str | None = None,
     ) -> list[Tree]:
-        """A tree for each INPUT and for each archive of the kinds in `opens` inside one, in an order of their own.
+        """A tree for each INPUT and for each archive inside one whose format is in `opens`, with platforms settled.
+
+        Their order does not depend on that of the arguments. `PLAIN` in `opens` stands for zips and tarballs.
 
         What `exclude` names in a folder is not even looked at. `zip_encoding` is that of the names in a zip that
         does not state theirs.
         """
-        encoding = _checked_encoding(zip_encoding)
         listed = [
             (listing, each.stated)
             for each in resolve_inputs(inputs)
-            for listing in self._unpacker.listings(each.path, opens, self._skipped(each.path, exclude), encoding)
+            for listing in self._unpacker.listings(each.path, opens, self._skipped(each.path, exclude), zip_encoding)
         ]
         # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
         members = [member for listing, _ in listed for member in listing.members]
         archives = [listing.archive for listing, _ in listed if listing.archive and self._hash_archives]
         self._read([*members, *archives])
-        return [self._tree(listing, stated) for listing, stated in listed]
+        return [infer_os(self._tree(listing, stated)) for listing, stated in listed]
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
         """The files of one folder, none of them opened as an archive."""
@@ -89,7 +100,7 @@ class Scanner:
     def scan_file(self, path: Path) -> Blob:
         """One file as it is now, never opened as an archive."""
         member = file_member(path)
-        blob = digest(member, self.scratch, lambda done: None, exports=self._exports)
+        blob = digest(member, self.scratch, lambda done: None, self.formats, exports=self._exports)
         return self._with_unread(blob, member)
 
     def _skipped(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
@@ -102,7 +113,7 @@ class Scanner:
     def _read(self, members: Iterable[Member]) -> None:
         unread = {member.origin: member for member in members if member.origin not in self._blobs}
         for member in unread.values():
-            if is_metadata(member.path):
+            if self.formats.is_metadata(member.path):
                 self._unpacker.budget.add_metadata(member)
         total = sum(member.size for member in unread.values())
         # Small files are mostly the interpreter's work, and threads that share them only wait for each other.
@@ -135,13 +146,13 @@ class Scanner:
             try:
                 threads = 2 if member.size > share else 1
                 self._blobs[member.origin] = digest(
-                    member, self.scratch, advance, exports=self._exports, threads=threads
+                    member, self.scratch, advance, self.formats, exports=self._exports, threads=threads
                 )
             except CorruptError as error:
                 if member.modified is not None:
                     raise changed(member.origin) from error
                 archive = member.origin.removesuffix(f"!/{member.path}")
-                refusals.append(Finding("bad-archive", "error", member.path, f"it is corrupt: {error}", archive))
+                refusals.append(Finding(RuleId.BAD_ARCHIVE, "error", member.path, f"it is corrupt: {error}", archive))
         return refusals
 
     def _with_unread(self, blob: Blob, member: Member, *, is_input: bool = False) -> Blob:
@@ -153,11 +164,11 @@ class Scanner:
 
     def _entry(self, member: Member, listing: Listing) -> Entry:
         blob = self._blobs[member.origin]
-        if listing.kind == "file" and not (blob.format or blob.binaries):
+        if listing.container == "file" and not (blob.format or blob.binaries):
             # A failed download leaves an empty file or a web page under the archive's name.
             blob = replace(blob, format=format_by_name(member.path))
         if blob.format and member.origin not in listing.opened and not is_litter(member.path):
-            blob = self._with_unread(blob, member, is_input=listing.kind == "file")
+            blob = self._with_unread(blob, member, is_input=listing.container == "file")
         return Entry(member.path, blob, member.executable)
 
     def _tree(self, listing: Listing, stated: tuple[Platform, ...]) -> Tree:
@@ -165,7 +176,8 @@ class Scanner:
         links = [Entry.linking(path, target, listing.origin_of(path)) for path, target in listing.links.items()]
         return Tree(
             name=listing.name,
-            kind=listing.kind,
+            container=listing.container,
+            format=listing.format,
             origin=listing.origin,
             entries=tuple(sorted([*files, *links], key=lambda entry: entry.path)),
             folders=tuple(sorted(listing.folders)),
@@ -175,13 +187,3 @@ class Scanner:
             flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
             warnings=tuple(replace(warning, package=listing.name) for warning in listing.warnings),
         )
-
-
-def _checked_encoding(typed: str | None) -> str | None:
-    if not (typed and typed.strip()):
-        return None
-    with suppress(LookupError, ValueError):
-        if b"a/b.c".decode(typed.strip()) == "a/b.c":
-            return typed.strip()
-    hint = "name a code page as Python does, such as gbk, cp866, shift_jis or cp437"
-    raise UsageError(f"`{typed}` in --zip-encoding is not an encoding for file names", hint=hint)

@@ -1,4 +1,4 @@
-"""List a 7z archive with py7zr. Its files are compressed together, so their bytes go into one scratch file."""
+"""List a 7z archive with py7zr. Its files are compressed together, so all are unpacked into one scratch file."""
 
 import stat
 from dataclasses import replace
@@ -7,13 +7,14 @@ import py7zr
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 from py7zr.py7zr import ArchiveFile
 
-from packager.containers.content import as_they_lie, open_extent
-from packager.containers.file_formats import SEVEN_ZIP, Unread, UnreadableError
+from packager.containers.content import open_extent, raw_pieces
+from packager.containers.file_formats import SEVEN_ZIP, UnreadableError
 from packager.containers.listing import Listing, Member, corrupt
 from packager.containers.spool import Spool
 from packager.core import limits
 from packager.core.errors import PkgError
 from packager.model.blob import Extent
+from packager.model.file_format import Unread
 
 _ENCRYPTED = Unread(SEVEN_ZIP, "which is encrypted")
 _UNSUPPORTED = Unread(
@@ -29,8 +30,8 @@ def list_seven_zip(extent: Extent, listing: Listing, spool: Spool) -> None:
         with open_extent(extent) as file, py7zr.SevenZipFile(file) as archive:
             if archive.needs_password():
                 raise UnreadableError(_ENCRYPTED)
-            # Admit them all first, so that an archive past a limit is refused before anything is unpacked.
-            entries = [(info, _admitted(info, listing)) for info in archive.files]
+            # Check every entry first, so that an archive that exceeds a limit is refused before anything is unpacked.
+            entries = [(info, _admit(info, listing)) for info in archive.files]
             if listing.refusals:
                 return
             archive.extractall(spool.scratch, factory=_Appender(spool))
@@ -41,7 +42,7 @@ def list_seven_zip(extent: Extent, listing: Listing, spool: Spool) -> None:
     except (PkgError, UnreadableError):
         raise
     except Exception as error:
-        # py7zr and its codecs answer garbled input with errors of every kind.
+        # py7zr and its codecs raise all kinds of exceptions on corrupt input.
         if isinstance(error, OSError) and error.errno:
             raise
         raise corrupt(listing.origin, f"it is no 7z archive, or is cut short or garbled ({error})") from error
@@ -54,7 +55,7 @@ def list_seven_zip(extent: Extent, listing: Listing, spool: Spool) -> None:
             _add(info, path, content, listing)
 
 
-def _admitted(info: ArchiveFile, listing: Listing) -> str | None:
+def _admit(info: ArchiveFile, listing: Listing) -> str | None:
     path = listing.admit(info.filename, info.uncompressed)
     if path and info.st_fmt in (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK):
         return listing.refuse(path, "it is a device, pipe or socket")
@@ -65,7 +66,7 @@ def _add(info: ArchiveFile, path: str, content: Extent, listing: Listing) -> Non
     if info.is_directory:
         listing.folders.add(path)
     elif info.is_symlink:
-        target = b"".join(as_they_lie(replace(content, length=min(content.length, limits.NAME_BYTES + 1))))
+        target = b"".join(raw_pieces(replace(content, length=min(content.length, limits.NAME_BYTES + 1))))
         listing.add_link(path, target.decode(errors="surrogateescape"))
     else:
         executable = bool((info.posix_mode or 0) & stat.S_IXUSR)
@@ -74,7 +75,7 @@ def _add(info: ArchiveFile, path: str, content: Extent, listing: Listing) -> Non
 
 
 class _Appender(NullIO, WriterFactory):
-    """Takes the content of every file. py7zr writes them one after another, in the archive's order."""
+    """Appends every extracted file to the spool. py7zr writes them one after another, in the archive's order."""
 
     def __init__(self, spool: Spool) -> None:
         self._spool = spool

@@ -10,7 +10,7 @@ from packager.model.blob import Extent
 
 
 class Spool:
-    """One scratch file that contents are appended to. They can be read once its `with` block has ended."""
+    """A scratch file that entries are appended to. They can be read after `flush`, or once the `with` block ends."""
 
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch

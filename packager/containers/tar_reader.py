@@ -1,4 +1,4 @@
-"""List a tarball. It cannot seek, so its files' bytes go into one scratch file as they pass."""
+"""List a tarball. It can only be read sequentially, so its files are copied to a scratch file along the way."""
 
 import io
 import tarfile
@@ -13,7 +13,7 @@ from packager.containers.listing import Listing, Member, corrupt, past_limit
 from packager.core import limits
 from packager.model.blob import HEAD_SIZE, Extent
 
-# tarfile takes a header's numbers as they come, and lets out whatever they cause.
+# tarfile does not validate the numbers in a header, so a corrupt one can raise any of these.
 _BAD_HEADER = (tarfile.TarError, ValueError, ArithmeticError, LookupError, RecursionError)
 
 
@@ -21,11 +21,12 @@ def list_tar(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Exte
     with open_extent(extent) as file:
         opener = DECOMPRESSORS.get(recognise_format(file.read(HEAD_SIZE), ""))
         file.seek(0)
-        stream = _Guarded(opener(file) if opener else file, listing.origin)
+        stream = _BoundedStream(opener(file) if opener else file, listing.origin)
         try:
             with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
                 _list_members(archive, listing, spool)
-            # tarfile takes any bad header for the end. Reading on also makes the decompressor check its CRC.
+            # tarfile treats a corrupt header as the end of the archive, so check that only zero padding follows.
+            # Reading to the end also makes the decompressor check its CRC.
             rest = stream.read(limits.METADATA_SIZE)
             if not rest or rest.strip(b"\0") or stream.read(1):
                 raise tarfile.ReadError("it does not end as a tarball does, or another file was appended to it")
@@ -55,8 +56,11 @@ def _list_members(archive: tarfile.TarFile, listing: Listing, spool: Callable[[I
             listing.refuse(path, "it is a hard link to nothing" if info.islnk() else "it is a device, pipe or socket")
 
 
-class _Guarded(io.RawIOBase):
-    """`tarfile` reads an extended header whole, whatever size that claims."""
+class _BoundedStream(io.RawIOBase):
+    """Limits the reads and seeks that a corrupt header can cause.
+
+    `tarfile` would otherwise read an extended header into memory, whatever size it declares.
+    """
 
     def __init__(self, stream: BinaryIO, origin: str) -> None:
         self._stream = stream

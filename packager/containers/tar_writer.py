@@ -13,12 +13,12 @@ from packager.containers.deflate import deflate_level, deflate_streams
 from packager.containers.order import Item
 from packager.core.progress import Advance
 
-_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No name, no time, no system.
+_GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No file name, time or OS, so that it is reproducible.
 _DEFAULT_ZSTD_LEVEL = 3
 
 
 def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:
-    """The uncompressed tarball, owned by root."""
+    """The bytes of an uncompressed tarball in which every entry is owned by root."""
     for item in items:
         info = tarfile.TarInfo(item.name)
         info.mode = stat.S_IMODE(item.mode)
@@ -41,21 +41,21 @@ def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Itera
 def gzip_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
     crc = size = 0
 
-    def summed() -> Iterator[bytes]:
+    def checksummed() -> Iterator[bytes]:
         nonlocal crc, size
         for piece in stream:
             crc, size = zlib_ng.crc32(piece, crc), size + len(piece)
             yield piece
 
     yield _GZIP_HEADER
-    yield from (each.data for each in deflate_streams([summed()], deflate_level(level), jobs))
+    yield from (each.data for each in deflate_streams([checksummed()], deflate_level(level), jobs))
     yield struct.pack("<2L", crc, size % 2**32)
 
 
 def zstd_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterator[bytes]:
     import zstandard
 
-    # The bytes are the same for any number of threads but zero.
+    # zstd's output is the same for any number of threads from one up. Only `threads=0` differs.
     compressor = zstandard.ZstdCompressor(level or _DEFAULT_ZSTD_LEVEL, threads=jobs, write_checksum=True)
     frame = compressor.compressobj()
     yield from map(frame.compress, stream)

@@ -1,4 +1,4 @@
-"""Work on threads. Inflating, deflating and hashing all release the interpreter's lock."""
+"""Thread pool helpers. Threads give real parallelism here: inflating, deflating and hashing all release the GIL."""
 
 import math
 import os
@@ -14,23 +14,23 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_THREADS = 16  # Each holds a few megabytes, and beyond this the disk is the limit.
+_MAX_THREADS = 16  # Each thread uses a few megabytes, and with more than this the disk is the bottleneck.
 _CGROUP_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_cpus() -> int:
-    """The CPUs that this process may really use: a container often sees more than its quota pays for."""
+    """The number of CPUs that this process can use. A container often sees more than its cgroup quota allows."""
     cpus = os.cpu_count() or 1
     if sys.platform == "linux":
         cpus = len(os.sched_getaffinity(0))
         with suppress(OSError, ValueError):
             quota, period = _CGROUP_QUOTA.read_text(encoding="ascii").split()
             cpus = min(cpus, math.ceil(int(quota) / int(period)))
-    return min(cpus, _MOST_THREADS)
+    return min(cpus, _MAX_THREADS)
 
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int) -> Iterator[R]:
-    """`map` on threads, with at most `ahead` items started before their results are taken."""
+    """`map` on `jobs` threads, with results in order. At most `ahead` items are submitted but not yet yielded."""
     pool = ThreadPoolExecutor(jobs)
     pending: deque[Future[R]] = deque()
     try:
@@ -45,7 +45,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int, ahead
 
 
 def read_ahead(items: Iterator[T], ahead: int) -> Iterator[T]:
-    """The same items, made on a thread of their own while the earlier ones are being used."""
+    """Prefetch up to `ahead` items on a background thread while the caller works on earlier ones."""
     for taken in ordered_map(lambda _: list(islice(items, 1)), repeat(None), 1, ahead):
         if not taken:
             return
@@ -53,7 +53,7 @@ def read_ahead(items: Iterator[T], ahead: int) -> Iterator[T]:
 
 
 def batched(items: Iterable[T], weight: Callable[[T], int], enough: int) -> Iterator[list[T]]:
-    """Join small items, so that handing work to a thread costs less than the work."""
+    """Group items until their weight reaches `enough`, so that a batch is worth the cost of handing it to a thread."""
     batch: list[T] = []
     total = 0
     for item in items:

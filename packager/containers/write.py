@@ -34,16 +34,16 @@ class Writer:
     def write(self, tree: Tree, path: Path, advance: Advance) -> str:
         """Gives the file's SHA-256."""
         with path.open("wb", _BUFFER_SIZE) as file, TrailingHash(file) as sha256:
-            if tree.kind in ("file", "tar"):
+            if tree.container in ("file", "tar"):
                 for piece in self._stream(tree, advance):
                     file.write(piece)
-                    sha256.settle(file.tell())
+                    sha256.mark_final(file.tell())
             else:
-                self._write_zip(in_order(tree), file, ZipWriter(file, self._time, sha256.settle), advance)
+                self._write_zip(in_order(tree), file, ZipWriter(file, self._time, sha256.mark_final), advance)
             return sha256.finish()
 
     def _stream(self, tree: Tree, advance: Advance) -> Iterator[bytes]:
-        if tree.kind == "file":
+        if tree.container == "file":
             advance(tree.entries[0].blob.size)
             return pieces(tree.entries[0].blob)
         from packager.containers.tar_writer import gzip_stream, tar_stream, zstd_stream

@@ -9,6 +9,7 @@ from contextlib import suppress
 from packager.containers.listing import Listing
 from packager.containers.zip_records import UTF8_NAME
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
 
 _UNICODE_PATH = 0x7075
@@ -27,7 +28,7 @@ def decoded_names(infos: list[zipfile.ZipInfo], listing: Listing) -> dict[zipfil
                 names[info] = declared
             elif not raw.isascii():
                 undeclared[info] = raw
-    # Finder and Java write UTF-8 without setting the flag that says so.
+    # Many tools, macOS Finder among them, write UTF-8 names without setting the UTF-8 flag.
     as_utf8 = {info: name for info, raw in undeclared.items() if (name := _decoded(raw, "utf-8"))}
     encoding = listing.zip_encoding
     if len(as_utf8) == len(undeclared) and not (encoding and _only_look_like_utf8(as_utf8.values(), encoding)):
@@ -44,7 +45,7 @@ def decoded_names(infos: list[zipfile.ZipInfo], listing: Listing) -> dict[zipfil
         f"the zip has {count(len(guessed), 'name')} like this in an encoding that it does not state, so they were "
         "read as CP437 and may be garbled; name the encoding with --zip-encoding, such as gbk, cp866 or shift_jis"
     )
-    listing.warnings.append(Finding.warning("bad-archive", guessed[0], message))
+    listing.warnings.append(Finding.warning(RuleId.BAD_ARCHIVE, guessed[0], message))
     return names | as_utf8
 
 
@@ -58,7 +59,11 @@ def _only_look_like_utf8(names: Collection[str], encoding: str) -> bool:
 
 
 def _unicode_path(extra: bytes, raw_name: bytes) -> str | None:
-    """Info-ZIP's Unicode Path field. Its CRC of the plain name shows whether another tool has renamed the entry."""
+    """The name in Info-ZIP's Unicode Path extra field, if there is one.
+
+    The field has a CRC of the ordinary name. If that does not match, another tool has renamed the entry, and the field
+    is ignored.
+    """
     offset = 0
     while offset + _FIELD_HEADER.size <= len(extra):
         kind, size = _FIELD_HEADER.unpack_from(extra, offset)

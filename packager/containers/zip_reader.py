@@ -15,6 +15,7 @@ from packager.containers.zip_names import decoded_names
 from packager.containers.zip_records import CENTRAL_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE, UNIX
 from packager.core import limits
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.model.blob import Extent
 
 _ENCRYPTED = 0x1
@@ -63,7 +64,7 @@ def _is_last_of_several_parts(file: BinaryIO, size: int) -> bool:
 def _is_inside_another_zip(archive: zipfile.ZipFile, file: BinaryIO) -> bool:
     """`zipfile` takes the last directory that it finds, and whatever precedes that zip for a launcher's code.
 
-    In a zip that was cut off after a stored JAR, that directory is the JAR's.
+    If a zip was cut off after an inner zip that it stores uncompressed, that directory is the inner zip's.
     """
     start = archive.start_dir
     if infos := archive.infolist():
@@ -143,13 +144,13 @@ def _refusal(info: zipfile.ZipInfo, mode: int, start: int | None) -> str | None:
 
 def _flaws(names: dict[zipfile.ZipInfo, str], listing: Listing) -> Iterator[Finding]:
     """What `pkg` reads past, but the archive's own consumers may not."""
-    strict_readers = listing.kind != "zip"
+    strict_readers = listing.format.is_package
     if slashed := [name for name in names.values() if "\\" in name]:
         message = f"{len(slashed)} names have backslashes, which only Windows reads as folders; pack it again with pkg"
-        yield Finding("bad-archive", "error" if strict_readers else "warning", slashed[0], message)
+        yield Finding(RuleId.BAD_ARCHIVE, "error" if strict_readers else "warning", slashed[0], message)
     if strict_readers and (rare := [name for info, name in names.items() if info.compress_type in _UNUSUAL_METHODS]):
-        message = "it is compressed with bzip2 or LZMA, which Java, NuGet and PyPI refuse; use Deflate"
-        yield Finding.error("bad-archive", rare[0], message)
+        message = "it is compressed with bzip2 or LZMA, which the readers of this format refuse; use Deflate"
+        yield Finding.error(RuleId.BAD_ARCHIVE, rare[0], message)
 
 
 class _Guarded(io.RawIOBase):

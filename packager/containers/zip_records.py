@@ -17,4 +17,4 @@ UNIX = 3
 UTF8_NAME = 0x800
 FULL_16 = 0xFFFF
 FULL_32 = 0xFFFFFFFF
-"""In a field of that width: the value stands in a Zip64 record."""
+"""A field with all its bits set means that the real value is in a Zip64 record."""

@@ -1,6 +1,7 @@
-"""The one ZIP writer: JARs, wheels, NuGet packages and zips all go through it.
+"""The ZIP writer that every ZIP-based package format uses.
 
-It writes no data descriptors, which PyPI refuses and Java's stream reader trips over, and no extra field but Zip64's.
+It writes no data descriptors, because some registries reject them and some streaming readers fail on them. The only
+extra field that it writes is Zip64's.
 """
 
 import stat
@@ -17,7 +18,8 @@ from packager.model.blob import Blob
 _DOS_FOLDER = 0x10
 _VERSION_DEFLATE = 20
 _VERSION_ZIP64 = 45
-# A header is written before its deflated size is known, and deflating can add a little.
+# The local header is written before the compressed size is known, and deflate can make data slightly larger, so switch
+# to Zip64 a little below 4 GiB.
 _NEEDS_ZIP64 = FULL_32 - FULL_32 // 64
 
 
@@ -29,16 +31,19 @@ class _Record:
     crc: int
     size: int
     offset: int
-    packed: int
-    wide: bool
+    compressed_size: int
+    zip64: bool
 
 
 class ZipWriter:
-    """Entries are written in the order given. The file must be able to seek; `settle` hears how far it is final."""
+    """Writes entries to a seekable file in the order that they are added.
 
-    def __init__(self, file: BinaryIO, time: datetime, settle: Callable[[int], None]) -> None:
+    `mark_final` is called with an offset when the bytes before it will not be rewritten.
+    """
+
+    def __init__(self, file: BinaryIO, time: datetime, mark_final: Callable[[int], None]) -> None:
         self._file = file
-        self._settle = settle
+        self._mark_final = mark_final
         self._offset = 0
         self._directory = bytearray()
         self._count = 0
@@ -50,27 +55,27 @@ class ZipWriter:
     def add(
         self, name: str, mode: int, blob: Blob, data: Iterable[bytes], length: int | None, *, deflated: bool
     ) -> tuple[int, int]:
-        """Write an entry whose `data` is ready to store, and give that data's offset and length.
+        """Write an entry, and return the offset and length of its data. If `deflated`, `data` is already compressed.
 
-        If the length is not known yet, the header is written again afterwards.
+        If `length` is None, the local header is rewritten once the length is known.
         """
         method = records.DEFLATED if deflated else records.STORED
-        wide = blob.size >= _NEEDS_ZIP64
-        record = _Record(name.encode(), mode, method, blob.crc, blob.size, self._offset, length or 0, wide)
+        zip64 = blob.size >= _NEEDS_ZIP64
+        record = _Record(name.encode(), mode, method, blob.crc, blob.size, self._offset, length or 0, zip64)
         start = self._offset = record.offset + self._file.write(self._local_header(record))
         for piece in data:
             self._offset += self._file.write(piece)
             if length is not None:
-                self._settle(self._offset)
+                self._mark_final(self._offset)
         if length is None:
-            record.packed = self._offset - start
+            record.compressed_size = self._offset - start
             self._file.seek(record.offset)
             self._file.write(self._local_header(record))
             self._file.seek(self._offset)
-            self._settle(self._offset)
+            self._mark_final(self._offset)
         self._directory += self._central_header(record)
         self._count += 1
-        return start, record.packed
+        return start, record.compressed_size
 
     def finish(self) -> None:
         count, size, start = self._count, len(self._directory), self._offset
@@ -83,24 +88,24 @@ class ZipWriter:
         self._file.write(records.END.pack(b"PK\x05\x06", 0, 0, count, count, size, start, 0))
 
     def _local_header(self, record: _Record) -> bytes:
-        extra = _zip64_field([record.size, record.packed] if record.wide else [])
+        extra = _zip64_field([record.size, record.compressed_size] if record.zip64 else [])
         fields = self._shared_fields(record, extra)
         return records.LOCAL_HEADER.pack(records.LOCAL_SIGNATURE, *fields) + record.name + extra
 
     def _central_header(self, record: _Record) -> bytes:
-        wide_offset = [record.offset] if record.offset >= FULL_32 else []
-        extra = _zip64_field(([record.size, record.packed] if record.wide else []) + wide_offset)
+        zip64_offset = [record.offset] if record.offset >= FULL_32 else []
+        extra = _zip64_field(([record.size, record.compressed_size] if record.zip64 else []) + zip64_offset)
         fields = self._shared_fields(record, extra)
-        # unzip applies mode bits only from Unix hosts, so an archive made on Windows says Unix too.
+        # unzip applies permissions only if an entry says that it was made on Unix, so say so on Windows too.
         made_by = records.UNIX << 8 | fields[0]
         attributes = record.mode << 16 | (_DOS_FOLDER if stat.S_ISDIR(record.mode) else 0)
         rest = (0, 0, 0, attributes, min(record.offset, FULL_32))
         return records.CENTRAL_HEADER.pack(records.CENTRAL_SIGNATURE, made_by, *fields, *rest) + record.name + extra
 
     def _shared_fields(self, record: _Record, extra: bytes) -> tuple[int, ...]:
-        version = _VERSION_ZIP64 if record.wide or record.offset >= FULL_32 else _VERSION_DEFLATE
+        version = _VERSION_ZIP64 if record.zip64 or record.offset >= FULL_32 else _VERSION_DEFLATE
         flags = 0 if record.name.isascii() else records.UTF8_NAME
-        sizes = (FULL_32, FULL_32) if record.wide else (record.packed, record.size)
+        sizes = (FULL_32, FULL_32) if record.zip64 else (record.compressed_size, record.size)
         return version, flags, record.method, self._time, self._date, record.crc, *sizes, len(record.name), len(extra)
 
 

@@ -1,4 +1,4 @@
-"""Errors that a tired person can act on."""
+"""The errors that are shown to the user, each with its evidence and a hint on what to do."""
 
 from collections.abc import Iterable
 
@@ -19,11 +19,11 @@ class PkgError(Exception):
 
 
 class UsageError(PkgError):
-    """The request is wrong, whatever the inputs are."""
+    """The arguments or options are invalid, regardless of what the input files contain."""
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A hint that names the right word closest to a wrong one, or else all of them."""
+    """A hint for a mistyped word: the closest of the choices, or all of them if none is close."""
     import difflib
 
     known = sorted(choices)

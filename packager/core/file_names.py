@@ -24,6 +24,10 @@ _LITTER = re.compile(
 _SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
 
 
+JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
+"""The pattern of the first folder of a Java package."""
+
+
 @dataclass(frozen=True, slots=True)
 class LibraryName:
     """`libonnxruntime.so.1.23.2` is prefix `lib`, name `onnxruntime`, suffix `so`, version `1.23.2`."""
@@ -51,7 +55,7 @@ def library_name(path: str) -> LibraryName | None:
 
 
 def library_suffix(platform: Platform) -> str:
-    return {"win": "dll", "osx": "dylib", "ios": "dylib"}.get(platform.os, "so")
+    return "dylib" if platform.is_apple else "dll" if platform.os == "win" else "so"
 
 
 def file_name(path: str) -> str:
@@ -118,3 +122,13 @@ def _translate(token: str) -> str:
 
 def _character_range(match: re.Match[str]) -> str:
     return match[0] if match[1] and match[1] <= match[2] else re.escape(match[0])
+
+
+def is_extension_module(path: str) -> bool:
+    """Whether a library is named as a Python extension module, which only Python's `import` can load."""
+    return re.search(r"\.(?:(?:cpython|pypy|graalpy)[^./]*|abi3)\.so$|\.pyd$", path, re.IGNORECASE) is not None
+
+
+def library_file(name: str, platform: Platform) -> str:
+    """`libx.so`, `libx.dylib` or `x.dll` for the name `x`."""
+    return f"{'' if platform.os == 'win' else 'lib'}{name}.{library_suffix(platform)}"

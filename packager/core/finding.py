@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from packager.core.rule_ids import RuleId
+
 Severity = Literal["error", "warning", "note"]
 
 
@@ -10,7 +12,7 @@ Severity = Literal["error", "warning", "note"]
 class Finding:
     """An error certainly fails for somebody, a warning may, and a note is a plain fact."""
 
-    rule: str
+    rule: RuleId
     severity: Severity
     path: str
     """The file inside the package, or the package's name where the finding is about the whole."""
@@ -20,13 +22,13 @@ class Finding:
     """The library to name in `--external`, where that is the way to accept the finding."""
 
     @classmethod
-    def error(cls, rule: str, path: str, message: str) -> Self:
+    def error(cls, rule: RuleId, path: str, message: str) -> Self:
         return cls(rule, "error", path, message)
 
     @classmethod
-    def warning(cls, rule: str, path: str, message: str) -> Self:
+    def warning(cls, rule: RuleId, path: str, message: str) -> Self:
         return cls(rule, "warning", path, message)
 
     @classmethod
-    def note(cls, rule: str, path: str, message: str) -> Self:
+    def note(cls, rule: RuleId, path: str, message: str) -> Self:
         return cls(rule, "note", path, message)

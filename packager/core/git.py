@@ -21,7 +21,7 @@ class GitError(PkgError):
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """Where a checkout stands to its nearest version tag."""
+    """A checkout's commit, its nearest version tag, and the number of commits since that tag."""
 
     commit: str
     tag: str | None
@@ -30,14 +30,14 @@ class Position:
 
 
 def git(folder: Path, *arguments: str) -> str:
-    """What git prints, with plain line ends and without the last one."""
+    """Run git and return its output, with LF line ends and no trailing newline."""
     command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
     try:
         result = run_program(command, environment=child_environment({"LC_ALL": "C"}), separate_errors=True)
     except MissingProgramError as error:
         raise GitError("git is not installed", hint="install git") from error
     if result.status:
-        raise _explain(folder, result.errors.strip())
+        raise _explain_failure(folder, result.errors.strip())
     return re.sub(r"\r\n?", "\n", result.output).rstrip("\n")
 
 
@@ -60,7 +60,7 @@ def position(folder: Path) -> Position:
     if tag := version_tag_at(folder, commit):
         return Position(commit, tag, 0, dirty)
     if shallow == "true":
-        # Even if a tag is in reach, the count of commits since it could be short.
+        # Even if a shallow clone contains a tag, the count of commits since it could be too low.
         raise GitError(
             "the clone is shallow",
             details=[f"{commit[:HASH_LENGTH]} has no version tag, and the history that leads to one is missing"],
@@ -77,8 +77,8 @@ def version_tag_at(folder: Path, revision: str) -> str | None:
 
 
 def nearest_version_tag(folder: Path, revision: str) -> str | None:
-    """The closest version tag at or behind a commit, lightweight or annotated."""
-    # Naming the candidates keeps it to one `git describe`, however many tags there are that are no version.
+    """The closest version tag, lightweight or annotated, on a commit or its ancestors."""
+    # Passing the version tags with `--match` makes one `git describe` enough, however many other tags there are.
     if not (candidates := _recent_version_tags(folder, revision)):
         return None
     described = git(folder, "describe", "--tags", "--long", *(f"--match={tag}" for tag in candidates), revision)
@@ -105,15 +105,15 @@ def _highest_version(tags: Iterable[str]) -> str | None:
     return max(ranked)[1] if ranked else None
 
 
-def _explain(folder: Path, said: str) -> GitError:
-    details = [f"git said: {line}" for line in said.splitlines()[:1]]
-    if "dubious ownership" in said or "unsafe repository" in said:
-        command = next((line.strip() for line in said.splitlines() if "safe.directory" in line), None)
+def _explain_failure(folder: Path, stderr: str) -> GitError:
+    details = [f"git said: {line}" for line in stderr.splitlines()[:1]]
+    if "dubious ownership" in stderr or "unsafe repository" in stderr:
+        command = next((line.strip() for line in stderr.splitlines() if "safe.directory" in line), None)
         command = command or f"git config --global --add safe.directory {folder.resolve().as_posix()}"
         return GitError("git distrusts the checkout's owner", details=details, hint=f"run `{command}`")
-    if "not a git repository" in said or "cannot change to" in said:
+    if "not a git repository" in stderr or "cannot change to" in stderr:
         reason = f"{folder.resolve()} is not a git repository"
         return GitError(reason, details=details, hint="name the checkout with --source")
-    if "unknown revision" in said and "'HEAD'" in said:
+    if "unknown revision" in stderr and "'HEAD'" in stderr:
         return GitError("the repository has no commit", details=details, hint="commit first")
     return GitError("git failed", details=details, hint="mend the checkout")

@@ -1,6 +1,6 @@
-"""Change several files of a folder as one step, even if the process is killed half-way.
+"""Change several files of a folder atomically, even if the process is killed half-way.
 
-The deletions and renames are written to a journal first. Whoever next finds a journal in the folder carries it out.
+The deletions and renames are written to a journal first. A command that finds a journal in the folder completes them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -20,18 +20,19 @@ _FileName = Annotated[str, msgspec.Meta(pattern=r"\A[^/\\:]*[^/\\:.]\Z")]
 class Journal(msgspec.Struct, frozen=True):
     deletions: tuple[_FileName, ...]
     renames: dict[_FileName, _FileName]
-    """The temporary name of each new file, by its final name, in the order of renaming."""
+    """Maps each new file's final name to its temporary name, in the order of renaming."""
 
     @classmethod
     def begin(cls, folder: Path, deletions: Iterable[str], staged: Mapping[str, Path]) -> Self:
-        """From here on, the change is certain to happen."""
+        """Write the journal. Once it exists, the change will be completed, by this process or a later one."""
         journal = cls(tuple(sorted(deletions)), {name: partial.name for name, partial in staged.items()})
         write_whole(folder / JOURNAL, msgspec.json.encode(journal))
         return journal
 
     def finish(self, folder: Path) -> None:
         waiting = {name: partial for name, partial in self.renames.items() if (folder / partial).exists()}
-        # Deletions come first and are not repeated: on Windows and macOS, deleting `A.zip` would hit a new `a.zip`.
+        # Delete only if no file has been renamed yet. On a case-insensitive file system, repeating the deletion of
+        # `A.zip` would remove a new `a.zip`.
         for name in self.deletions if waiting == self.renames else ():
             remove_file(folder / name)
         for name, partial in waiting.items():
@@ -43,15 +44,15 @@ def has_journal(folder: Path) -> bool:
     return (folder / JOURNAL).exists()
 
 
-def make_whole(folder: Path) -> None:
-    """For a command that only reads a folder: wait for a change that is under way, or finish an interrupted one."""
+def recover_folder(folder: Path) -> None:
+    """Wait for a change that is under way, or finish an interrupted one. For commands that only read the folder."""
     if has_journal(folder):
         with locked(folder):
             finish_interrupted_change(folder)
 
 
 def finish_interrupted_change(folder: Path) -> None:
-    """The caller holds the folder's lock."""
+    """Carry out the folder's journal, if it has one. The caller must hold the folder's lock."""
     if not has_journal(folder):
         return
     try:

@@ -1,4 +1,4 @@
-"""Bounds on input, set well above what real builds bring. `docs/limits.md` lists them."""
+"""Limits on input, set well above what real builds need. `docs/limits.md` lists them."""
 
 ENTRIES = 500_000
 """Files and folders in all the inputs of one command."""
@@ -11,13 +11,13 @@ RATIO_APPLIES_ABOVE = 8 * 10**9
 """An input that unpacks to more than this may be at most `RATIO` times its own size."""
 
 NESTING = 4
-"""Archives inside one another."""
+"""The depth of archives nested inside one another."""
 
 NAME_BYTES = 1024
-"""A path inside an input, or a link's target."""
+"""The length of a path inside an input, or of a link's target."""
 
 METADATA_SIZE = 32 * 10**6
-"""One manifest, POM, RECORD or other file that is read as text."""
+"""The size of one manifest, POM, RECORD or other file that is read as text."""
 
 ALL_METADATA_SIZE = 256 * 10**6
-"""All such files together, because they stay in memory."""
+"""The total size of those files, which is limited because they stay in memory."""

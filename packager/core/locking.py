@@ -1,4 +1,4 @@
-"""One command at a time in a folder. The system frees the lock if its holder dies."""
+"""File locks that let one command at a time use a folder. The OS releases a lock if its holder dies."""
 
 import logging
 import os
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold `folder`, making it if need be. Folders made here are removed again if they stay empty."""
+    """Lock `folder`, creating it if necessary. Folders created here are removed afterwards if they are empty."""
     made = [each for each in (folder, *folder.parents) if not each.exists()]
     path = folder / LOCK
     file = acquire(path)
@@ -37,14 +37,14 @@ def release(path: Path, file: BinaryIO) -> None:
     """Give up a lock, and remove its file."""
     if sys.platform == "win32":
         file.close()
-    # On Windows this fails if a waiter has the file open, and that waiter removes it in its turn.
+    # On Windows this fails if a waiting process has the file open. That process removes it when it is done.
     with suppress(OSError):
         path.unlink()
     file.close()
 
 
 def acquire(path: Path) -> BinaryIO | None:
-    """Lock a file, making it if need be. None if another holder has it."""
+    """Lock a file without waiting, creating it if necessary. Returns None if the lock was not obtained."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         file = path.open("ab")

@@ -1,11 +1,11 @@
-"""Markdown in which other people's text stays text."""
+"""Build Markdown in which untrusted text is shown literally."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 
 def code(text: str) -> str:
-    """Inline code, the one place where GitHub makes no link, mention, emoji or HTML."""
+    """Format text as inline code, the only context in which GitHub does not render links, mentions, emoji or HTML."""
     text = re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]+", " ", text).strip()
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if len(fence) > 1 else ""
@@ -21,6 +21,6 @@ def is_one_line(text: str) -> bool:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table whose cells are shown as typed."""
+    """A table whose body cells are shown literally, as inline code."""
     lines = [header, ["---"] * len(header), *([code(cell).replace("|", "\\|") for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

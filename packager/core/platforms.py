@@ -8,13 +8,18 @@ from typing import Self
 from packager.core.errors import UsageError
 from packager.core.text import split_list
 
+_SIMULATOR = "simulator"
+_SIMULATED = ("ios", "tvos", "watchos", "visionos")
+_ANDROID_ABIS = {"arm64": "arm64-v8a", "arm": "armeabi-v7a", "x86": "x86", "x64": "x86_64", "riscv64": "riscv64"}
 _SYSTEMS = {
     "linux-musl": r"linux-musl|musllinux(?:-\d-\d)?|alpine|musl",
     "android": r"(?:linux-)?android",
     "linux": r"manylinux(?:-2-\d+|\d+)?|linux|ubuntu",
     "osx": r"macosx(?:-\d+-\d+)?|mac-?os(?:-?x)?|osx|darwin|mac",
     "win": r"windows|win32|win64|win",
-    "ios": r"ios",
+    "maccatalyst": r"mac-?catalyst",
+    **{f"{system}{_SIMULATOR}": f"{system}-?simulator" for system in _SIMULATED},
+    **{system: system for system in _SIMULATED},
     "freebsd": r"freebsd",
     "openbsd": r"openbsd",
     "netbsd": r"netbsd",
@@ -41,22 +46,40 @@ _ARCHITECTURES = {
 }
 _ANY_SYSTEM = "|".join(_SYSTEMS.values())
 _ANY_ARCHITECTURE = "|".join(_ARCHITECTURES.values())
-_LIBC = r"(?:-(?P<libc>musl|gnu|glibc|msvc))?"
+_ENVIRONMENT = r"(?:-(?P<environment>musl|gnu|glibc|msvc|simulator|sim|maccatalyst|macabi))?"
 _SPELLINGS = [
-    rf"(?P<system>{_ANY_SYSTEM})-?(?P<arch>{_ANY_ARCHITECTURE}){_LIBC}",
-    rf"(?P<arch>{_ANY_ARCHITECTURE})-(?:(?:unknown|pc|apple)-)?(?P<system>{_ANY_SYSTEM}){_LIBC}",
+    rf"(?P<system>{_ANY_SYSTEM})-?(?P<arch>{_ANY_ARCHITECTURE}){_ENVIRONMENT}",
+    rf"(?P<arch>{_ANY_ARCHITECTURE})-(?:(?:unknown|pc|apple)-)?(?P<system>{_ANY_SYSTEM}){_ENVIRONMENT}",
 ]
 
 
 @dataclass(frozen=True, order=True, slots=True)
 class Platform:
-    """An operating system (`linux`, `linux-musl`, `osx`, `win`, ...) and an architecture (`x64`, `arm64`, ...)."""
+    """An operating system and an architecture (`x64`, `arm64`, ...), named as in .NET's runtime identifiers.
+
+    Binaries for two systems cannot be mixed, so `linux-musl`, `iossimulator` and `maccatalyst` are systems of their
+    own beside `linux`, `ios` and `osx`.
+    """
 
     os: str
     arch: str
 
     def __str__(self) -> str:
         return f"{self.os}-{self.arch}"
+
+    @property
+    def device(self) -> "Platform":
+        """The platform that a simulator stands in for. Any other platform is its own device."""
+        return Platform(self.os.removesuffix(_SIMULATOR), self.arch) if self.os.endswith(_SIMULATOR) else self
+
+    @property
+    def is_apple(self) -> bool:
+        return self.device.os in ("osx", "maccatalyst", *_SIMULATED)
+
+    @property
+    def android_abi(self) -> str | None:
+        """The NDK's name for an Android platform, such as `arm64-v8a`."""
+        return _ANDROID_ABIS.get(self.arch) if self.os == "android" else None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -88,13 +111,29 @@ def _search(text: str, frame: str) -> tuple[Platform, ...]:
     plain = re.sub(r"[_./\s]", "-", text.strip().lower())
     for spelling in _SPELLINGS:
         if match := re.search(frame.format(spelling), plain):
-            system = _canonical(match["system"], _SYSTEMS)
-            if system == "linux" and match["libc"] == "musl":
-                system = "linux-musl"
+            system = _with_environment(_canonical(match["system"], _SYSTEMS), match["environment"])
             arch = _canonical(match["arch"], _ARCHITECTURES)
             return tuple(Platform(system, each) for each in (["arm64", "x64"] if arch == _UNIVERSAL else [arch]))
     return ()
 
 
+def _with_environment(system: str, environment: str | None) -> str:
+    """The last word of `linux-x64-musl` or `ios-arm64-simulator` makes it another system."""
+    if system in _SIMULATED and environment in ("simulator", "sim"):
+        return system + _SIMULATOR
+    if system == "ios" and environment in ("maccatalyst", "macabi"):
+        return "maccatalyst"
+    return "linux-musl" if (system, environment) == ("linux", "musl") else system
+
+
 def _canonical(word: str, table: dict[str, str]) -> str:
     return next(name for name, spellings in table.items() if re.fullmatch(spellings, word))
+
+
+def platforms_named(name: str) -> tuple[Platform, ...]:
+    """Like `named_in`, but without the guesses that are too weak to base a finding on."""
+    platforms = named_in(re.sub(r"-\d+(?:\.\d+)+", "", name))  # The 64 of `x-linux-64.0.1` is a version.
+    # By itself `win32` is as often the name of Windows as of its 32-bit kind.
+    if platforms == (Platform("win", "x86"),) and not re.search(r"x86|i[3-6]86|win(?:dows)?[-_/]32", name.lower()):
+        return ()
+    return platforms

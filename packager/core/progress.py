@@ -1,11 +1,11 @@
-"""Long work reports how far it is; whoever owns the screen decides how that looks."""
+"""Progress reporting for long tasks. The front end decides how to show it, by setting `display`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 Advance = Callable[[int], None]
-"""Takes the bytes done since the last call. Any thread may call it."""
+"""Called with the number of bytes done since the last call. Any thread may call it."""
 Display = Callable[[str, int], AbstractContextManager[Advance]]
 
 

@@ -1,6 +1,6 @@
-"""Scratch folders in the system's temporary folder. A later command removes those that a killed one has left.
+"""Temporary folders that a later command cleans up if their owner was killed.
 
-Each has a lock file beside it. The system frees a lock when its holder dies, so a free lock means it is abandoned.
+Each has a lock file beside it. The OS releases a lock when its holder dies, so an unlocked folder is abandoned.
 """
 
 import functools
@@ -24,7 +24,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     parent = parent or Path(tempfile.gettempdir())
     _remove_abandoned(parent)
     lock = None
-    while lock is None:  # A sweeping command may have taken the lock file in the moment after it was made.
+    while lock is None:  # Retry if another command's clean-up locked the new file before this process could.
         path = parent / _LOCKS.replace("*", os.urandom(_RANDOM_BYTES).hex())
         lock = acquire(path)
     try:
@@ -36,7 +36,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 
 @functools.cache
 def _remove_abandoned(parent: Path) -> None:
-    """It runs once in each process. Other users' folders cannot be moved, and are passed over."""
+    """Remove the folders of killed commands, once per process. Other users' folders cannot be moved and are skipped."""
     for path in parent.glob(_LOCKS.replace("*", "[0-9a-f]" * 2 * _RANDOM_BYTES)):
         with suppress(OSError):
             if stat.S_ISREG(path.lstat().st_mode) and (lock := acquire(path)):
@@ -47,7 +47,7 @@ def _remove_abandoned(parent: Path) -> None:
 
 
 def _unlock(path: Path, lock: BinaryIO) -> None:
-    """If the removal was interrupted or failed, the lock file stays, so that a later command finds the folder."""
+    """Release the lock. If a folder could not be removed, keep the lock file so that a later command tries again."""
     if _folders_of(path):
         lock.close()
     else:
@@ -55,7 +55,7 @@ def _unlock(path: Path, lock: BinaryIO) -> None:
 
 
 def _remove_folders_of(lock: Path) -> None:
-    """They are moved into a `TemporaryDirectory`, whose clean-up also copes with read-only files and folders."""
+    """Remove a lock's folders by moving them into a `TemporaryDirectory`, whose clean-up handles read-only files."""
     abandoned = _folders_of(lock)
     with _new_folder(lock) as trash:
         for folder in abandoned:

@@ -1,15 +1,18 @@
-"""Secrets are read through here, so that everything printed can be cleared of them."""
+"""Read secrets through this module, so that they can be redacted from everything that is printed."""
 
 import os
 import re
 
 _known: set[str] = set()
-_SHORTEST = 4  # Blanking anything shorter would garble ordinary words.
+_SHORTEST = 4  # Redacting anything shorter would garble ordinary words.
 _PRIVATE_KEY = re.compile(r"-BEGIN [A-Z ]*PRIVATE KEY.*?(?:-END [A-Z ]*|\Z)", re.DOTALL)
 
 
 def secret(*variables: str) -> str | None:
-    """The first of these environment variables that is set, without the line end that CI stores add."""
+    """The value of the first of these environment variables that is set, registered for redaction.
+
+    Line ends around it are stripped, because CI secret stores add them.
+    """
     for variable in variables:
         if value := os.environ.get(variable, "").strip("\r\n"):
             return conceal(value)
@@ -17,7 +20,7 @@ def secret(*variables: str) -> str | None:
 
 
 def conceal(value: str) -> str:
-    """Never print `value`, nor any line of it."""
+    """Register each line of `value` for redaction, and return `value`."""
     _known.update(line for line in map(str.strip, value.splitlines()) if len(line) >= _SHORTEST)
     return value
 
@@ -25,5 +28,5 @@ def conceal(value: str) -> str:
 def redact(text: str) -> str:
     for value in sorted(_known, key=len, reverse=True):
         text = text.replace(value, "***")
-    # A key that was pasted where a name belongs has never been read as a secret.
+    # Also catch a private key that was never registered, such as one pasted in place of a file name.
     return _PRIVATE_KEY.sub("***", text)

@@ -1,4 +1,4 @@
-"""Files appear under their final names by rename, whole or not at all."""
+"""Write files atomically: under a temporary name first, then renamed to the final one."""
 
 import os
 import time
@@ -15,13 +15,13 @@ _SECONDS_BETWEEN_ATTEMPTS = 0.25
 
 
 def partial_path(folder: Path) -> Path:
-    """A new name in `folder` that nobody will take for a finished file."""
+    """A new temporary name in `folder`, which cannot be mistaken for a finished file."""
     return folder / PARTIAL_FILES.replace("*", os.urandom(8).hex())
 
 
 @contextmanager
 def staged(final: Path) -> Iterator[Path]:
-    """A path to write to. It becomes `final` if the block ends well, and is removed otherwise."""
+    """Yield a temporary path to write to. It is renamed to `final` on success, and removed if the block raises."""
     partial = partial_path(final.parent)
     try:
         yield partial
@@ -44,7 +44,10 @@ def remove_file(path: Path) -> None:
 
 
 def _retry_while_open(path: Path, change: Callable[[], object]) -> None:
-    """Windows cannot replace or delete a file that is open. Virus scanners and indexers hold new files for a moment."""
+    """Run `change`, retrying while another program has the file open.
+
+    Windows cannot replace or delete an open file, and virus scanners and indexers briefly open new files.
+    """
     for _ in range(_ATTEMPTS):
         try:
             change()

@@ -1,4 +1,4 @@
-"""The stamp: one name for a whole build, and its version in each ecosystem's own order."""
+"""The stamp, which identifies a build, and its version spelled so that it sorts correctly in each ecosystem."""
 
 import re
 from dataclasses import dataclass
@@ -9,17 +9,17 @@ from packager.core.errors import PkgError
 from packager.core.text import unquoted
 
 Phase = Literal["before", "at", "after"]
-"""Where a build stands to its version: a nightly on the way to it, the release itself, or past its tag."""
+"""How a build relates to its version: a nightly `before` that release, the release itself, or a commit `after` it."""
 
 _STAGES = {"alpha": "a", "a": "a", "beta": "b", "b": "b", "preview": "rc", "pre": "rc", "rc": "rc"}
 _NUMBERS = r"(?P<numbers>[0-9]{1,14}(?:\.[0-9]{1,14})*)"
-_CANDIDATE = rf"(?:[-._]?(?P<stage>{'|'.join(_STAGES)})(?P<separator>[-._]?(?=[0-9]))?(?P<serial>[0-9]{{1,9}})?)?"
-_ORDERED = re.compile(_NUMBERS + _CANDIDATE, re.IGNORECASE)
+_PRERELEASE = rf"(?:[-._]?(?P<stage>{'|'.join(_STAGES)})(?P<separator>[-._]?(?=[0-9]))?(?P<serial>[0-9]{{1,9}})?)?"
+_ORDERED = re.compile(_NUMBERS + _PRERELEASE, re.IGNORECASE)
 _ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
 _TAG_PREFIX = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
 _OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
 _TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?", re.ASCII)
-_PASSING = re.compile(
+_PER_BUILD_PART = re.compile(
     r"(?<![0-9])(?:(?:[0-9]+-g[0-9a-f]{7}(?:-dirty)?-)?[0-9]{6}-[0-9]{4}|[0-9]{12}|[0-9]{8}\.[0-9]{1,4})(?![0-9])"
 )
 _LONGEST_VERSION = 64
@@ -27,7 +27,7 @@ _LONGEST_VERSION = 64
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
-    """`git describe` and a UTC time."""
+    """The identity of a build: the output of `git describe`, and a time in UTC."""
 
     describe: str
     version: str
@@ -52,7 +52,7 @@ class Stamp:
     @property
     def pep440(self) -> str:
         if not (ordered := _ORDERED.fullmatch(self.version)) and self.phase == "at":
-            return _free_pep440(self.version)
+            return _normalise_pep440(self.version)
         ordered = ordered or self._ordered()
         if ordered["stage"]:
             serial = int(ordered["serial"] or 0) + (self.phase == "after")
@@ -65,9 +65,9 @@ class Stamp:
     def maven(self) -> str:
         if self.phase == "at":
             return self.version
-        # Maven sorts `dev` after the release, and `alpha0` before every real candidate.
+        # Maven sorts `dev` after the release, so use `alpha0`, which sorts before every real pre-release.
         ordered = self._ordered()
-        return f"{_dotted(self._target(ordered))}-{self._candidate(ordered) or 'alpha0'}.{self.time:%Y%m%d%H%M}"
+        return f"{_dotted(self._target(ordered))}-{self._last_prerelease(ordered) or 'alpha0'}.{self.time:%Y%m%d%H%M}"
 
     @property
     def nuget(self) -> str:
@@ -79,8 +79,8 @@ class Stamp:
         if self.phase == "at":
             label = parts["rest"].partition("+")[0].lstrip("-._")
         else:
-            # NuGet refuses leading zeros and compares only 32-bit numbers, so date and time stand apart.
-            label = f"{self._candidate(parts) or 'alpha.0'}.{self.time:%Y%m%d}.{self.time:%H%M}"
+            # NuGet refuses leading zeros and compares only 32-bit numbers, so the date and the time are separate parts.
+            label = f"{self._last_prerelease(parts) or 'alpha.0'}.{self.time:%Y%m%d}.{self.time:%H%M}"
         label = ".".join(str(int(part)) if part.isdigit() else part for part in re.split("[._]", label))
         return f"{release}-{label}" if label else release
 
@@ -105,6 +105,7 @@ class Stamp:
         return cls(match[1], match[2], phases[match[3]], time, match[5])
 
     def _ordered(self) -> re.Match[str]:
+        """Parse the version as numbers and an optional pre-release. Raises otherwise, as its sort order is unknown."""
         if ordered := _ORDERED.fullmatch(self.version):
             return ordered
         raise PkgError(
@@ -119,8 +120,8 @@ class Stamp:
         *head, last = numbers + [0] * (3 - len(numbers))
         return [*head, last + 1]
 
-    def _candidate(self, ordered: re.Match[str]) -> str | None:
-        """The candidate that this development build follows, spelled as its tag is."""
+    def _last_prerelease(self, ordered: re.Match[str]) -> str | None:
+        """The pre-release that this development build follows, such as `rc1`, spelled as in its tag. None if none."""
         serial = int(ordered["serial"] or 0) - (self.phase == "before")
         if not ordered["stage"] or serial < 0:
             return None
@@ -133,28 +134,28 @@ def in_utc(time: datetime) -> datetime:
 
 
 def bare_version(text: str) -> str | None:
-    """`1.17.0` from `v1.17.0`; None if the text is no version in any ecosystem."""
+    """Strip a tag's prefix: `v1.17.0` gives `1.17.0`. None if the text is not a version in any ecosystem."""
     version = _TAG_PREFIX.sub("", text, count=1)
     return version if len(text) <= _LONGEST_VERSION and _ANY_VERSION.fullmatch(version) else None
 
 
 def tag_rank(tag: str) -> tuple[list[int], str, int] | None:
-    """A sort key for a tag that names a version; None for any other tag, `pkg`'s own among them."""
+    """A sort key for a version tag. None for any other tag, including those that `pkg` makes from a stamp."""
     ordered = _ORDERED.fullmatch(bare_version(tag) or "")
-    # A lone number is a build's or a date unless it says `v`.
+    # A single number without a `v` is taken for a build number or a date, not a version.
     if not ordered or ("." not in ordered["numbers"] and not tag.lower().startswith("v")):
         return None
     return _numbers(ordered), _STAGES.get((ordered["stage"] or "").lower(), "release"), int(ordered["serial"] or 0)
 
 
 def is_own_tag(tag: str) -> bool:
-    """Whether a tag is shaped like a stamp's."""
+    """Whether a tag has the form of `Stamp.tag`."""
     return _OWN_TAG.fullmatch(tag) is not None
 
 
 def without_stamp(name: str) -> str:
-    """A glob for this name in the next build too."""
-    return _PASSING.sub("*", name)
+    """Replace the parts of a name that change with each build by `*`, giving a glob that matches later builds too."""
+    return _PER_BUILD_PART.sub("*", name)
 
 
 def _numbers(version: re.Match[str]) -> list[int]:
@@ -165,7 +166,7 @@ def _dotted(numbers: list[int]) -> str:
     return ".".join(map(str, numbers))
 
 
-def _free_pep440(version: str) -> str:
+def _normalise_pep440(version: str) -> str:
     from packaging.version import InvalidVersion, Version
 
     try:

@@ -8,21 +8,31 @@ from pathlib import Path
 
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
+from packager.core.options import option
 from packager.core.stamp import Phase, Stamp, bare_version, in_utc
 from packager.core.text import read_text, unquoted
 
 log = logging.getLogger(__name__)
 
 
+def _parse_time(text: str) -> datetime:
+    try:
+        return in_utc(datetime.fromisoformat(text.strip().upper()))
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"`{text}` is not a time", hint="write it like 2026-12-25T08:00:00Z") from error
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StampRequest:
-    """The stamp options of a command."""
+    """How the build is named."""
 
-    source: Path | None = None
-    version: str | None = None
-    version_file: Path | None = None
-    nightly: bool = False
-    time: str | None = None
+    source: Path | None = option("The checkout to describe.", metavar="DIR", default_text="here")
+    version: str | None = option("Use this version in place of git describe.", metavar="V")
+    version_file: Path | None = option("Read that version from a file.", metavar="FILE")
+    nightly: bool = option("Make a development version, even on a tag.", False)
+    time: datetime | None = option(
+        "The build's time.", metavar="ISO8601", default_text="SOURCE_DATE_EPOCH, else now", parse=_parse_time
+    )
 
 
 def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
@@ -65,13 +75,8 @@ def given_version(request: StampRequest) -> str | None:
 
 
 def given_time(request: StampRequest) -> datetime | None:
-    """The time from `--time` or `SOURCE_DATE_EPOCH`. One without a zone is UTC."""
-    if request.time is None:
-        return source_date()
-    try:
-        return in_utc(datetime.fromisoformat(request.time.strip().upper()))
-    except (ValueError, OverflowError) as error:
-        raise UsageError(f"`{request.time}` is not a time", hint="write it like 2026-12-25T08:00:00Z") from error
+    """The time from `--time` or `SOURCE_DATE_EPOCH`."""
+    return request.time or source_date()
 
 
 def source_date() -> datetime | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from packager.core.errors import UsageError, nearest
 
 Variables = Mapping[str, str | Callable[[], str]]
-"""A value may be a function, so that the stamp is taken only if a name needs it."""
+"""A value may be a function, so that the stamp is computed only if a template uses it."""
 
 ESCAPED = r"\{(?P<literal>\{[\w-]+\})\}"
 """`{{word}}` stands for the text `{word}`."""
@@ -33,14 +33,14 @@ def fill(template: str, variables: Variables) -> str:
 
 
 def fill_some(template: str, variables: Mapping[str, str]) -> str:
-    """Fill in just these variables, none of which is empty. The result is a template for the others."""
+    """Fill in only the given variables, which must not be empty. The result is a template for the remaining ones."""
 
     def filled(text: str) -> str:
         return _VARIABLE.sub(lambda match: variables.get(match["name"], match[0]), text)
 
     def replace(match: re.Match[str]) -> str:
-        is_settled = match["optional"] and variables.keys() >= set(variables_in(match["optional"]))
-        return filled(match["optional"] if is_settled else match[0])
+        is_fully_known = match["optional"] and variables.keys() >= set(variables_in(match["optional"]))
+        return filled(match["optional"] if is_fully_known else match[0])
 
     return _OPTIONAL_OR_VARIABLE.sub(replace, template)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packager.core.errors import PkgError
@@ -69,3 +69,8 @@ def unquoted(typed: str) -> str:
 def split_list(typed: str) -> list[str]:
     """The items of a list as people type it: with commas, semicolons or spaces, and maybe brackets and quotes."""
     return re.findall(rf"[^\s,;\[\]{_QUOTES}]+", typed)
+
+
+def alternatives(forms: Sequence[str]) -> str:
+    """`a`, `a or b`, `a, b or c`."""
+    return " or ".join(filter(None, [", ".join(forms[:-1]), *forms[-1:]]))

@@ -2,16 +2,17 @@
 
 import re
 import tomllib
+from datetime import datetime
 from decimal import Decimal
 from importlib import resources
 from pathlib import PurePath
-from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
 from packager.core.errors import PkgError, UsageError, nearest
 from packager.core.file_names import typed_path
+from packager.core.options import union_members
 from packager.core.text import read_text
 
 T = TypeVar("T")
@@ -69,9 +70,11 @@ def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
 
 def _as_meant(value: object, shape: Any, place: str, problems: list[str]) -> object:
     """People write one item without brackets, a version without quotes, and words in any letter case."""
-    for choice in _choices(shape):
+    for choice in union_members(shape):
         if choice is str and isinstance(value, int | Decimal | PurePath) and not isinstance(value, bool):
             return str(value)
+        if choice is str and isinstance(value, datetime):
+            return value.isoformat()
         if choice is bool and isinstance(value, str):
             return {"true": True, "false": False}.get(value.lower(), value)
         if get_origin(choice) is Literal and isinstance(value, str):
@@ -97,13 +100,9 @@ def _as_meant(value: object, shape: Any, place: str, problems: list[str]) -> obj
 def _likely_meant(key: str, shapes: dict[str, Any], above: str) -> str:
     for name, shape in shapes.items():
         inner = get_args(shape)[0] if get_origin(shape) is tuple else shape
-        if any(_is_table_of(table, {}) and key in _keys(table) for table in _choices(inner)):
+        if any(_is_table_of(table, {}) and key in _keys(table) for table in union_members(inner)):
             return f"did you mean `{above}{name}.{key}`?"
     return nearest(key, shapes)
-
-
-def _choices(shape: Any) -> tuple[Any, ...]:
-    return get_args(shape) if get_origin(shape) in (Union, UnionType) else (shape,)
 
 
 def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
@@ -115,4 +114,10 @@ def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
 
 def _keys(table: type[msgspec.Struct]) -> dict[str, Any]:
     tag = table.__struct_config__.tag_field
-    return {field.encode_name: field.type for field in msgspec.structs.fields(table)} | ({tag: str} if tag else {})
+    types = {field.encode_name: _without_description(field.type) for field in msgspec.structs.fields(table)}
+    return types | ({tag: str} if tag else {})
+
+
+def _without_description(shape: Any) -> Any:
+    """An option's type is annotated with its help text. A type annotated with constraints is taken strictly."""
+    return get_args(shape)[0] if get_origin(shape) is Annotated and get_args(shape)[1].description else shape

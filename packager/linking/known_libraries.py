@@ -25,12 +25,12 @@ class Runtime:
 
 def has_rules(platform: Platform) -> bool:
     """Whether `pkg` knows enough about this platform to judge its binaries."""
-    return platform.os in shipped_table("system_libraries")
+    return platform.device.os in shipped_table("system_libraries")
 
 
 def is_system(library: str, platform: Platform) -> bool:
-    names, globs = _system_libraries(platform.os)
-    name = (library if platform.os in ("osx", "ios") else file_name(library)).lower()
+    names, globs = _system_libraries(platform.device.os)
+    name = (library if platform.is_apple else file_name(library)).lower()
     return name in names or f"{name}.dll" in names or globs.match(name) is not None
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 from packager.binaries.facts import Binary, Need
 from packager.core.file_names import file_name, folder_of, library_name
 from packager.linking.known_libraries import has_rules, is_system
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _OWN_FOLDER = re.compile(r"(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path|(?P<program>@executable_path))(?=/|$)")
 

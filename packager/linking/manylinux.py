@@ -4,9 +4,8 @@ import functools
 import re
 from collections.abc import Collection, Iterable
 
-from packager.binaries.facts import GLIBC_ABI_VERSIONS, version_key
+from packager.binaries.facts import GLIBC_ABI_VERSIONS, Version, version_key
 from packager.linking.known_libraries import shipped_table
-from packager.model.policy import Version
 
 _NUMBERED = re.compile(r"([A-Z]+)(?:_LDBL|_IEEE128|_ARM)?_(\d{1,9}(?:\.\d{1,9})*)")
 _OF_THE_RUNTIME = ("GLIBC_", "GLIBCXX_", "CXXABI_")

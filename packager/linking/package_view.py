@@ -1,23 +1,21 @@
-"""A package under judgement, with the views of it that several rules share."""
+"""A package as the rules see it: its files, its binaries, and where each of their imports is found."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from urllib.parse import unquote
 
-from packager.containers.metadata_files import is_metadata
-from packager.core.errors import PkgError
 from packager.core.file_names import is_litter, is_symbols, library_name, matches
+from packager.core.platforms import Platform
 from packager.linking.loader import Import, PlacedBinary, resolve
+from packager.model.entry import Entry
+from packager.model.format import Format
 from packager.model.layout import JarLayout, Layout, Slot, recognise
 from packager.model.links import resolve_links
 from packager.model.policy import Policy
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
 
 _MAY_BE_A_LIBRARY = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)(?:$|\.\d)", re.IGNORECASE)
-IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
-_BELOW_NATIVE = re.compile(r"^(runtimes/[^/]+/native/).*/")
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class PackageView:
     named_layout: Layout | None = None
     variant: str | None = None
     is_loaded: bool = True
-    """False for what users never load: symbols, and the JAR of a project's tests."""
+    """False for what users never load: debug symbols, and a project's own tests."""
     label: str = ""
     """What findings call it, where its own name would not tell it from another package."""
 
@@ -35,9 +33,18 @@ class PackageView:
     def name(self) -> str:
         return self.label or self.tree.name
 
+    @property
+    def format(self) -> Format:
+        return self.tree.format
+
+    @cached_property
+    def declared_platforms(self) -> tuple[Platform, ...]:
+        """The platforms that the package's name, or the tags in it, say it is for."""
+        return self.format.declared_platforms(self.tree.name, self.tree.stem, self.systems)
+
     @cached_property
     def files(self) -> dict[str, Entry]:
-        """The entries by path. Of two with one path a writer takes the first."""
+        """The entries by path. Of two with one path, the first counts, as it does for the writer."""
         files: dict[str, Entry] = {}
         for entry in self.tree.entries:
             files.setdefault(entry.path, entry)
@@ -49,10 +56,9 @@ class PackageView:
         return [entry for entry in self.files.values() if _is_code(entry)]
 
     @cached_property
-    def descriptions(self) -> list[Entry]:
-        """The manifests, POMs and other small files whose content the scanner has kept."""
-        kept = (entry for entry in self.files.values() if len(entry.blob.content) == entry.blob.size)
-        return [entry for entry in kept if entry.link is None and is_metadata(entry.path)]
+    def metadata(self) -> list[Entry]:
+        """The files whose whole content is in memory: every metadata file, and whatever `pkg` has generated."""
+        return [entry for entry in self.files.values() if entry.link is None and entry.blob.is_in_memory]
 
     @cached_property
     def binaries(self) -> list[PlacedBinary]:
@@ -79,45 +85,35 @@ class PackageView:
         return self.named_layout or recognise(entry.path for entry in self.code)
 
     @property
-    def jar(self) -> JarLayout | None:
-        """The loader's rules, where the package is a JAR of a known layout."""
-        return self.layout.jar if self.layout and self.tree.kind == "jar" else None
-
-    def text_of(self, entry: Entry) -> str:
-        """A description's text. The fields that rules read are ASCII, whatever the rest was saved as."""
-        try:
-            return entry.blob.text
-        except PkgError:
-            return entry.blob.content.decode("latin-1").replace("\r\n", "\n")
+    def loader(self) -> JarLayout | None:
+        """Where the package's own loader looks, if it has one and the layout is known."""
+        return self.layout.jar if self.layout and self.format.follows_layout else None
 
     def slot(self, path: str) -> Slot | None:
-        return self.jar.locate(path) if self.jar else None
+        return self.loader.locate(path) if self.loader else None
 
     def is_extracted(self, path: str) -> bool:
         """Whether the package's loader ever takes this library out of it."""
         slot = self.slot(path)
-        return not (self.jar and self.jar.extracts) or matches((slot and slot.library) or "", self.jar.extracts)
+        return not (self.loader and self.loader.extracts) or matches(
+            (slot and slot.library) or "", self.loader.extracts
+        )
 
-    def is_laid_out_for_java(self, path: str) -> bool:
-        """True in a JAR of a known layout, and in a drop for one, which may have a folder of its own on top."""
+    def is_on_loader_path(self, path: str) -> bool:
+        """Whether the layout's loader would read this path. A drop counts too, even with one more folder on top."""
         jar = self.layout.jar if self.layout else None
         return jar is not None and any(map(jar.locate, [path, path.partition("/")[2]]))
 
     def _is_preloaded(self, placed: PlacedBinary) -> bool:
         jar = self.layout.jar if self.layout else None
-        return jar is not None and jar.preloads and self.is_laid_out_for_java(placed.path)
+        return jar is not None and jar.preloads and self.is_on_loader_path(placed.path)
 
     def _placed_binaries(self, entries: Iterable[Entry]) -> list[PlacedBinary]:
         return [
-            PlacedBinary(entry, binary, self._installed(entry.path))
+            PlacedBinary(entry, binary, self.format.loaded_path(entry.path))
             for entry in entries
             for binary in entry.blob.native
         ]
-
-    def _installed(self, path: str) -> str:
-        if self.tree.kind == "nupkg":
-            return unquote(_BELOW_NATIVE.sub(r"\1", path))
-        return IN_SITE_PACKAGES.sub("", path) if self.tree.kind == "wheel" else path
 
 
 def _is_code(entry: Entry) -> bool:

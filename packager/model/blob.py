@@ -1,15 +1,17 @@
 """The content of one file: where its bytes lie, and all that one pass over them has shown."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Self
 
 from zlib_ng import zlib_ng
 
 from packager.binaries.facts import Binary
-from packager.containers.file_formats import FileFormat, Unread
+from packager.core.errors import PkgError
 from packager.core.platforms import Platform
 from packager.core.text import decode
+from packager.model.file_format import FileFormat, Unread
 
 HEAD_SIZE = 512
 
@@ -47,17 +49,33 @@ class Blob:
     unread: Unread | None = None
     """Set where the file may hold code that the rules do not see."""
 
+    named_as_archive: bool = False
+    """Its name has the suffix of an archive or of a package format."""
+
     @classmethod
     def of(cls, content: bytes, origin: str = "pkg") -> Self:
         digest = hashlib.sha256(content).hexdigest()
         return cls(origin=origin, size=len(content), crc=zlib_ng.crc32(content), sha256=digest, content=content)
 
     @property
+    def is_in_memory(self) -> bool:
+        """Whether `content` is the whole file."""
+        return len(self.content) == self.size
+
+    @property
     def text(self) -> str:
         """The text of a metadata file, with plain line ends."""
-        if len(self.content) != self.size:
+        if not self.is_in_memory:
             raise ValueError(f"{self.origin} is not among the files whose content the scanner keeps")
         return decode(self.content, self.origin)
+
+    @property
+    def lenient_text(self) -> str:
+        """Like `text`, but in any encoding. It serves rules, which read only ASCII fields."""
+        try:
+            return self.text
+        except PkgError:
+            return self.content.decode("latin-1").replace("\r\n", "\n")
 
     @property
     def native(self) -> tuple[Binary, ...]:
@@ -66,3 +84,12 @@ class Blob:
     @property
     def platforms(self) -> tuple[Platform, ...]:
         return tuple(sorted({binary.platform for binary in self.native}))
+
+    def fitting(self, platforms: Iterable[Platform]) -> tuple[Platform, ...]:
+        """Those of `platforms` that it has code for."""
+        return tuple(each for each in platforms if any(binary.runs_on(each) for binary in self.native))
+
+    def for_platforms(self, platforms: Iterable[Platform]) -> Self:
+        """The same content, with one of `platforms` as the settled platform of each of its binaries."""
+        pairs = zip(self.binaries, platforms, strict=True)
+        return replace(self, binaries=tuple(replace(binary, platform=platform) for binary, platform in pairs))

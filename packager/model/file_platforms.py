@@ -1,25 +1,76 @@
-"""An ELF file that links to no C library does not tell its system, so the package around it has to."""
+"""Decide which platform a file is for.
 
+A binary's headers say what it was built for, and `infer_os` completes that once, right after the scan. From then on
+`Blob.platforms` is the answer. The path or the input's name may declare a platform too, which `declared_for` reads.
+A planner trusts one or the other, with `platforms_as_built` or `platforms_as_declared`, and the rules report where
+the two disagree.
+"""
+
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
+from packager.core.file_names import folder_of
 from packager.core.platforms import Platform, named_in
-from packager.model.tree import Entry, Tree
+from packager.model.blob import Blob
+from packager.model.entry import Entry
+from packager.model.tree import Tree
 
 
 def infer_os(tree: Tree) -> Tree:
-    """Go by what was stated, then the file's path, the package's name and the other binaries of its architecture."""
+    """Settle the system of each ELF file that links to no C library, and so does not tell it.
+
+    The first hint that fits counts: the stated platform, the file's path, the tree's name, and then the system of the
+    other ELF files of its architecture.
+    """
     neighbours: dict[str, set[Platform]] = defaultdict(set)
     for binary in (binary for entry in tree.entries if entry.blob.binaries for binary in entry.blob.native):
         if not binary.any_system and binary.format == "elf":
             neighbours[binary.platform.arch].add(binary.platform)
 
-    def settled(entry: Entry) -> Entry:
+    def settle(entry: Entry) -> Entry:
         if not entry.blob.binaries or not (binary := entry.blob.binaries[0]).any_system:
             return entry
         agreed = only if len(only := neighbours[binary.platform.arch]) == 1 else set()
         hints = [*tree.stated, *named_in(entry.path), *named_in(tree.stem), *agreed]
-        platform = next(filter(binary.runs_on, hints), binary.platform)
-        return replace(entry, blob=replace(entry.blob, binaries=(replace(binary, platform=platform),)))
+        return replace(entry, blob=entry.blob.for_platforms([next(filter(binary.runs_on, hints), binary.platform)]))
 
-    return replace(tree, entries=tuple(map(settled, tree.entries)))
+    return replace(tree, entries=tuple(map(settle, tree.entries)))
+
+
+def declared_for(tree: Tree, path: str) -> tuple[Platform, ...]:
+    """The platforms that an input declares for a file: by `PLATFORM=`, else by its folder, else by the input's name."""
+    return tree.stated or named_in(folder_of(path)) or named_platforms(tree)
+
+
+def platforms_as_declared(blob: Blob, declared: Sequence[Platform]) -> tuple[Platform, ...]:
+    """The declared platforms that a library runs on. If it runs on none, it is packaged for them all the same.
+
+    The rules then refuse it. Its own headers count only if nothing is declared.
+    """
+    return blob.fitting(declared) or tuple(declared) or blob.platforms
+
+
+def platforms_as_built(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) -> tuple[Platform, ...]:
+    """The platforms in a library's headers, unless the user has stated others. `of_tree` is `tree.platforms`.
+
+    Names count only for a file that has no headers, or that runs on any system. Empty if nothing tells.
+    """
+    blob = entry.blob
+    if tree.stated:
+        return platforms_as_declared(blob, tree.stated)
+    if blob.native and not any(binary.any_system for binary in blob.native):
+        return blob.platforms
+    hints = [named_in(folder_of(entry.path)), named_platforms(tree), tuple(of_tree)]
+    return next(filter(None, map(blob.fitting, hints) if blob.native else hints), blob.platforms)
+
+
+def named_platforms(tree: Tree) -> tuple[Platform, ...]:
+    """The platforms in an input's name. An archive's tree is named after its top folder, so its file is tried too."""
+    return named_in(tree.stem) or named_in(origin_names(tree.origin)[-1])
+
+
+def origin_names(origin: str) -> list[str]:
+    """The folders, archives and file on the way to an origin, in lower case, as any system writes them."""
+    return re.split(r"!?[/\\]", origin.strip().lower())

@@ -51,6 +51,8 @@ class JarLayout(Table, frozen=True, kw_only=True):
     required: tuple[str, ...] = ()
     preloads: bool = False
     """The loader loads dependencies first, so a need is met by SONAME or install name."""
+    aliases: bool | None = None
+    """The loader also gives `libx` further names like `libx_suffix`. By default, if it preloads every library."""
     extracts: tuple[str, ...] = ()
     """The only libraries that the loader takes out of the JAR; empty for any."""
     classifiers: dict[str, str] = {}
@@ -64,6 +66,10 @@ class JarLayout(Table, frozen=True, kw_only=True):
             names = re.findall(r"\{(\w+)\}", path)
             if "platform" not in names or len(set(names)) < len(names):
                 raise ValueError(f"`{path}` needs {{platform}}, and each variable at most once")
+
+    @property
+    def has_aliases(self) -> bool:
+        return self.preloads and not self.extracts if self.aliases is None else self.aliases
 
     def token(self, platform: Platform) -> str | None:
         return next((token for name, token in self.platforms.items() if Platform.parse(name) == platform), None)
@@ -103,6 +109,26 @@ class NugetLayout(Table, frozen=True, kw_only=True):
     """Where .NET Framework projects get the libraries below their output folder; may hold `{arch}`."""
 
 
+class BuildInfo(Table, frozen=True, kw_only=True):
+    """The files in which a project's build describes itself. The rules compare them with what is declared."""
+
+    version_file: str | None = None
+    """The name of a file that holds only the version."""
+    commit_file: str | None = None
+    """The name of a file that holds only the commit's hash."""
+    options_file: str | None = None
+    """The name of a file with lines like `WITH_X: ON`, and `CUDA version: 12.6` for CUDA and cuDNN."""
+    gpu_option: str | None = None
+    """The option in that file that every CUDA build has on."""
+    turns_on: dict[str, tuple[str, ...]] = {}
+    """For a word in a variant's name, the option that must be on. Of several names, the first in the file counts."""
+    turns_off: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def files(self) -> list[str]:
+        return list(filter(None, [self.version_file, self.commit_file, self.options_file]))
+
+
 class Layout(Table, frozen=True, kw_only=True):
     """Libraries are named bare, without `lib` or a suffix, and may be globs."""
 
@@ -117,7 +143,10 @@ class Layout(Table, frozen=True, kw_only=True):
     """Libraries that open another at run time, which no import table shows."""
     test_libraries: tuple[str, ...] = ()
     test_platforms: tuple[str, ...] = ()
-    """Whose test library `testing.jar` gets where several have one name: the earliest here."""
+    """Where the test libraries of several platforms have one name, the test JAR gets that of the earliest here."""
+    test_jar: str | None = None
+    """The name of the JAR with the project's own tests, among the inputs and in the output folder."""
+    build_info: BuildInfo = BuildInfo()
     jar: JarLayout | None = None
     archive: ArchiveLayout = ArchiveLayout()
     nuget: NugetLayout = NugetLayout()
@@ -141,8 +170,17 @@ def shipped_layouts() -> tuple[Layout, ...]:
     return tuple(map(load_layout, shipped(LAYOUTS)))
 
 
+def known_layouts(*named: Layout | None) -> list[Layout]:
+    """The layouts that the user named, and then the shipped ones.
+
+    A file name that one of them gives, for `build-info` or `test-jar`, is recognised in every package. Such a file
+    often arrives without the libraries that would show its layout.
+    """
+    return [*filter(None, named), *shipped_layouts()]
+
+
 def recognise(paths: Iterable[str]) -> Layout | None:
-    """The one shipped layout that these paths bear the marks of."""
+    """The shipped layout whose `marks` these paths match. None if there is none, or several."""
     libraries = [path for path in paths if library_name(path)]
     marked = [layout for layout in shipped_layouts() if any(matches(path, layout.marks) for path in libraries)]
     return marked[0] if len(marked) == 1 else None

@@ -8,7 +8,7 @@ from itertools import islice, pairwise, takewhile
 from packager.core import limits
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, library_name
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _MOST_HOPS = 40
 

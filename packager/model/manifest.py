@@ -6,23 +6,21 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Literal, get_args
 
 import msgspec
 
 from packager.core.errors import PkgError
-from packager.core.journal import make_whole
+from packager.core.journal import recover_folder
 from packager.core.stamp import Stamp, in_utc
 from packager.core.text import read_text
 
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
 FORMAT = 1
+GENERAL_KINDS = ("symbols", "sbom", "provenance", "file")
+"""The kinds of artifact that belong to no format."""
 _NO_HAND_EDITS = "delete that file and package again; --version and --time change a build's name"
 
-ArtifactKind = Literal[
-    "jar", "sources", "javadoc", "pom", "testing", "symbols", "archive", "wheel", "nupkg", "sbom", "provenance", "file"
-]
 _UNFIT_FILE_NAME = re.compile(
     r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
 )
@@ -54,7 +52,7 @@ class Artifact(msgspec.Struct, frozen=True, kw_only=True):
 
     name: str
     kind: str
-    """An `ArtifactKind`, or one that a later version of `pkg` has added."""
+    """A format's name, one of its `companion_kinds`, one of `GENERAL_KINDS`, or a kind that a later `pkg` added."""
     platforms: tuple[str, ...] = ()
     size: int
     sha256: str
@@ -64,11 +62,6 @@ class Artifact(msgspec.Struct, frozen=True, kw_only=True):
     """None for a provenance statement, and for the files of `pkg` 0.1.0."""
     belongs_to: str | None = None
     """The package that it accompanies, as a POM, a classifier JAR or an SBOM does. None for such a package itself."""
-
-    @property
-    def known_kind(self) -> ArtifactKind:
-        """A kind that this version does not know is treated as a plain file."""
-        return next((kind for kind in get_args(ArtifactKind) if kind == self.kind), "file")
 
 
 class Signature(msgspec.Struct, frozen=True, kw_only=True):
@@ -144,7 +137,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_manifest(folder: Path) -> Manifest:
     """The manifest of an output folder, which must have one."""
-    make_whole(folder)
+    recover_folder(folder)
     path = folder / MANIFEST
     if not path.is_file():
         raise PkgError(

@@ -1,22 +1,24 @@
 """A file that is about to be written."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Self
 
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.model.blob import Blob
+from packager.model.entry import Entry
 from packager.model.layout import Layout
-from packager.model.manifest import ArtifactKind, Coordinates
-from packager.model.tree import Entry, Tree
+from packager.model.manifest import Coordinates
+from packager.model.tree import Tree
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
-    """The tree's name is the file's, and its kind chooses the writer, which also orders the entries."""
+    """The tree has the file's name. Its container chooses the writer, and its format the order of the entries."""
 
     tree: Tree
-    kind: ArtifactKind
+    kind: str
     platforms: tuple[Platform, ...] = ()
     published: bool = True
     coordinates: Coordinates | None = None
@@ -27,11 +29,27 @@ class Plan:
     findings: tuple[Finding, ...] = ()
     """What only the planner could see."""
 
+    spare_name: str | None = None
+    """The name to use if the output folder has a file of the usual name that accompanies another package."""
+
     @property
     def name(self) -> str:
         return self.tree.name
 
+    @property
+    def is_loaded(self) -> bool:
+        """Whether users load its binaries. They never load debug symbols, or the project's own tests."""
+        return self.published and self.kind != "symbols"
+
+    def named(self, name: str) -> Self:
+        return replace(self, tree=replace(self.tree, name=name))
+
+    def with_entries(self, entries: Iterable[Entry]) -> Self:
+        return replace(self, tree=replace(self.tree, entries=tuple(entries)))
+
     @classmethod
-    def copy(cls, name: str, blob: Blob, kind: ArtifactKind, coordinates: Coordinates | None = None) -> Self:
+    def copy(cls, name: str, blob: Blob, kind: str, coordinates: Coordinates | None = None) -> Self:
         """A plan to write these very bytes."""
-        return cls(tree=Tree(name=name, kind="file", entries=(Entry(name, blob),)), kind=kind, coordinates=coordinates)
+        return cls(
+            tree=Tree(name=name, container="file", entries=(Entry(name, blob),)), kind=kind, coordinates=coordinates
+        )

@@ -1,89 +1,102 @@
-"""What the user declares about a package, as typed in options or in `pkg.toml`."""
+"""The options of the checks: what the user promises about a package, and which findings they accept."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
+from packager.binaries.facts import Version
 from packager.core.errors import UsageError, nearest
 from packager.core.file_names import library_name, matches
 from packager.core.finding import Finding
+from packager.core.options import Details, option
 from packager.core.platforms import Platform, parse_platforms
-from packager.core.rule_ids import RULES
+from packager.core.rule_ids import RuleId
 from packager.core.text import split_list, unquoted
-from packager.core.toml_files import Table
 from packager.model.gpu_targets import GpuTarget, parse_gpu_targets
-
-Version = tuple[int, ...]
 
 _SIZE = re.compile(r"(?P<number>\d{1,15}(?:\.\d{1,9})?)\s*(?:(?P<power>[kmgt])(?P<binary>i)?)?b?", re.IGNORECASE)
 
 
-class Policy(Table, frozen=True, kw_only=True):
-    require: tuple[str, ...] = ()
-    external: tuple[str, ...] = ()
-    glibc: str | None = None
-    macos: str | None = None
-    cuda: str | int | None = None
-    cudnn: str | int | None = None
-    cuda_archs: str | None = None
-    max_size: str | int | None = None
-    allow: tuple[str, ...] = ()
-    strict: bool = False
+class Allowance(NamedTuple):
+    """A rule whose findings the user accepts."""
 
-    def validate(self) -> None:
-        """Refuse every value that cannot be read, so that a typo shows before any work is done."""
-        readers = [self.platforms, self.oldest_glibc, self.oldest_macos, self.cuda_version, self.cudnn_version]
-        problems = []
-        for read in [*readers, self.gpu_targets, self.size_limit, self.allowances]:
-            try:
-                read()
-            except UsageError as problem:
-                problems.append(problem)
-        if len(problems) > 1:
-            raise UsageError("the checks' options are wrong", details=[f"{p.message}: {p.hint}" for p in problems])
-        if problems:
-            raise problems[0]
+    rule: RuleId
+    glob: str = ""
+    """For the file, the package or the imported library. Empty where the rule is allowed everywhere."""
 
-    def platforms(self) -> tuple[Platform, ...]:
-        return parse_platforms(self.require)
 
-    def oldest_glibc(self) -> Version | None:
-        return _version("--glibc", self.glibc, r"2[._]\d{1,2}", "2.28")
+def parse_allowances(typed: Iterable[str]) -> tuple[Allowance, ...]:
+    """Each text is `RULE[,RULE...][:GLOB]`."""
+    allowed = []
+    for rules, _, glob in (text.partition(":") for text in typed):
+        for word in split_list(rules) or [rules] * bool(glob):
+            if (rule := word.lower().replace("_", "-")) not in list(RuleId):
+                raise UsageError(f"`{word}` in --allow is not a rule", hint=nearest(rule, RuleId))
+            allowed.append(Allowance(RuleId(rule), glob.strip()))
+    return tuple(allowed)
 
-    def oldest_macos(self) -> Version | None:
-        return _version("--macos", self.macos, r"[1-9]\d(?:[._]\d{1,2}){0,2}", "13.0")
 
-    def cuda_version(self) -> Version | None:
-        return _version("--cuda", self.cuda, r"\d{1,2}(?:\.\d{1,4}){0,3}", "12")
+def parse_library_globs(typed: Iterable[str]) -> tuple[str, ...]:
+    return tuple(glob.strip().lstrip("/") for text in typed for glob in re.split("[,;]", text) if glob.strip())
 
-    def cudnn_version(self) -> Version | None:
-        return _version("--cudnn", self.cudnn, r"1?\d(?:\.\d{1,4}){0,3}", "9")
 
-    def gpu_targets(self) -> tuple[GpuTarget, ...]:
-        return parse_gpu_targets(self.cuda_archs or "")
+def _parse_size(typed: str | int) -> int | None:
+    if not (text := unquoted(str(typed))):
+        return None
+    if not (size := _SIZE.fullmatch(text)):
+        raise UsageError(f"`{text}` in --max-size is not a size", hint="write it like 250MB, 1.5GB or 2GiB")
+    power = " kmgt".index((size["power"] or " ").lower())
+    return round(float(size["number"]) * float(1024 if size["binary"] else 1000) ** power)
 
-    def size_limit(self) -> int | None:
-        if not (text := _typed(self.max_size)):
-            return None
-        if not (size := _SIZE.fullmatch(text)):
-            raise UsageError(f"`{text}` in --max-size is not a size", hint="write it like 250MB, 1.5GB or 2GiB")
-        power = " kmgt".index((size["power"] or " ").lower())
-        return round(float(size["number"]) * float(1024 if size["binary"] else 1000) ** power)
 
-    def allowances(self) -> list[tuple[str, str]]:
-        """Each allowed rule with its glob, which is empty where the rule is allowed everywhere."""
-        allowed = []
-        for rules, _, glob in (text.partition(":") for text in self.allow):
-            for word in split_list(rules) or [rules] * bool(glob):
-                if (rule := word.lower().replace("_", "-")) not in RULES:
-                    raise UsageError(f"`{word}` in --allow is not a rule", hint=nearest(rule, RULES))
-                allowed.append((rule, glob.strip()))
-        return allowed
+def _parse_version(product: str, pattern: str, example: str, typed: str | int) -> Version | None:
+    if not (text := unquoted(str(typed))):
+        return None
+    if not (match := re.fullmatch(rf"(?:v|{product}[-_ ]?)?({pattern})(?:\.x)?", text, re.IGNORECASE)):
+        raise UsageError(f"`{text}` is not a version for --{product}", hint=f"write it like {example}")
+    return tuple(map(int, re.split("[._]", match[1])))
 
-    def without_allowed(self, findings: list[Finding]) -> list[Finding]:
-        """A glob may name the file, the package or the imported library."""
-        allowances = self.allowances()
 
+def _version_of(product: str, pattern: str, example: str) -> Details:
+    return Details(metavar=example, given_as=str | int, parse=partial(_parse_version, product, pattern, example))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    """The options of the checks."""
+
+    require: tuple[Platform, ...] = option(
+        "Platforms that must be there.", (), metavar="PLATFORM,...", given_as=tuple[str, ...], parse=parse_platforms
+    )
+    external: tuple[str, ...] = option(
+        "A library that users bring.", (), metavar="GLOB", given_as=tuple[str, ...], parse=parse_library_globs
+    )
+    glibc: Version | None = option("The oldest glibc that must work.", **_version_of("glibc", r"2[._]\d{1,2}", "2.28"))
+    macos: Version | None = option(
+        "The oldest macOS that must work.", **_version_of("macos", r"[1-9]\d(?:[._]\d{1,2}){0,2}", "13.0")
+    )
+    cuda: Version | None = option(
+        "The CUDA version that the build is for.", **_version_of("cuda", r"\d{1,2}(?:\.\d{1,4}){0,3}", "12")
+    )
+    cudnn: Version | None = option(
+        "The cuDNN version that the build is for.", **_version_of("cudnn", r"1?\d(?:\.\d{1,4}){0,3}", "9")
+    )
+    cuda_archs: tuple[GpuTarget, ...] = option(
+        "GPUs that must work, in CMake's syntax.", (), metavar="'75-real;86'", parse=parse_gpu_targets
+    )
+    max_size: int | None = option(
+        "The largest size that one package may have.", metavar="250MB", given_as=str | int, parse=_parse_size
+    )
+    allow: tuple[Allowance, ...] = option(
+        "Accept a rule's findings.", (), metavar="RULE[:GLOB]", given_as=tuple[str, ...], parse=parse_allowances
+    )
+    strict: bool = option("Fail on warnings too.", False)
+
+    def without_allowed(self, findings: Iterable[Finding]) -> list[Finding]:
         def is_allowed(finding: Finding) -> bool:
-            globs = [glob for rule, glob in allowances if rule == finding.rule]
+            globs = [glob for rule, glob in self.allow if rule == finding.rule]
             names = filter(None, [finding.path, finding.package, finding.external])
             return "" in globs or any(matches(name, globs) for name in names)
 
@@ -91,19 +104,6 @@ class Policy(Table, frozen=True, kw_only=True):
 
     def is_external(self, library: str) -> bool:
         """Whether users bring this import. `libssl.so.3` may also be named `libssl.so`, `libssl` or `ssl`."""
-        globs = [glob for text in self.external for glob in re.split("[,;]", text) if glob.strip()]
         named = library_name(library)
         names = [library, named.unversioned, named.prefix + named.name, named.name] if named else [library]
-        return any(matches(name.lstrip("/"), [glob.strip().lstrip("/") for glob in globs]) for name in names)
-
-
-def _typed(value: str | int | None) -> str:
-    return "" if value is None else unquoted(str(value))
-
-
-def _version(option: str, value: str | int | None, shape: str, example: str) -> Version | None:
-    if not (text := _typed(value)):
-        return None
-    if not (match := re.fullmatch(rf"(?:v|{option[2:]}[-_ ]?)?({shape})(?:\.x)?", text, re.IGNORECASE)):
-        raise UsageError(f"`{text}` is not a version for {option}", hint=f"write it like {example}")
-    return tuple(map(int, re.split("[._]", match[1])))
+        return any(matches(name.lstrip("/"), self.external) for name in names)

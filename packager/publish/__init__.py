@@ -1,1 +1,1 @@
-"""The resume logic, and one file per destination."""
+"""What all destinations share: their interface, and the logic that resumes, retries and describes a release."""

@@ -1,4 +1,4 @@
-"""A file to publish, wherever its bytes are."""
+"""A file to publish, and a stream over its bytes."""
 
 import hashlib
 import io
@@ -6,18 +6,18 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Literal, Self
+from typing import IO, Self
 
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
-from packager.model.manifest import ArtifactKind, Coordinates
+from packager.core.sidecars import OPENPGP_SUFFIX
+from packager.model.manifest import Coordinates
 
-AssetKind = ArtifactKind | Literal["signature", "part", "checksums", "notes"]
 PIECE = 2**20
-"""How much of a file is in memory at a time."""
+"""The number of bytes of a file that are held in memory at a time."""
 
 _CONTENT_TYPES = {
-    ".asc": "application/pgp-signature",
+    OPENPGP_SUFFIX: "application/pgp-signature",
     ".gz": "application/gzip",
     ".jar": "application/java-archive",
     ".json": "application/json",
@@ -34,10 +34,11 @@ _CONTENT_TYPES = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Asset:
-    """A whole file, a range of one, or bytes made in memory. Every kind of package is a whole file of its own name."""
+    """A file on disk, a byte range of one, or bytes in memory. A package is always a whole file on disk."""
 
     name: str
-    kind: AssetKind
+    kind: str
+    """An artifact's kind in `release.json`, or `signature`, `part`, `checksums` or `notes`."""
     size: int
     sha256: str
     source: Path | bytes = field(repr=False)
@@ -48,7 +49,7 @@ class Asset:
     """The name of the asset that this one signs, or is a part of."""
 
     @classmethod
-    def of_bytes(cls, name: str, kind: AssetKind, content: bytes, subject: str | None = None) -> Self:
+    def of_bytes(cls, name: str, kind: str, content: bytes, subject: str | None = None) -> Self:
         sha256 = hashlib.sha256(content).hexdigest()
         return cls(name=name, kind=kind, size=len(content), sha256=sha256, source=content, subject=subject)
 
@@ -66,7 +67,7 @@ class Asset:
             yield from pieces_of(body)
 
     def require_unchanged(self, sha256_read: str) -> None:
-        """Where `pkg` itself states a file's digest, that must be the digest of the bytes that it read."""
+        """Raise if the bytes that were just read are not those that were hashed, so no wrong digest is published."""
         if sha256_read != self.sha256:
             raise _changed(self)
 
@@ -83,7 +84,7 @@ def sha256_of(pieces: Iterable[bytes]) -> str:
 
 
 class Body(io.BufferedIOBase):
-    """An asset's bytes as a seekable stream of known length, which reports how far it has been read."""
+    """An asset's bytes as a seekable stream of known length. It reports progress, counting each byte once."""
 
     def __init__(self, asset: Asset, advance: Advance) -> None:
         self._asset = asset

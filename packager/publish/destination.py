@@ -1,27 +1,23 @@
-"""What a destination does. What to skip, retry or refuse is decided above all of them, in `delivery`.
+"""The interface of a destination. `delivery` decides what to skip, retry or refuse, so a destination need not.
 
 A release calls, in this order:
 
-1. `select`, `stored` and `check` on every destination. Nothing is written, and a dry run ends here.
-2. `begin`, then `upload` for each file that is missing: hosts first, registries after them.
-3. `finish`, on GitHub last.
+1. `select`, `list_files` and `check` on every destination. Nothing is written, and a dry run ends here.
+2. `begin`, then `upload` for each missing file, one destination after another in the table's order.
+3. `finish`: first on registries, then on release stores.
 
-Every method makes one attempt, under the time limit. It raises `TransientError` if another attempt could end better,
-and `PkgError` if not. After a `TransientError` the caller waits, reads `stored` again and goes on from what it finds,
-so any write may be repeated, and any may be the last before the process dies. Only `upload` runs on several threads.
+Every method makes one attempt, with a timeout. It raises `TransientError` if a retry could succeed, and `PkgError` if
+not. After a `TransientError` the caller waits, calls `list_files` again and continues from what it finds. So every
+write must be safe to repeat, and safe as the last one before a crash. Only `upload` is called from several threads.
 """
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Literal, Protocol, runtime_checkable
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
 
-from packager.core.errors import PkgError, UsageError
+from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
-from packager.model.manifest import require_file_name
 from packager.publish.asset import Asset, sha256_of
 
 ReleaseField = Literal["title", "notes", "prerelease"]
@@ -32,224 +28,107 @@ class Release:
     """What is being published."""
 
     tag: str
-    """Fit to be a git tag and a folder's name."""
+    """Valid both as a git tag and as a folder name."""
     title: str
     stamp: Stamp
     commit: str | None
-    """Where the tag goes."""
+    """The commit to tag."""
     prerelease: bool = False
     draft: bool = False
-    """Store the files but announce nothing. Registries are left out of a draft."""
+    """Upload the files but do not publish the release. Registries are skipped."""
     rolling: bool = False
-    """The tag is used again for each build."""
+    """Each build reuses the tag and replaces the build before it."""
     latest: bool | None = None
     """Whether to mark it as the latest release. None lets the versions decide."""
     overwrite: frozenset[ReleaseField] = frozenset()
-    """What a GitHub release gets even if it is public already, or another tool made it. Only the action asks for it."""
+    """Fields to set even if the GitHub release is public or another tool made it. Only the action uses this."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Stored:
-    """A whole file at a destination, under its asset's name."""
+class StoredFile:
+    """A completely uploaded file at a destination."""
 
     name: str
     url: str
-    """Where users get it. It is printed and published, so it holds no credential."""
+    """The download URL. It is printed and published, so it must hold no credential."""
     size: int
     sha256: str | None
-    """None if only a download can tell; the caller then uses `read`."""
+    """None if the destination does not report it. The caller then downloads the file with `read`."""
     platforms: tuple[str, ...] = ()
-    """As uploaded, if the destination keeps them: another job's notes list them too."""
+    """The asset's platforms, if the destination keeps them, so that another job's notes can list them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Contents:
-    """A release whose files are all stored."""
+    """What a release holds once all its files are uploaded."""
 
     assets: Sequence[Asset]
-    """This job's share, whether it was sent now or found there."""
-    files: Sequence[Stored]
-    """By name, each with its digest. On a host: other jobs' files and `SHA256SUMS` too, but not other people's."""
+    """This job's files, whether it uploaded them or found them there."""
+    files: Sequence[StoredFile]
+    """Sorted by name, with digests. In a store: all of `pkg`'s files, including other jobs' and `SHA256SUMS`."""
     notes: str = ""
-    """Markdown, for hosts."""
-    large: Sequence[Stored] = ()
-    """The files that the notes tell of because they are too large to be here whole. One in parts has no `url`."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Inventory:
-    """The files that a host has under one tag, and its record of which ones `pkg` published."""
-
-    files: Mapping[str, Stored] = field(default_factory=dict)
-    """Everything that is there, as from `stored`."""
-    digests: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """By name, the digests of the packaged files that `pkg` has sent or begun to send."""
-    listed: Collection[str] = ()
-    """The names that the release has announced, which must therefore be there."""
-    uploaded: Collection[str] = ()
-    """The files that are known to be `pkg`'s own uploads, whatever their bytes."""
-
-    def is_own(self, file: Stored) -> bool:
-        """Whether `pkg` may replace or delete the file. If its name is among `digests`, it must have its digest."""
-        return file.name in self.uploaded or file.sha256 in self.digests.get(file.name, ())
-
-    def is_changed(self, file: Stored) -> bool:
-        """Whether `pkg` published a file of this name, but with other bytes."""
-        published = file.name in self.digests and (file.name in self.listed or file.name in self.uploaded)
-        return published and file.sha256 not in self.digests[file.name]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
-    """What a host knows of a release that was begun there."""
-
-    tag: str
-    stamp: Stamp | None
-    """None if `pkg` did not make the release, or cannot read its stamp."""
-    commit: str | None
-    prerelease: bool
-    rolling: bool
-    published: datetime | None
-    """When it was first finished, in UTC. None for a draft, or one that was interrupted."""
-    incoming: Stamp | None = None
-    """A build that began to take this rolling release over, and has not finished."""
-    withdrawn: bool = False
-    """Its deletion was begun and not finished."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Limits:
-    """What a destination can hold; None is no limit."""
-
-    file_size: int | None = None
-    """The largest file, in bytes."""
-    files: int | None = None
-    notes: int | None = None
-    """In characters."""
-    uploads: int = 4
-    """At one time."""
+    """The release notes in Markdown. Empty for a registry."""
+    large: Sequence[StoredFile] = ()
+    """Files over the size limit, which the notes link to. One that was split into parts has an empty `url`."""
 
 
 class Destination(Protocol):
-    """A place to publish to. Making one reads credentials but sends no request.
+    """A place to publish to. Creating one reads credentials but sends no request.
 
-    One that is not also a `Host` is a registry, where nothing can be taken back. So it is never asked to replace a
-    file, gets no `SHA256SUMS`, and gets no final version from a prerelease.
+    One that is not also a `ReleaseStore` is a registry, where uploads are permanent. A registry is never asked to
+    replace a file, gets no `SHA256SUMS`, and gets no final version from a prerelease.
     """
 
     @property
     def label(self) -> str:
-        """As `--to` spells it, such as `dir:site`."""
-
-    @property
-    def limits(self) -> Limits: ...
+        """As `--to` spells it, such as `dir:site`. It must begin with the scheme of the destination's table row."""
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
-        """The assets that belong here, in the order in which to send them. It asks no server."""
+        """The assets that this destination takes, in upload order. Sends no request."""
 
-    def stored(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, Stored]:
-        """What is there now, by name, leaving out whatever an interrupted upload left.
+    def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
+        """The files that are there now, by name, without the remains of interrupted uploads.
 
-        A host gives every file of the release `tag`, but none of its own pages and records. A registry looks for the
-        selected `assets`; one that alters what it takes gives the asset's digest for a file that has its content.
+        A release store returns every file of the release `tag`, but none of its own pages and records. A registry looks
+        for the selected `assets`. If it alters uploads, as by signing them, it reports the asset's digest for a file
+        with the same content.
         """
 
-    def read(self, file: Stored) -> Iterator[bytes]:
-        """The bytes that are really served for a file from `stored` or `upload`, in pieces."""
+    def read(self, file: StoredFile) -> Iterator[bytes]:
+        """Download a file that `list_files` or `upload` returned, in pieces."""
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
-        """Raise `PkgError`, naming every problem, if sending the missing `assets` or finishing is sure to fail.
+        """Raise a `PkgError` that names every reason why uploading the missing `assets` or finishing must fail.
 
-        This is the place for credentials, names and versions; the caller sees to `limits`. It writes nothing.
+        Check credentials, names and versions here; the caller checks the table's limits. Write nothing.
         """
 
     def begin(self, release: Release) -> None:
-        """Get ready for uploads. A host that has no `Record` of the tag makes an unpublished one.
+        """Prepare for uploads. A release store that has no release with this tag creates an unpublished one.
 
-        If a rolling release holds another build, the host records this one as `Record.incoming`.
+        If a rolling release holds another build, the store records this one as `ReleaseInfo.incoming`.
         """
 
-    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> Stored:
-        """Stream one file, so that it appears whole or not at all, and say what the destination now holds.
+    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
+        """Upload one file atomically, and return what the destination now holds.
 
-        Without `replace`, a name that turns out to be taken is a `TransientError`: the caller looks at what is there.
-        With it, the old file stays until the new one is whole. `asset.open(advance)` reports the progress.
+        Without `replace`, an existing file of that name is a `TransientError`, so that the caller lists the files
+        again. With it, the old file stays until the new one is complete. `asset.open(advance)` reports the progress.
         """
 
     def finish(self, release: Release, contents: Contents) -> str:
-        """Make the release known, unless it is a draft, and give its address.
+        """Publish the release, unless it is a draft, and return its URL.
 
-        It is called on every run, and writes only what is not yet as it should be. A host brings its `Record` in line
-        with `release`, except that what is published stays published.
+        It is called on every run, so it must write only what is out of date. A release store updates its `ReleaseInfo`
+        to match `release`, but never turns a published release back into a draft.
         """
 
 
-@runtime_checkable
-class Host(Destination, Protocol):
-    """A destination that keeps whole releases under their tags, and can give them up again."""
-
-    def record(self, tag: str) -> Record | None:
-        """The release with this tag, if there is one."""
-
-    def records(self) -> Iterable[Record]:
-        """The releases here, finished or not. The caller may stop early, so a long list begins with the newest."""
-
-    def inventory(self, tag: str, assets: Sequence[Asset]) -> Inventory:
-        """What `stored` gives, together with the record of what `pkg` published under the tag."""
-
-    def large_files(self) -> Sequence[Stored]:
-        """The `Contents.large` that the release had at the last `inventory`, so that later notes keep them."""
-
-    def record_uploads(self, release: Release, assets: Sequence[Asset]) -> None:
-        """Called before `assets` are uploaded, so that they are known as `pkg`'s even if the process then dies."""
-
-    def remove(self, tag: str, files: Sequence[Stored]) -> None:
-        """Delete some files of a release. It is no error if one is gone."""
-
-    def blocking_files(self, record: Record) -> Sequence[str]:
-        """Other people's files that `delete` could not spare. Such a release must not be deleted."""
-
-    def delete(self, records: Sequence[Record]) -> Iterator[Record]:
-        """Delete releases with their files, their tags and every mention of them, and yield each when it is gone.
-
-        A release's record goes last, so that an interrupted deletion is found and finished by the next.
-        """
-
-
-def with_digest(destination: Destination, file: Stored) -> Stored:
-    """The file with its digest, for which it is downloaded if the destination states none."""
+def with_digest(destination: Destination, file: StoredFile) -> StoredFile:
+    """The file with its digest. It is downloaded and hashed if the destination reports none."""
     return file if file.sha256 else replace(file, sha256=sha256_of(destination.read(file)))
 
 
-def foreign_files(host: Host, inventory: Inventory) -> list[str]:
-    """The names of the files that `pkg` did not publish, or that somebody has changed since."""
-
-    def is_own(file: Stored) -> bool:
-        needs_digest = file.name in inventory.digests and file.name not in inventory.uploaded
-        return inventory.is_own(with_digest(host, file) if needs_digest else file)
-
-    return sorted(name for name, file in inventory.files.items() if not is_own(file))
-
-
-def readable_stamp(token: str | None) -> Stamp | None:
-    """The stamp that a host has stored, or None if it is missing or invalid."""
-    with suppress(PkgError):
-        return Stamp.from_token(token or "")
-    return None
-
-
-def scheme_of(destination: Destination) -> str:
-    """What comes before the colon in `--to`: `github`, `dir`, `azure` and so on."""
-    return destination.label.partition(":")[0]
-
-
-def require_no_obstacles(destination: Destination, obstacles: Sequence[str]) -> None:
-    if obstacles:
-        raise PkgError(f"{destination.label} cannot take this release", details=obstacles)
-
-
-def require_tag(tag: str) -> None:
-    """Refuse what cannot be both a git tag and a folder's name."""
-    if not re.fullmatch(r"(?!.*\.\.)\w[\w.+-]*(?<!\.)(?<!\.lock)", tag, re.ASCII):
-        raise UsageError(f"`{tag}` cannot be a release's tag", hint="use letters, digits and ._+-")
-    require_file_name(tag, "the tag is")
+def require_no_problems(destination: Destination, problems: Sequence[str]) -> None:
+    if problems:
+        raise PkgError(f"{destination.label} cannot take this release", details=problems)

@@ -1,35 +1,30 @@
-"""Files that are too large for a destination: cut into parts, left to another one, or refused."""
+"""Split or leave out the files that exceed a destination's size limit."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packager.core import progress
-from packager.core.errors import PkgError
 from packager.publish.asset import Asset, sha256_of
-from packager.publish.destination import Destination, Host
 from packager.publish.parts import part_name
 
 
-def fitting(destination: Destination, assets: Sequence[Asset], *, split: bool, linked: bool) -> Sequence[Asset]:
-    """The assets as this destination can take them. `linked` says that its notes can point to a copy elsewhere."""
-    limit = destination.limits.file_size
-    large = {asset.name: asset for asset in assets if limit is not None and asset.size > limit}
-    if limit is None or not large:
-        return assets
-    is_host = isinstance(destination, Host)
-    if is_host and split:
-        return [each for asset in assets for each in (_parts(asset, limit) if asset.name in large else [asset])]
-    if is_host and linked:
-        return [asset for asset in assets if asset.name not in large and asset.subject not in large]
-    raise PkgError(
-        f"{destination.label} takes no file of more than {limit:,} bytes",
-        details=[f"{asset.name} has {asset.size:,}" for asset in large.values()],
-        hint="add --split to cut it into parts, or --to azure:CONTAINER to link to it there" if is_host else None,
-    )
+def find_oversized(assets: Sequence[Asset], limit: int | None) -> list[Asset]:
+    return [asset for asset in assets if limit is not None and asset.size > limit]
 
 
-def _parts(whole: Asset, limit: int) -> Iterator[Asset]:
+def split_oversized(assets: Sequence[Asset], limit: int) -> list[Asset]:
+    """The assets, with each one over `limit` replaced by parts of about equal size."""
+    return [each for asset in assets for each in (_split(asset, limit) if asset.size > limit else [asset])]
+
+
+def drop_oversized(assets: Sequence[Asset], limit: int) -> list[Asset]:
+    """The assets, without those over `limit` and their signatures."""
+    large = {asset.name for asset in find_oversized(assets, limit)}
+    return [asset for asset in assets if asset.name not in large and asset.subject not in large]
+
+
+def _split(whole: Asset, limit: int) -> Iterator[Asset]:
     size = math.ceil(whole.size / math.ceil(whole.size / limit))
     with progress.task(f"splitting {whole.name}", whole.size) as advance:
         for number, offset in enumerate(range(0, whole.size, size), start=1):

@@ -9,7 +9,7 @@ def part_name(whole: str, number: int) -> str:
 
 
 def split_files(names: Collection[str]) -> dict[str, list[str]]:
-    """The files that are among `names` only as parts, each with its parts in order."""
+    """Map each file that `names` has only as parts to the names of those parts, in order."""
     wholes = sorted({name.rpartition(".")[0] for name in names}.difference(names))
     parts = {whole: list(takewhile(names.__contains__, (part_name(whole, n) for n in count(1)))) for whole in wholes}
     return {whole: its_parts for whole, its_parts in parts.items() if its_parts}

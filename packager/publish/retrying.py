@@ -1,4 +1,4 @@
-"""How long to wait for a server, and how often to try again."""
+"""Timeouts, and retries with exponential back-off."""
 
 import logging
 import random
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 LONGEST_BACK_OFF = 60
 LONGEST_WAIT = 3700
-"""Seconds that a server may ask for: GitHub's hourly limit must fit."""
+"""The longest wait that a server may ask for, in seconds. It is long enough for GitHub's hourly rate limit."""
 
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
 class TransientError(PkgError):
-    """A failure that another attempt may not meet. The server may have acted all the same."""
+    """A failure that a retry may not repeat. The server may still have carried out the request."""
 
     def __init__(self, message: str, *, details: Iterable[str] = (), retry_after: float | None = None) -> None:
         super().__init__(message, details=details, hint="run the same command again: it goes on where this one stopped")
@@ -28,22 +28,25 @@ class TransientError(PkgError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Patience:
+class RetryPolicy:
     timeout: float = 120
-    """Seconds for which a request may stand still."""
+    """Connect and read timeout, in seconds."""
     retries: int = 6
     delay: float = 1
     """Seconds before the first retry; each later one waits twice as long."""
 
-    def retry(self, action: Callable[[], Result], forgiven: Callable[[], int] = lambda: 0) -> Result:
-        """Repeat `action` while it raises `TransientError`. `forgiven` counts the failures that still made headway."""
+    def retry(self, action: Callable[[], Result], productive_attempts: Callable[[], int] = lambda: 0) -> Result:
+        """Repeat `action` while it raises `TransientError`.
+
+        `productive_attempts` returns how many failed attempts made progress. Those do not count towards `retries`.
+        """
         from tenacity import Retrying, retry_if_exception_type
 
         def failures(state: "RetryCallState") -> int:
-            return max(1, state.attempt_number - forgiven())
+            return max(1, state.attempt_number - productive_attempts())
 
         def wait(state: "RetryCallState") -> float:
-            # The jitter parts two jobs that keep getting in each other's way.
+            # The jitter keeps two conflicting jobs from retrying at the same moment.
             back_off = min(self.delay * 2.0 ** min(failures(state) - 1, 30), LONGEST_BACK_OFF) * random.uniform(1, 1.5)
             return max(back_off, _error(state).retry_after or 0)
 

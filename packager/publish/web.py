@@ -1,4 +1,4 @@
-"""HTTP requests with a time limit, whose credentials go only where they belong."""
+"""An HTTP client with timeouts, which sends credentials only to the server that they are for."""
 
 import base64
 import re
@@ -15,52 +15,60 @@ from requests.adapters import HTTPAdapter
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal, redact
 from packager.publish.asset import PIECE
-from packager.publish.retrying import Patience, TransientError
+from packager.publish.retrying import RetryPolicy, TransientError
 
 _REDIRECTS = 5
-_SENT_AT_ONCE = 2**18  # With the usual 16 KiB, Python and not the network bounds a fast upload.
+_SENT_AT_ONCE = 2**18  # With the default of 16 KiB, Python limits the upload speed.
 _NOT_READY = 202
 _TRANSIENT = {_NOT_READY, 408, 425, 429, *range(500, 600)} - {501, 505}
 
 
 class Web:
-    """One attempt at a time, from any thread. `credentials` are headers that only the server of `home` gets."""
+    """Thread-safe, and never retries. `credentials` are headers that are sent only to the origin of `home`."""
 
-    def __init__(self, home: str, credentials: Mapping[str, str], patience: Patience) -> None:
+    def __init__(self, home: str, credentials: Mapping[str, str], retry_policy: RetryPolicy) -> None:
         if not all(
             value.isascii() and value.isprintable() and value == value.strip() for value in credentials.values()
         ):
-            raise PkgError(f"the credential for {shown(home)} has characters that none can have", hint="set it again")
+            raise PkgError(
+                f"the credential for {public_url(home)} has characters that none can have", hint="set it again"
+            )
         self._home = origin(home)
         self._credentials = credentials
-        self._timeout = patience.timeout
+        self._timeout = retry_policy.timeout
 
     def request(self, method: str, url: str, *, expect: Collection[int] = (), **options: Any) -> requests.Response:
-        """A successful answer, or one whose status is in `expect`; any other is raised. Only reads follow redirects.
+        """Return a response that is successful or has a status in `expect`, and raise for any other.
 
-        `options` are those of `requests`. Pass `asset.open(advance)` as `data` to stream it.
+        Only GET and HEAD follow redirects. `options` are those of `requests`. To stream an asset, pass
+        `asset.open(advance)` as `data`.
         """
         headers = options.pop("headers", {})
         trusted, reading = True, method in ("GET", "HEAD")
         for _ in range(_REDIRECTS + 1):
             trusted = trusted and origin(url) == self._home
-            with reaching(url), _Session() as session:
+            with translate_connection_errors(url), _Session() as session:
                 sent = {**headers, **(self._credentials if trusted else {})}
                 response = session.request(method, url, headers=sent, timeout=self._timeout, **options)
-                # 202 accepts a write. The body of a read that is answered so is not the file that was asked for.
+                # 202 is success for a write. For a read it means "not ready", and the body is not the file.
                 pending = reading and response.status_code == _NOT_READY
                 if (response.status_code // 100 == 2 and not pending) or response.status_code in expect:
                     return response
                 with response:
                     if not response.is_redirect or not reading:
-                        raise refusal(f"{method} {shown(url)}", response.status_code, response.headers, response.text)
+                        raise response_error(
+                            f"{method} {public_url(url)}", response.status_code, response.headers, response.text
+                        )
                 url = urljoin(url, response.headers["Location"])
                 options.pop("params", None)
-        raise PkgError(f"{shown(url)} redirects without end", hint="check the address")
+        raise PkgError(f"{public_url(url)} redirects without end", hint="check the address")
 
     def download(self, url: str, headers: Mapping[str, str] | None = None, **options: Any) -> Iterator[bytes]:
         headers = {"Accept-Encoding": "identity", **(headers or {})}
-        with self.request("GET", url, headers=headers, stream=True, **options) as response, reaching(url):
+        with (
+            self.request("GET", url, headers=headers, stream=True, **options) as response,
+            translate_connection_errors(url),
+        ):
             yield from response.iter_content(PIECE)
 
 
@@ -75,33 +83,33 @@ class _Session(requests.Session):
         self.mount("https://", adapter)
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        """`requests` would carry every header but Authorization to the next host."""
+        """Turn off redirects: `requests` would send every header except Authorization to the next host."""
 
 
 @contextmanager
-def reaching(url: str) -> Iterator[None]:
-    """Turn the failures of `requests` into ours."""
+def translate_connection_errors(url: str) -> Iterator[None]:
+    """Turn the exceptions of `requests` into `PkgError` or `TransientError`."""
     server = origin(url)
     try:
         yield
     except requests.RequestException as error:
-        # A query may be a signature that we never saw.
+        # Drop query strings: one may hold a signed token that was never registered as a secret.
         details = [re.sub(r"\?\S+", "", str(error))]
         if "CERTIFICATE_VERIFY_FAILED" in details[0]:
-            raise untrusted(server, details[0]) from None
+            raise certificate_error(server, details[0]) from None
         if isinstance(error, ValueError) and not isinstance(error, requests.JSONDecodeError):
             raise PkgError(f"cannot send a request to {server}", details=details, hint="check the address") from None
         what = "stalled" if "timed out" in details[0] else "failed"
         raise TransientError(f"the connection to {server} {what}", details=details) from None
 
 
-def untrusted(server: str, said: str) -> PkgError:
+def certificate_error(server: str, said: str) -> PkgError:
     hint = "name your certificate authority's file in REQUESTS_CA_BUNDLE"
     return PkgError(f"the certificate of {server} is not trusted", details=[said], hint=hint)
 
 
-def refusal(request: str, status: int, headers: Mapping[str, str], said: str) -> PkgError:
-    """The error for an unwelcome answer: transient if the server is busy, broken or not ready."""
+def response_error(request: str, status: int, headers: Mapping[str, str], said: str) -> PkgError:
+    """The error for an unexpected HTTP status. It is transient if the server is busy, failing or not ready."""
     message = f"{request} was answered with {status}"
     details = [f"the server said: {text[:300]}"] if (text := " ".join(redact(said).split())) else []
     wait = retry_after(headers)
@@ -112,7 +120,7 @@ def refusal(request: str, status: int, headers: Mapping[str, str], said: str) ->
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that `Retry-After` asks for, as a number or a date."""
+    """The wait in seconds that `Retry-After` asks for, whether it holds a number or a date."""
     value = next((value.strip() for name, value in headers.items() if name.lower() == "retry-after"), "")
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         return float(value)
@@ -126,13 +134,13 @@ def basic_credentials(user: str, password: str) -> dict[str, str]:
 
 
 def origin(url: str) -> str:
-    """Scheme, host and port: what must be equal for two addresses to be one server."""
+    """The scheme, host and port of a URL. Two URLs with the same origin are on the same server."""
     # requests ends the host at a backslash, and urlsplit does not.
     parts = urlsplit(url.replace("\\", "/"))
     usual_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(usual_port)}"
 
 
-def shown(url: str) -> str:
-    """An address without the parts that can hold a secret."""
+def public_url(url: str) -> str:
+    """The URL without its login, query and fragment, which can hold secrets."""
     return origin(url) + urlsplit(url).path

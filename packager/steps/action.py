@@ -1,4 +1,4 @@
-"""Run the GitHub action: the `pkg release` that its inputs stand for, given what the repository has already."""
+"""Run the GitHub action: translate its inputs, and the state of the repository, into a `pkg release`."""
 
 import logging
 import os
@@ -16,17 +16,17 @@ from packager.core.scratch import scratch_folder
 from packager.core.stamp import bare_version
 from packager.core.stamping import StampRequest
 from packager.core.text import read_text
+from packager.destinations.github.api import RefusedError, RemoteAsset, RemoteRelease
+from packager.destinations.github.destination import GitHub
+from packager.destinations.github.marker import read_marker, without_marker
+from packager.destinations.github.tags import fetch_branch_commit, fetch_tag_commit, has_commit
+from packager.destinations.options import ReleaseRequest
 from packager.model.manifest import MANIFEST
 from packager.publish.destination import ReleaseField
-from packager.publish.github import GitHub
-from packager.publish.github_api import RefusedError, RemoteAsset, RemoteRelease
-from packager.publish.github_mark import read_mark, without_mark
-from packager.publish.github_tags import branch_commit, has_commit, tag_commit
 from packager.publish.notes import is_generated
-from packager.publish.retrying import Patience
+from packager.publish.retrying import RetryPolicy
 from packager.steps.action_inputs import ActionInputs, lines_of
-from packager.steps.release import Released, connected, publish
-from packager.steps.releasing.request import ReleaseRequest
+from packager.steps.release import Released, connect_all, publish
 
 log = logging.getLogger(__name__)
 _FULL_HASH = re.compile("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
@@ -48,12 +48,12 @@ def run_action(inputs: ActionInputs) -> ActionResult:
     if elsewhere and not (files or folders):
         log.warning("there are no files, so nothing is published to %s", ", ".join(elsewhere))
         elsewhere = ()
-    patience, github = Patience(), GitHub(inputs.repository, Patience())
-    existing = patience.retry(partial(github.find, tag)) if tag else None
-    commit = patience.retry(partial(_commit, inputs, github, tag))
-    notes = patience.retry(partial(_notes, inputs, github, existing, tag, commit))
+    retry_policy, github = RetryPolicy(), GitHub(inputs.repository, RetryPolicy())
+    existing = retry_policy.retry(partial(github.find_remote, tag)) if tag else None
+    commit = retry_policy.retry(partial(_resolve_commit, inputs, github, tag))
+    notes = retry_policy.retry(partial(_compose_notes, inputs, github, existing, tag, commit))
     given: dict[ReleaseField, object] = {"title": inputs.name, "notes": notes or None, "prerelease": inputs.prerelease}
-    earlier_title, earlier_notes = _wording_to_keep(existing)
+    earlier_title, earlier_notes = _existing_title_and_notes(existing)
     if earlier_notes and not notes:
         notes = earlier_notes
     with scratch_folder() as scratch:
@@ -64,16 +64,16 @@ def run_action(inputs: ActionInputs) -> ActionResult:
             to=(github.label, *elsewhere),
             tag=tag,
             title=inputs.name or earlier_title,
-            notes_file=None if notes is None else str(notes_file),
+            notes_file=None if notes is None else notes_file,
             prerelease=bool(existing and existing.prerelease) if inputs.prerelease is None else inputs.prerelease,
             draft=inputs.draft,
-            latest="auto" if inputs.make_latest == "legacy" else inputs.make_latest,
+            latest=None if inputs.make_latest == "legacy" else inputs.make_latest == "true",
             commit=commit,
             clobber=inputs.overwrite_files,
         )
         overwrite = frozenset(field for field, value in given.items() if value is not None)
-        released = publish(request, _stamp_request(tag, folders), connected(request, github), overwrite)
-    remote, assets = patience.retry(partial(github.release_with_assets, released.tag))
+        released = publish(request, _stamp_request(tag, folders), connect_all(request, github), overwrite)
+    remote, assets = retry_policy.retry(partial(github.fetch_release, released.tag))
     return ActionResult(released=released, destination=github.label, release=remote, assets=assets)
 
 
@@ -83,30 +83,30 @@ def _tag(inputs: ActionInputs) -> str | None:
 
 
 def _folders(inputs: ActionInputs, tag: str | None) -> tuple[str, ...]:
-    """Without any, and without files, the release has only notes."""
+    """The output folders to publish. With no folders and no files, the release has only notes."""
     if inputs.files or inputs.folders:
         return lines_of(inputs.folders)
-    # A workflow that has no tag, or names further destinations, relies on pkg's output even if that has gone missing.
+    # A workflow with no tag, or with further destinations, needs pkg's output, so a missing `dist` is an error.
     return ("dist",) if Path("dist", MANIFEST).exists() or inputs.to or not tag else ()
 
 
 def _stamp_request(tag: str | None, folders: Sequence[str]) -> StampRequest:
-    """Workflows that publish loose files check out one commit, which git cannot describe."""
+    """For loose files the version comes from the tag, because `git describe` fails in a workflow's shallow checkout."""
     if not tag or folders or os.environ.get("PKG_STAMP"):
         return StampRequest()
     return StampRequest(version=tag if bare_version(tag) else "0.0.0")
 
 
-def _wording_to_keep(existing: RemoteRelease | None) -> tuple[str | None, str | None]:
+def _existing_title_and_notes(existing: RemoteRelease | None) -> tuple[str | None, str | None]:
     """The title and notes that an earlier step gave one of `pkg`'s releases, which new files would otherwise reset."""
-    if not (existing and read_mark(existing.body)):
+    if not (existing and read_marker(existing.body)):
         return None, None
-    notes = without_mark(existing.body)
+    notes = without_marker(existing.body)
     return existing.name or None, None if is_generated(notes) else notes
 
 
-def _commit(inputs: ActionInputs, github: GitHub, tag: str | None) -> str | None:
-    """Where the tag goes. None stands for the commit that was built."""
+def _resolve_commit(inputs: ActionInputs, github: GitHub, tag: str | None) -> str | None:
+    """The commit to tag. None stands for the commit that was built."""
     target = inputs.target_commitish
     if target and _FULL_HASH.fullmatch(target):
         return target
@@ -116,12 +116,14 @@ def _commit(inputs: ActionInputs, github: GitHub, tag: str | None) -> str | None
     if not (target or is_unrelated):
         return None
     # GitHub ignores the target of a tag that exists: the branch may have moved on since the tag was pushed.
-    if tag and (tagged := tag_commit(github.api, tag)):
+    if tag and (tagged := fetch_tag_commit(github.api, tag)):
         return tagged if is_unrelated or _local_commit(target) == tagged else None
     if not is_unrelated and (local := _local_commit(target)):
         return local
     branch = (target or github.api.repository().default_branch).removeprefix("refs/heads/")
-    if found := branch_commit(github.api, branch) or tag_commit(github.api, branch.removeprefix("refs/tags/")):
+    if found := fetch_branch_commit(github.api, branch) or fetch_tag_commit(
+        github.api, branch.removeprefix("refs/tags/")
+    ):
         return found
     raise PkgError(f"{github.label} has no branch or tag `{branch}`", hint="give target_commitish a full hash")
 
@@ -132,12 +134,12 @@ def _local_commit(revision: str | None) -> str | None:
     return None
 
 
-def _notes(
+def _compose_notes(
     inputs: ActionInputs, github: GitHub, existing: RemoteRelease | None, tag: str | None, commit: str | None
 ) -> str | None:
     """The notes that the inputs ask for. None if they say nothing about them."""
     body = read_text(typed_path(inputs.body_path)) if inputs.body_path else inputs.body
-    if inputs.generate_release_notes and (generated := _generated_notes(inputs, github, tag, commit)):
+    if inputs.generate_release_notes and (generated := _generate_notes(inputs, github, tag, commit)):
         body = "\n\n".join(filter(None, [body and body.rstrip(), generated]))
     earlier = _notes_to_append_to(existing) if existing and inputs.append_body else ""
     if not (body and earlier):
@@ -149,12 +151,12 @@ def _notes(
 
 
 def _notes_to_append_to(existing: RemoteRelease) -> str:
-    """The release's notes, or nothing if they are `pkg`'s unedited list of files, which new files would outdate."""
-    mark, notes = read_mark(existing.body), without_mark(existing.body)
-    return "" if mark and is_generated(notes) and mark.is_unedited(existing.name or "", notes) else notes
+    """The release's notes. Empty if they are `pkg`'s unedited list of files, which new files would make outdated."""
+    marker, notes = read_marker(existing.body), without_marker(existing.body)
+    return "" if marker and is_generated(notes) and marker.is_unedited(existing.name or "", notes) else notes
 
 
-def _generated_notes(inputs: ActionInputs, github: GitHub, tag: str | None, commit: str | None) -> str | None:
+def _generate_notes(inputs: ActionInputs, github: GitHub, tag: str | None, commit: str | None) -> str | None:
     if not tag:
         log.warning("GitHub generates release notes only for a `tag_name` or a pushed tag")
         return None

@@ -45,7 +45,7 @@ class ActionInputs(msgspec.Struct, frozen=True, kw_only=True):
     discussion_category_name: str | None = None
 
     def matched_files(self) -> list[str]:
-        """The files that `files` names. Unlike on the command line, `**` reaches into folders, which are skipped."""
+        """The files that `files` names. Unlike on the command line, `**` is recursive and folders are skipped."""
         base = typed_path(self.working_directory)
         matched = {item: _files_matching(item, base) for item in map(str.strip, _ITEM.findall(self.files)) if item}
         if unmatched := ", ".join(f"`{item}`" for item, paths in matched.items() if not paths):
@@ -56,7 +56,7 @@ class ActionInputs(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_inputs(typed: Mapping[str, object]) -> ActionInputs:
-    """The runner only warns of an input that the action does not know, and passes it on. Here it is refused."""
+    """Parse the inputs. An unknown one is an error here, because the runner only warns of it."""
     given = {
         name.lower(): text for name, value in typed.items() if (text := str("" if value is None else value).strip())
     }
@@ -84,7 +84,7 @@ def lines_of(text: str) -> tuple[str, ...]:
 
 
 def _one_of(name: str, text: str, *words: str) -> str:
-    """If `draft: yes` were taken for false, it would make a release public."""
+    """Accept only these words. If `draft: yes` were read as false, it would make a release public."""
     if text.lower() not in words:
         raise UsageError(f"the input `{name}` is `{text}`, and must be {' or '.join(words)}")
     return text.lower()
@@ -99,7 +99,7 @@ def _files_matching(pattern: str, base: Path) -> list[Path]:
     if choice := _CHOICE.search(pattern):
         each_way = (pattern[: choice.start()] + word + pattern[choice.end() :] for word in choice[1].split(","))
         return [path for each in each_way for path in _files_matching(each, base)]
-    # As on the command line, brackets are tried as text first.
+    # As on the command line, brackets are first tried as literal characters.
     for spelling in (pattern.replace("[", "[[]"), pattern):
         names = glob.glob(spelling, root_dir=base, recursive=True)  # noqa: PTH207 - Path.glob takes no absolute pattern.
         if files := [base / name for name in names if (base / name).is_file()]:

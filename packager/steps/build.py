@@ -1,20 +1,17 @@
 """Run a `pkg.toml`: package, then sign, then release."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from packager.config.loading import Config, StampSettings, chosen_outputs, load_config
+from packager.config.loading import Config, load_config
 from packager.containers.inputs import resolve_inputs
-from packager.core.file_names import typed_path
-from packager.core.stamping import StampRequest
-from packager.model.output import OutputSpec
+from packager.core.options import option, overridden
 from packager.model.policy import Policy
-from packager.steps.package import Packaged, Run, package
+from packager.model.run_options import RunOptions
+from packager.signatures.options import SignRequest
+from packager.steps.package import Packaged, package, single_file
 from packager.steps.superseding import ConfigRun
 
 if TYPE_CHECKING:
@@ -31,37 +28,43 @@ class Built(Packaged):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BuildRequest:
-    """The options of `pkg build`. What they say prevails over the config."""
+    """The options of `pkg build`. They prevail over the config, except that lists are added to the config's."""
 
-    config: Path = Path("pkg.toml")
-    only: Sequence[str] = ()
-    assignments: Sequence[str] = ()
-    expect: Policy = Policy()  # noqa: RUF009 - it is frozen.
-    release: bool = True
-
-
-def build(request: BuildRequest, run: Run) -> Built:
-    config = load_config(request.config, request.assignments)
-    outputs = [_expecting(output, request.expect) for output in chosen_outputs(config.output, request.only)]
-    level = config.level if run.level is None else run.level
-    run = replace(
-        run, out=run.out or typed_path(config.out), level=level, stamp=_stamp_request(config.stamp, run.stamp)
+    config: Path = option("The config to run.", Path("pkg.toml"), metavar="FILE", default_text="pkg.toml")
+    only: tuple[str, ...] = option("Make only the outputs with this id or variant.", (), metavar="ID")
+    settings: tuple[str, ...] = option(
+        "Change a key; output.ID.KEY names an output's.", (), flags=("--set",), metavar="KEY=VALUE"
     )
-    is_recorded = not (run.dry_run or run.file)
+    release: bool = option("Leave out the config's [release] table.", True, flags=("--no-release",))
+    run: RunOptions = option("Where and how to write.", RunOptions())
+    expect: Policy = option("The options of the checks.", Policy())
+
+
+def build(request: BuildRequest) -> Built:
+    config = load_config(request.config, request.settings, request.only)
+    specs = [replace(spec, expect=overridden(spec.expect, request.expect)) for spec in config.outputs]
+    run = _run_options(config.run, request.run)
+    is_recorded = not (run.dry_run or single_file(run))
     if is_recorded:
         _fail_early(config, request.release)
     elif config.sign or (config.release and request.release):
         log.warning("[sign] and [release] are left out %s", "of a dry run" if run.dry_run else "where -o names a file")
     # One message for the missing inputs of all outputs, before any is read.
-    resolve_inputs(dict.fromkeys(each for output in outputs for each in (*output.inputs, *output.bundle_from)))
-    is_whole = len(outputs) == len(config.output)
-    packaged = package(outputs, run, ConfigRun(request.config, tuple(request.assignments), is_whole))
+    resolve_inputs(dict.fromkeys(each for spec in specs for each in (*spec.inputs, *spec.bundle_from)))
+    packaged = package(specs, run, ConfigRun(request.config, request.settings, config.is_whole))
     if is_recorded and config.sign:
-        from packager.steps.sign import sign_folder
+        from packager.steps.sign import sign
 
-        sign_folder(run.path, _path(config.sign.key), config.sign.profiles, run.stamp)
+        sign(SignRequest(folder=run.path, stamp=run.stamp, **vars(config.sign)))
     released = _release(config, run) if is_recorded and request.release else None
     return Built(packaged.artifacts, packaged.findings, packaged.stamp, released)
+
+
+def _run_options(stored: RunOptions, given: RunOptions) -> RunOptions:
+    """`--version` and `--version-file` exclude each other, so either one replaces both of the config's."""
+    if given.stamp.version is not None or given.stamp.version_file is not None:
+        stored = replace(stored, stamp=replace(stored.stamp, version=None, version_file=None))
+    return overridden(stored, given)
 
 
 def _fail_early(config: Config, releasing: bool) -> None:
@@ -69,37 +72,17 @@ def _fail_early(config: Config, releasing: bool) -> None:
     if config.sign:
         from packager.steps.sign import ready_signers
 
-        ready_signers(_path(config.sign.key), config.sign.profiles)
+        ready_signers(config.sign)
     if config.release and releasing:
-        from packager.steps.release import connected
+        from packager.steps.release import connect_all
 
-        connected(config.release)
+        connect_all(config.release)
 
 
-def _release(config: Config, run: Run) -> "Released | None":
+def _release(config: Config, run: RunOptions) -> "Released | None":
     if not (request := config.release):
         return None
     from packager.steps.release import release
 
     key = request.key or (config.sign.key if config.sign else None)
-    return release(msgspec.structs.replace(request, folders=(str(run.path), *request.folders), key=key), run.stamp)
-
-
-def _expecting(output: OutputSpec, given: Policy) -> OutputSpec:
-    """Lists are added to, so that a refusal's last line can be pasted; any other value is replaced."""
-    changes = {
-        name: (*getattr(output.expect, name), *value) if isinstance(value, tuple) else value
-        for name, value in msgspec.structs.asdict(given).items()
-        if value
-    }
-    return msgspec.structs.replace(output, expect=msgspec.structs.replace(output.expect, **changes))
-
-
-def _stamp_request(settings: StampSettings, given: StampRequest) -> StampRequest:
-    if given.version is None and given.version_file is None:
-        given = replace(given, version=settings.version, version_file=_path(settings.version_file))
-    return replace(given, source=given.source or _path(settings.source), nightly=given.nightly or settings.nightly)
-
-
-def _path(text: str | None) -> Path | None:
-    return typed_path(text) if text else None
+    return release(replace(request, folders=(str(run.path), *request.folders), key=key), run.stamp)

@@ -1,25 +1,36 @@
-"""Judge finished packages, folders and libraries."""
+"""Check finished packages, folders and libraries."""
 
-import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from packager.checks.runner import failing, run_checks
-from packager.containers.output_folder import stored_manifest
+from packager.checks.refusal import failing
+from packager.checks.runner import run_checks
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.options import option
+from packager.ecosystems.table import ECOSYSTEMS, format_rules
 from packager.linking.package_view import PackageView
-from packager.model.layout import load_layout
-from packager.model.manifest import CHECKSUMS
+from packager.model.layout import Layout, load_layout
+from packager.model.output_spec import zip_encoding_option
 from packager.model.policy import Policy
 from packager.model.tree import Tree
-from packager.steps.finished_packages import scan_packages, with_loose_entries
+from packager.steps.finished_packages import recorded_artifacts, scan_packages, with_loose_entries
 
-_TEST_JAR = re.compile(r"testing(?:-.+)?\.jar")
-_VERSION = re.compile(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckRequest:
+    paths: tuple[str, ...] = option(
+        "Packages, libraries or folders.", (), metavar="PATH...", positional=True, required=True
+    )
+    layout: str | None = option(
+        "The convention that it must follow, if its paths do not tell.", metavar="NAME|FILE", is_path=True
+    )
+    variant: str | None = option("What the build is called, if its name does not tell.", metavar="cu126_cudnn95_sm86")
+    zip_encoding: str | None = zip_encoding_option()
+    expect: Policy = option("The options of the checks.", Policy())
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,32 +50,24 @@ class CheckResult:
     packages: tuple[CheckedPackage, ...]
 
 
-def check(
-    paths: Iterable[str | os.PathLike[str]],
-    policy: Policy | None = None,
-    *,
-    layout: str | None = None,
-    variant: str | None = None,
-    zip_encoding: str | None = None,
-) -> CheckResult:
+def check(request: CheckRequest) -> CheckResult:
     """Run every rule on these files and folders, and on the packages inside them. Nothing is run or written.
 
     A package that fails is a result. `PkgError` is for an input that cannot be read at all.
     """
-    policy = policy or Policy()
-    policy.validate()
-    named_layout = load_layout(layout) if layout else None
-    scanned = scan_packages(paths, zip_encoding=zip_encoding)
+    policy, variant = request.expect, request.variant
+    named_layout = load_layout(request.layout) if request.layout else None
+    scanned = scan_packages(request.paths, request.zip_encoding, layout=named_layout)
     if not any(tree.entries for tree in scanned):
         details = [f"{tree.origin} is empty" for tree in scanned]
         raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")
-    packages = list(_packages(_with_loose_libraries_joined(scanned)))
+    packages = list(_packages(_with_loose_libraries_joined(scanned), named_layout))
     names = Counter(tree.name for tree, _ in packages)
     views = [
         PackageView(tree, policy, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
         for tree, is_loaded in packages
     ]
-    findings = run_checks(views, policy)
+    findings = run_checks(views, policy, format_rules())
     described = tuple(_described(view) for view in views if view.is_loaded or view.tree.archive_size)
     return CheckResult(not failing(findings, policy), tuple(findings), described)
 
@@ -73,7 +76,7 @@ def _with_loose_libraries_joined(trees: list[Tree]) -> list[Tree]:
     """`lib/*.dll` is one package, in which each library may meet another's imports."""
     groups: dict[object, list[Tree]] = defaultdict(list)
     for tree in trees:
-        is_loose = tree.kind == "file" and tree.binary_platforms and not tree.entries[0].blob.unread
+        is_loose = tree.container == "file" and tree.binary_platforms and not tree.entries[0].blob.unread
         groups[(Path(tree.origin).parent, tree.stated) if is_loose else id(tree)].append(tree)
     return [_joined(group) if group[1:] else group[0] for group in groups.values()]
 
@@ -81,27 +84,17 @@ def _with_loose_libraries_joined(trees: list[Tree]) -> list[Tree]:
 def _joined(files: list[Tree]) -> Tree:
     folder = Path(files[0].origin).parent
     entries = tuple(entry for tree in files for entry in tree.entries)
-    return replace(files[0], name=folder.resolve().name, kind="folder", origin=str(folder), entries=entries)
+    return replace(files[0], name=folder.resolve().name, container="folder", origin=str(folder), entries=entries)
 
 
-def _packages(trees: list[Tree]) -> Iterator[tuple[Tree, bool]]:
-    """Each with whether users load it. A folder's packages are judged by themselves, apart from the rest of it."""
+def _packages(trees: list[Tree], layout: Layout | None) -> Iterator[tuple[Tree, bool]]:
+    """Each tree, and whether users load it. The packages in a folder are checked apart from its other files."""
     for tree, loose in with_loose_entries(trees):
-        if tree.kind == "folder" and len(loose) < len(tree.entries):
+        if tree.container == "folder" and len(loose) < len(tree.entries):
             yield replace(tree, entries=loose), any(entry.blob.native for entry in loose)
         else:
-            yield tree, not _is_test_jar(tree)
-
-
-def _is_test_jar(tree: Tree) -> bool:
-    """`testing.jar` or `testing-<variant>.jar`. With a version in its name it is a library, unless it is on record."""
-    if not _TEST_JAR.fullmatch(tree.name):
-        return False
-    if not _VERSION.search(tree.name):
-        return True
-    folder = Path(tree.origin).parent
-    recorded = stored_manifest(folder).artifacts if (folder / CHECKSUMS).is_file() else ()
-    return any(artifact.name == tree.name and artifact.kind == "testing" for artifact in recorded)
+            recorded = partial(recorded_artifacts, Path(tree.origin).parent)
+            yield tree, not any(each.holds_tests(tree, layout, recorded) for each in ECOSYSTEMS)
 
 
 def _described(view: PackageView) -> CheckedPackage:

@@ -1,40 +1,50 @@
 """Compare two packages or two output folders."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from packager.containers.inputs import resolve_inputs
 from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
 from packager.core.file_names import is_litter
+from packager.core.options import option
+from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
-from packager.diff.differences import Difference, compare
+from packager.diffs.differences import Difference, compare
 from packager.linking.package_view import PackageView
+from packager.model.format import PLAIN
 from packager.model.manifest import CHECKSUMS
 from packager.model.tree import Tree
-from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
+from packager.steps.finished_packages import ReadingOptions, reading_findings, scan_packages, with_loose_entries
 
 log = logging.getLogger(__name__)
 
 
-def diff(old: str, new: str, *, allow: Sequence[str] = (), zip_encoding: str | None = None) -> list[Difference]:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DiffRequest(ReadingOptions):
+    old: str = option("The earlier package, library or folder.", "", positional=True, required=True)
+    new: str = option("The later one.", "", positional=True, required=True)
+
+
+def diff(request: DiffRequest) -> list[Difference]:
     """What users of `old` will feel when they get `new`, losses first. A whole input that was not read is a loss."""
-    resolve_inputs([old, new])  # Say what is missing before anything is read.
-    before, after = (list(_packages(argument, zip_encoding)) for argument in (old, new))
+    sides = request.old, request.new
+    resolve_inputs(sides)  # Say what is missing before anything is read.
+    before, after = (list(_packages(argument, request.zip_encoding)) for argument in sides)
     unread = []
     for side, trees in (("old", before), ("new", after)):
-        for finding in reading_findings([PackageView(tree) for tree in trees], allow):
+        for finding in reading_findings([PackageView(tree) for tree in trees], request.allow):
             if finding.severity == "error":
                 message = f"in the {side} build, {finding.path} {finding.message}"
                 unread.append(Difference("unexamined", "loss", message, package=finding.package))
-            elif finding.rule != "unexamined":  # `compare` reports those files, if they changed.
+            elif finding.rule != RuleId.UNEXAMINED:  # `compare` reports those files, if they changed.
                 log.warning("%s: %s: %s", finding.package, finding.path, finding.message)
     return [*unread, *compare(before, after)]
 
 
 def _packages(argument: str, zip_encoding: str | None) -> Iterator[Tree]:
-    trees = scan_packages([argument], exports=True, zip_encoding=zip_encoding)
+    trees = scan_packages([argument], zip_encoding, exports=True)
     if not any(tree.entries for tree in trees):
         # After a failed download, everything would look like a gain.
         raise PkgError(f"{argument} holds no files", hint="check the step that should have filled it")
@@ -48,11 +58,11 @@ def _packages(argument: str, zip_encoding: str | None) -> Iterator[Tree]:
         # Packages in a folder or an archive are compared by themselves; what lies beside them is one more.
         kept = (entry for entry in loose if not (is_litter(entry.path) or is_sidecar(entry.path)))
         if shipped := tuple(entry for entry in kept if entry.path not in unpublished):
-            yield replace(tree, kind="folder", entries=shipped, archive_size=None)
+            yield replace(tree, container="folder", format=PLAIN, entries=shipped, archive_size=None)
 
 
 def _unpublished(argument: str) -> set[str]:
-    """What an output folder holds that users never get, such as `testing.jar`."""
+    """What an output folder holds that users never get, such as the project's tests."""
     folders = [each.path for each in resolve_inputs([argument]) if (each.path / CHECKSUMS).is_file()]
     manifests = [stored_manifest(folder) for folder in folders]
     artifacts = {each.name for manifest in manifests for each in manifest.artifacts if not each.published}

@@ -1,42 +1,65 @@
 """How `check`, `inspect` and `diff` read what they are given."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from packager.checks import unexamined
 from packager.checks.structure import links_out_of
+from packager.containers.output_folder import stored_manifest
 from packager.containers.scan import Scanner
 from packager.core.errors import UsageError
 from packager.core.finding import Finding
+from packager.core.options import option
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.table import known_formats
 from packager.linking.package_view import PackageView
-from packager.model.file_platforms import infer_os
-from packager.model.policy import Policy
-from packager.model.tree import Entry, Tree, TreeKind
+from packager.model.entry import Entry
+from packager.model.format import PLAIN
+from packager.model.layout import Layout
+from packager.model.manifest import CHECKSUMS, Artifact
+from packager.model.output_spec import zip_encoding_option
+from packager.model.policy import Allowance, Policy, parse_allowances
+from packager.model.tree import Tree
 
-_OPENED: tuple[TreeKind, ...] = ("jar", "wheel", "nupkg", "zip", "tar")
+
+def _parse_allow(typed: Iterable[str]) -> tuple[Allowance, ...]:
+    for rule, _ in (allowances := parse_allowances(typed)):
+        if rule != RuleId.UNEXAMINED:
+            raise UsageError(f"this command does not run the rule `{rule}`", hint="it takes only --allow unexamined")
+    return allowances
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadingOptions:
+    """The options of `inspect` and `diff`, which run no rule but `unexamined`."""
+
+    allow: tuple[Allowance, ...] = option(
+        "Accept an input that pkg cannot read.",
+        (),
+        metavar="unexamined[:GLOB]",
+        given_as=tuple[str, ...],
+        parse=_parse_allow,
+    )
+    zip_encoding: str | None = zip_encoding_option()
 
 
 def scan_packages(
-    inputs: Iterable[str | os.PathLike[str]], *, exports: bool = False, zip_encoding: str | None = None
+    inputs: Iterable[str], zip_encoding: str | None, *, layout: Layout | None = None, exports: bool = False
 ) -> list[Tree]:
     """A tree for each input, and one for each package inside it."""
-    with Scanner(exports=exports, hash_archives=False) as scanner:
-        scanned = scanner.scan([os.fspath(each) for each in inputs], _OPENED, zip_encoding=zip_encoding)
-    return list(map(infer_os, scanned))
+    formats = known_formats(layout)
+    with Scanner(formats, exports=exports, hash_archives=False) as scanner:
+        return scanner.scan(inputs, [PLAIN, *formats.packages], zip_encoding=zip_encoding)
 
 
-def reading_findings(views: Sequence[PackageView], allow: Sequence[str]) -> list[Finding]:
+def reading_findings(views: Sequence[PackageView], allow: tuple[Allowance, ...]) -> list[Finding]:
     """What was not read, or may have been read wrongly, for the commands that run no other rule."""
-    policy = Policy(allow=tuple(allow))
-    for rule, _ in policy.allowances():
-        if rule != unexamined.RULE:
-            raise UsageError(f"this command does not run the rule `{rule}`", hint="it takes only --allow unexamined")
     findings = []
     for view, unread in zip(views, unexamined.in_finished(views), strict=True):
         links = (replace(finding, severity="warning") for _, finding in links_out_of(view.tree))
         findings += [replace(each, package=view.name) for each in (*unread, *view.tree.warnings, *links)]
-    return policy.without_allowed(findings)
+    return Policy(allow=allow).without_allowed(findings)
 
 
 def with_loose_entries(trees: Sequence[Tree]) -> Iterator[tuple[Tree, tuple[Entry, ...]]]:
@@ -44,3 +67,8 @@ def with_loose_entries(trees: Sequence[Tree]) -> Iterator[tuple[Tree, tuple[Entr
     opened = {tree.origin for tree in trees if tree.archive_size}
     for tree in trees:
         yield tree, tuple(entry for entry in tree.entries if entry.blob.origin not in opened)
+
+
+def recorded_artifacts(folder: Path) -> Sequence[Artifact]:
+    """What an output folder's `release.json` lists. Nothing for any other folder."""
+    return stored_manifest(folder).artifacts if (folder / CHECKSUMS).is_file() else ()

@@ -1,18 +1,26 @@
 """What the binaries in packages are and need."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from packager.binaries.facts import Binary, Cuda
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.finding import Finding
+from packager.core.options import option
 from packager.linking.known_libraries import has_rules
 from packager.linking.outside import outside_dependencies, runtime_of
 from packager.linking.package_view import PackageView
-from packager.model.tree import Entry, Tree
-from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
+from packager.model.entry import Entry
+from packager.model.tree import Tree
+from packager.steps.finished_packages import ReadingOptions, reading_findings, scan_packages, with_loose_entries
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InspectRequest(ReadingOptions):
+    paths: tuple[str, ...] = option(
+        "Packages, libraries or folders.", (), metavar="PATH...", positional=True, required=True
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,9 +76,9 @@ class Inspection:
     """What was not read, or may have been read wrongly. An error means that a whole input was not."""
 
 
-def inspect(*paths: str | os.PathLike[str], allow: Sequence[str] = (), zip_encoding: str | None = None) -> Inspection:
-    """Read every binary in these files, folders, archives or globs. Nothing is judged, and nothing is run."""
-    scanned = scan_packages(paths, zip_encoding=zip_encoding)
+def inspect(request: InspectRequest) -> Inspection:
+    """Read every binary in these files, folders, archives or globs. No rule is applied, and nothing is run."""
+    scanned = scan_packages(request.paths, request.zip_encoding)
     # A folder that holds packages is worth naming only if it has binaries of its own.
     trees = [tree for tree, loose in with_loose_entries(scanned) if len(loose) == len(tree.entries) or _has_code(tree)]
     names = Counter(tree.name for tree in trees)
@@ -82,7 +90,7 @@ def inspect(*paths: str | os.PathLike[str], allow: Sequence[str] = (), zip_encod
         binaries=tuple(binary for name, tree in packages for binary in _binaries(name, tree)),
         others=tuple(other for name, tree in packages for other in _others(name, tree)),
         findings=tuple(
-            reading_findings([PackageView(tree, label=labels.get(id(tree), "")) for tree in scanned], allow)
+            reading_findings([PackageView(tree, label=labels.get(id(tree), "")) for tree in scanned], request.allow)
         ),
     )
 

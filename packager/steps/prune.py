@@ -8,22 +8,18 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from packager.core.errors import UsageError
-from packager.publish.connect import Reach, connect_host
-from packager.publish.destination import Host, Record, foreign_files, scheme_of
-from packager.publish.retrying import Patience
+from packager.destinations.connect import connect_store
+from packager.destinations.options import PruneRequest
+from packager.destinations.table import row_of
+from packager.publish.release_store import ReleaseInfo, ReleaseStore, find_foreign_files
+from packager.publish.retrying import RetryPolicy
+
+__all__ = ["PruneRequest", "Pruned", "prune"]
 
 log = logging.getLogger(__name__)
 
 _HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
 _UPLOADING_AT_MOST = timedelta(days=1)
-
-
-class PruneRequest(Reach, frozen=True, kw_only=True):
-    """The options of `pkg prune`. Given both rules, a prerelease goes only if both say so."""
-
-    keep: int | None = None
-    older_than: str | None = None
-    """Such as `12h`, `30d` or `2w`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,103 +31,106 @@ class Pruned:
 
 
 def prune(request: PruneRequest) -> list[Pruned]:
-    """Delete prereleases with their files and tags, and say which; in a dry run, only say."""
+    """Delete old prereleases with their files and tags, and return them. A dry run only returns them."""
     if request.keep is None and request.older_than is None:
         raise UsageError("say what to prune", hint="give --keep N, --older-than 30d, or both")
     if request.keep is not None and request.keep < 1:
         raise UsageError("--keep must be 1 or more: the newest prerelease always stays")
-    age = timedelta() if request.older_than is None else _age(request.older_than)
+    age = timedelta() if request.older_than is None else _parse_age(request.older_than)
     access, now = request.access(), datetime.now(UTC)
-    hosts = {host.label: host for host in (connect_host(text, access) for text in request.to)}
-    records = {host: access.patience.retry(partial(_records, host)) for host in hosts.values()}
-    # Promoted on GitHub, a release is still a prerelease to its copies.
-    full = {record.tag for each in records.values() for record in each if not record.prerelease}
+    stores = {store.label: store for store in (connect_store(text, access) for text in request.to)}
+    releases = {store: access.retry_policy.retry(partial(_list_releases, store)) for store in stores.values()}
+    # A prerelease that was promoted in one store is still marked as a prerelease in the others. Keep it in all.
+    full_tags = {info.tag for each in releases.values() for info in each if not info.prerelease}
 
     pruned = []
-    on_github: set[str] = set()
-    # GitHub first: its notes can point to the others' files, so what stays there keeps its copies.
-    for host in sorted(records, key=lambda host: scheme_of(host) != "github"):
-        ours = [record for record in records[host] if _is_ours(record) and record.tag not in full]
+    still_linked: set[str] = set()
+    # Start with the stores whose notes can link to the others' files: a release that stays there keeps its copies.
+    for store in sorted(releases, key=lambda store: not row_of(store).links_to_other_stores):
+        row = row_of(store)
+        ours = [info for info in releases[store] if _is_ours(info) and info.tag not in full_tags]
         if not ours:
-            log.info("%s has no prerelease that pkg made", host.label)
-        expired = _expired(ours, request.keep or 1, age, now)
-        if scheme_of(host) == "github":
-            # One at a time, so that each release's files are examined just before it is deleted.
-            gone = [each for record in expired for each in _delete(host, [record], access.patience, request.dry_run)]
-            on_github |= {record.tag for record in set(ours).difference(gone)}
-        else:
-            doomed = [record for record in expired if record.withdrawn or record.tag not in on_github]
-            gone = _delete(host, doomed, access.patience, request.dry_run)
-        pruned += [Pruned(tag=record.tag, destination=host.label, published=record.published) for record in gone]
+            log.info("%s has no prerelease that pkg made", store.label)
+        expired = _find_expired(ours, request.keep or 1, age, now)
+        if not row.links_to_other_stores:
+            expired = [info for info in expired if info.withdrawn or info.tag not in still_linked]
+        # Where a deletion takes all files along, each release is examined just before it is deleted.
+        batches = [[info] for info in expired] if row.deletes_whole_releases else [expired]
+        gone = [info for batch in batches for info in _delete(store, batch, access.retry_policy, request.dry_run)]
+        if row.links_to_other_stores:
+            still_linked |= {info.tag for info in set(ours).difference(gone)}
+        pruned += [Pruned(tag=info.tag, destination=store.label, published=info.published) for info in gone]
     return pruned
 
 
-def _delete(host: Host, records: Sequence[Record], patience: Patience, dry_run: bool) -> list[Record]:
-    """Delete the releases that can go without taking other people's files along, and give those."""
-    doomed = []
-    for record in records:
-        if names := patience.retry(partial(host.blocking_files, record)):
+def _delete(
+    store: ReleaseStore, releases: Sequence[ReleaseInfo], retry_policy: RetryPolicy, dry_run: bool
+) -> list[ReleaseInfo]:
+    """Delete the releases that can be deleted without losing other people's files, and return those."""
+    deletable = []
+    for info in releases:
+        if names := retry_policy.retry(partial(store.find_blocking_files, info)):
             reason = f"deleting it would delete files that pkg has no record of publishing: {', '.join(names)}"
-            log.warning("%s stays on %s, because %s", record.tag, host.label, reason)
+            log.warning("%s stays on %s, because %s", info.tag, store.label, reason)
         else:
-            doomed.append(record)
-    # A GitHub release that holds other people's files was reported above, and is not deleted at all.
-    if dry_run and scheme_of(host) != "github":
-        for record in doomed:
-            patience.retry(partial(_warn_of_files_that_would_stay, host, record))
+            deletable.append(info)
+    # Where only whole releases can be deleted, one with other people's files was reported above and stays.
+    if dry_run and not row_of(store).deletes_whole_releases:
+        for info in deletable:
+            retry_policy.retry(partial(_warn_of_files_that_would_stay, store, info))
     done = 0
 
     def delete_the_rest() -> None:
         nonlocal done
-        for record in host.delete(doomed[done:]):
-            log.info("removed %s from %s", record.tag, host.label)
+        for info in store.delete_releases(deletable[done:]):
+            log.info("removed %s from %s", info.tag, store.label)
             done += 1
 
-    if doomed and not dry_run:
-        # Each deleted release earns another attempt, so that a long backlog outlasts many small faults.
-        patience.retry(delete_the_rest, lambda: done)
-    return doomed
+    if deletable and not dry_run:
+        # Each deleted release allows one more retry, so that a long backlog survives many faults.
+        retry_policy.retry(delete_the_rest, lambda: done)
+    return deletable
 
 
-def _warn_of_files_that_would_stay(host: Host, record: Record) -> None:
-    if names := foreign_files(host, host.inventory(record.tag, ())):
-        log.warning("%s in %s would keep what pkg did not publish: %s", record.tag, host.label, ", ".join(names))
+def _warn_of_files_that_would_stay(store: ReleaseStore, info: ReleaseInfo) -> None:
+    if names := find_foreign_files(store, store.read_inventory(info.tag, ())):
+        log.warning("%s in %s would keep what pkg did not publish: %s", info.tag, store.label, ", ".join(names))
 
 
-def _expired(records: Sequence[Record], keep: int, age: timedelta, now: datetime) -> list[Record]:
-    """Those that are older than `age` and were built before `keep` public ones, the oldest first."""
+def _find_expired(releases: Sequence[ReleaseInfo], keep: int, age: timedelta, now: datetime) -> list[ReleaseInfo]:
+    """The releases that are older than `age` and have at least `keep` newer published builds, oldest first."""
     found = []
     newer = 0
-    for record in sorted(records, key=_build_order, reverse=True):
-        # An unfinished one may be another job's, which is still at work.
-        least = age if record.published else max(age, _UPLOADING_AT_MOST)
-        is_old = not least or now - (record.published or _built(record)) > least
-        if record.withdrawn or (newer >= keep and is_old):
-            found.append(record)
-        newer += record.published is not None and not record.withdrawn
+    for info in sorted(releases, key=_build_order, reverse=True):
+        # Another job may still be uploading an unfinished release.
+        least = age if info.published else max(age, _UPLOADING_AT_MOST)
+        is_old = not least or now - (info.published or _built(info)) > least
+        if info.withdrawn or (newer >= keep and is_old):
+            found.append(info)
+        newer += info.published is not None and not info.withdrawn
     return found[::-1]
 
 
-def _build_order(record: Record) -> tuple[datetime, datetime, str]:
-    """The order of a site's pages and `latest.json`, in which a late rerun of an old build is still old."""
-    return _built(record), record.published or datetime.min.replace(tzinfo=UTC), record.tag
+def _build_order(info: ReleaseInfo) -> tuple[datetime, datetime, str]:
+    """Order by build time, as a site's pages do, so that a late rerun of an old build still counts as old."""
+    return _built(info), info.published or datetime.min.replace(tzinfo=UTC), info.tag
 
 
-def _built(record: Record) -> datetime:
-    assert record.stamp
-    return record.stamp.time
+def _built(info: ReleaseInfo) -> datetime:
+    assert info.stamp
+    return info.stamp.time
 
 
-def _is_ours(record: Record) -> bool:
-    """One that somebody has given another tag is theirs now."""
-    return record.stamp is not None and record.tag == record.stamp.tag and not record.rolling
+def _is_ours(info: ReleaseInfo) -> bool:
+    """Whether `pkg` made the release under its stamp's tag. Rolling and retagged releases are never pruned."""
+    return info.stamp is not None and info.tag == info.stamp.tag and not info.rolling
 
 
-def _records(host: Host) -> list[Record]:
-    return list(host.records())
+def _list_releases(store: ReleaseStore) -> list[ReleaseInfo]:
+    return list(store.list_releases())
 
 
-def _age(text: str) -> timedelta:
+def _parse_age(text: str) -> timedelta:
     match = re.fullmatch(r"([0-9]{1,6})\s*([a-z]+?)s?", text.strip().lower())
     if not match or match[2] not in _HOURS:
         raise UsageError(f"`{text}` is not an age", hint="write hours, days or weeks: 12h, 30d, 2w")

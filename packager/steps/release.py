@@ -1,4 +1,4 @@
-"""Publish a build: check every destination, store the files, and make the GitHub release public last."""
+"""Publish a build: check every destination, upload the files, and only then make the release public."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -7,42 +7,39 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
 from packager.core.errors import PkgError, UsageError
-from packager.core.file_names import typed_path
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest
 from packager.core.text import read_text
+from packager.destinations.connect import connect
+from packager.destinations.options import ReleaseRequest
+from packager.destinations.table import row_of
 from packager.publish.asset import Asset
-from packager.publish.connect import connect
 from packager.publish.delivery import Delivery, PublishedFile
-from packager.publish.destination import Destination, Host, Release, ReleaseField, Stored, scheme_of
-from packager.publish.host_delivery import HostDelivery, HostTerms
+from packager.publish.destination import Destination, Release, ReleaseField, StoredFile
 from packager.publish.notes import Notes
-from packager.sign.keys import load_signing_key
-from packager.steps.releasing.changes import changes_before
+from packager.publish.release_store import ReleaseStore
+from packager.publish.store_delivery import StoreDelivery, StoreSettings
+from packager.signatures.keys import load_signing_key
+from packager.steps.releasing.assets_for import assets_for
+from packager.steps.releasing.changes import find_changes
 from packager.steps.releasing.checksums import ChecksumSigner
-from packager.steps.releasing.files import gather
+from packager.steps.releasing.files import gather_files
 from packager.steps.releasing.full_release import require_final_files, require_new_version
-from packager.steps.releasing.naming import continued, is_timed_by_clock, name_release, recent_records
-from packager.steps.releasing.request import ReleaseRequest
-from packager.steps.releasing.shares import share_of
+from packager.steps.releasing.naming import is_timed_by_clock, list_recent_releases, name_release, resume_earlier_run
 
-__all__ = ["PublishedFile", "ReleaseRequest", "Released", "connected", "publish", "release"]
+__all__ = ["PublishedFile", "ReleaseRequest", "Released", "connect_all", "publish", "release"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
-
-_EASIEST_TO_UNDO_FIRST = ("maven-bundle", "dir", "azure", "github", "maven", "nuget", "pypi")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Released:
     tag: str
     url: str | None
-    """GitHub's, else that of another destination. None for a dry run."""
+    """The URL at the destination that finishes last, which is GitHub if that is one. None for a dry run."""
     stamp: Stamp
     assets: tuple[PublishedFile, ...]
 
@@ -50,8 +47,8 @@ class Released:
 def release(request: ReleaseRequest, stamp: StampRequest | None = None) -> Released:
     """Publish files. A second call finishes an interrupted release, and changes nothing in a finished one."""
     if not (request.files or request.folders):
-        request = msgspec.structs.replace(request, folders=("dist",))
-    return publish(request, stamp or StampRequest(), connected(request))
+        request = replace(request, folders=("dist",))
+    return publish(request, stamp or StampRequest(), connect_all(request))
 
 
 def publish(
@@ -62,92 +59,103 @@ def publish(
 ) -> Released:
     """As `release`, but a request without files or folders makes a release that has only notes."""
     named, deliveries = _plan(request, stamp, destinations, overwrite)
-    _each(lambda delivery: delivery.check(), deliveries)
+    _map_collecting_errors(lambda delivery: delivery.check(), deliveries)
     url = None if request.dry_run else _deliver(deliveries)
-    assets = tuple(file for delivery in deliveries for file in delivery.receipt())
+    assets = tuple(file for delivery in deliveries for file in delivery.published_files())
     return Released(tag=named.tag, url=url, stamp=named.stamp, assets=assets)
 
 
-def connected(request: ReleaseRequest, *known: Destination) -> list[Destination]:
-    """The destinations in the order of writing, each with its credentials at hand. `known` ones are used again."""
-    request.require_sense()
-    named = _each(partial(connect, access=request.access(request.index_url)), request.to)
+def connect_all(request: ReleaseRequest, *known: Destination) -> list[Destination]:
+    """The request's destinations in the order of writing. A `known` one is used in place of a new one like it.
+
+    This reads all credentials and sends no request, so it can be called early to find a missing token.
+    """
+    request.validate()
+    named = _map_collecting_errors(partial(connect, access=request.access(request.index_url)), request.to)
     destinations = list({destination.label: destination for destination in (*named, *known)}.values())
     if request.draft:
-        for registry in (each for each in destinations if not isinstance(each, Host)):
+        for registry in (each for each in destinations if not row_of(each).keeps_releases):
             log.warning("%s has no drafts: it gets its files when you run this without --draft", registry.label)
-        destinations = [each for each in destinations if isinstance(each, Host)]
+        destinations = [each for each in destinations if row_of(each).keeps_releases]
     if not destinations:
         raise UsageError("none of the destinations can hold a draft", hint="leave out --draft")
-    return sorted(destinations, key=lambda each: _EASIEST_TO_UNDO_FIRST.index(scheme_of(each)))
+    return sorted(destinations, key=lambda each: row_of(each).order)
 
 
 def _plan(
     request: ReleaseRequest,
-    asked: StampRequest,
+    stamp_request: StampRequest,
     destinations: Sequence[Destination],
     overwrite: frozenset[ReleaseField],
 ) -> tuple[Release, list[Delivery]]:
-    patience = request.access().patience
-    key = load_signing_key(None if request.key is None else typed_path(request.key))
-    text = None if request.notes_file is None else _own_notes(typed_path(request.notes_file))
-    gathered = gather(request.files, request.folders)
+    """Read the files, name the release, and prepare a delivery for each destination. Writes nothing."""
+    retry_policy = request.access().retry_policy
+    key = load_signing_key(request.key)
+    text = None if request.notes_file is None else _read_notes(request.notes_file)
+    gathered = gather_files(request.files, request.folders)
     manifests = list(gathered.manifests.values())
-    named = replace(name_release(request, asked, manifests), overwrite=overwrite)
+    named = replace(name_release(request, stamp_request, manifests), overwrite=overwrite)
     require_final_files(named, gathered.assets)
-    linked = any(scheme_of(each) == "azure" for each in destinations)
-    share = partial(share_of, assets=gathered.assets, named=named, split=request.split, linked=linked)
-    shares = dict(zip(destinations, _each(share, destinations), strict=True))
+    linked = any(row_of(each).serves_large_files for each in destinations)
+    select = partial(assets_for, assets=gathered.assets, release=named, split=request.split, linked=linked)
+    assets_by_destination = dict(zip(destinations, _map_collecting_errors(select, destinations), strict=True))
 
-    hosts = [each for each in destinations if isinstance(each, Host)]
-    records = {host: patience.retry(partial(recent_records, host)) for host in hosts}
-    if is_timed_by_clock(asked, manifests) and not named.rolling:
-        earlier = (patience.retry(partial(continued, named, host, records[host], shares[host])) for host in hosts[::-1])
+    stores = [each for each in destinations if isinstance(each, ReleaseStore)]
+    releases = {store: retry_policy.retry(partial(list_recent_releases, store)) for store in stores}
+    if is_timed_by_clock(stamp_request, manifests) and not named.rolling:
+        earlier = (
+            retry_policy.retry(partial(resume_earlier_run, named, store, releases[store], assets_by_destination[store]))
+            for store in stores[::-1]
+        )
         named = next(filter(None, earlier), named)
-    _each(lambda host: patience.retry(partial(require_new_version, named, host)), hosts)
+    _map_collecting_errors(lambda store: retry_policy.retry(partial(require_new_version, named, store)), stores)
 
+    changes = None
+    if stores and text is None:
+        changes = find_changes(named, releases[stores[-1]], stamp_request.source or Path())
     deliveries: list[Delivery] = []
-    changes = changes_before(named, records[hosts[-1]], asked.source or Path()) if hosts and text is None else None
-    terms = HostTerms(
+    settings = StoreSettings(
         clobber=request.clobber,
         notes=Notes(text=text, changes=changes),
-        sign_checksums=ChecksumSigner(gathered.signed_lists, key).signatures,
-        whole_files=lambda: _unlinked(gathered.assets) if request.split else _azure_files(deliveries),
+        sign_checksums=ChecksumSigner(gathered.signed_lists, key).sign,
+        whole_files=lambda: _without_urls(gathered.assets) if request.split else _linkable_files(deliveries),
     )
-    for destination, assets in shares.items():
-        if isinstance(destination, Host):
-            deliveries.append(HostDelivery(destination, named, assets, patience, terms))
+    for destination, assets in assets_by_destination.items():
+        limits = row_of(destination).limits
+        if isinstance(destination, ReleaseStore):
+            deliveries.append(StoreDelivery(destination, limits, named, assets, retry_policy, settings))
         else:
-            deliveries.append(Delivery(destination, named, assets, patience))
+            deliveries.append(Delivery(destination, limits, named, assets, retry_policy))
     return named, deliveries
 
 
-def _own_notes(path: Path) -> str:
+def _read_notes(path: Path) -> str:
     text = read_text(path).strip("\n")
     if not text.strip():
         log.warning("%s is empty, so the release has no notes", path)
     return text
 
 
-def _unlinked(assets: Sequence[Asset]) -> list[Stored]:
-    return [Stored(name=asset.name, url="", size=asset.size, sha256=asset.sha256) for asset in assets]
+def _without_urls(assets: Sequence[Asset]) -> list[StoredFile]:
+    return [StoredFile(name=asset.name, url="", size=asset.size, sha256=asset.sha256) for asset in assets]
 
 
-def _azure_files(deliveries: Sequence[Delivery]) -> list[Stored]:
-    hosts = (each for each in deliveries if isinstance(each, HostDelivery))
-    return next((each.published for each in hosts if scheme_of(each.destination) == "azure"), [])
+def _linkable_files(deliveries: Sequence[Delivery]) -> list[StoredFile]:
+    """The files, with their URLs, in the first store that other stores' notes may link to."""
+    stores = (each for each in deliveries if isinstance(each, StoreDelivery))
+    return next((each.published for each in stores if row_of(each.destination).serves_large_files), [])
 
 
 def _deliver(deliveries: Sequence[Delivery]) -> str:
     for delivery in deliveries:
-        delivery.store()
-    # Registries, then hosts, and GitHub at the very end.
-    last = sorted(deliveries, key=lambda each: isinstance(each.destination, Host))
-    return [delivery.finish() for delivery in last][-1]
+        delivery.upload()
+    # Finish registries before stores, so that a release is announced only when its packages can be installed.
+    in_order = sorted(deliveries, key=lambda each: row_of(each.destination).keeps_releases)
+    return [delivery.finish() for delivery in in_order][-1]
 
 
-def _each(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The result for every item, or one error with the problems of all."""
+def _map_collecting_errors(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `action` to every item. If some fail, raise one error that reports them all."""
     results = []
     errors = []
     for item in items:

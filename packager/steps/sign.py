@@ -16,16 +16,18 @@ from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 from packager.model.manifest import Manifest, read_manifest
-from packager.sign.detached import DetachedSigner, sign_detached
-from packager.sign.digests import require_as_packaged, require_current_sboms
-from packager.sign.keys import KEY_VARIABLE, load_signing_key
-from packager.sign.program import Signer
-from packager.sign.provenance import current_run, provenance, provenance_name
-from packager.sign.signers import load_signers
-from packager.sign.transaction import SigningTransaction
+from packager.signatures.detached import DetachedSigner, sign_detached
+from packager.signatures.digests import require_as_packaged, require_current_sboms
+from packager.signatures.key_text import KEY_VARIABLE
+from packager.signatures.keys import load_signing_key
+from packager.signatures.options import SignerOptions, SignRequest
+from packager.signatures.program import Signer
+from packager.signatures.provenance import current_run, provenance, provenance_name
+from packager.signatures.signers import load_signers
+from packager.signatures.transaction import SigningTransaction
 
 if TYPE_CHECKING:
-    from packager.sign.openpgp import SigningKey
+    from packager.signatures.openpgp import SigningKey
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +48,12 @@ class Signers:
     detached: Sequence[DetachedSigner]
 
 
-def sign_folder(
-    folder: Path, key_file: Path | None = None, profiles: Sequence[str] = (), stamp: StampRequest | None = None
-) -> Signed:
-    """Sign with the OpenPGP key (`key_file`, else `PKG_SIGNING_KEY`) and with `profiles`. A failure changes nothing."""
-    signers = ready_signers(key_file, profiles)
+def sign(request: SignRequest) -> Signed:
+    """Sign with the OpenPGP key and with the profiles. A failure changes nothing."""
+    folder, signers = request.folder, ready_signers(request)
     read_manifest(folder)  # Opening a folder that is not there would make it.
     with open_output_folder(folder) as output, scratch_folder() as scratch:
-        taken = _stamp(output.manifest, stamp or StampRequest())
+        taken = _stamp(output.manifest, request.stamp)
         transaction = SigningTransaction(output, scratch)
         _require_signable(folder, output.manifest)
         transaction.manifest = replace(transaction.manifest, stamp=taken)
@@ -71,10 +71,10 @@ def sign_folder(
     )
 
 
-def ready_signers(key_file: Path | None, profiles: Sequence[str]) -> Signers:
+def ready_signers(options: SignerOptions) -> Signers:
     """Refuse a key or a profile that cannot sign. A caller with long work to do first may ask early."""
-    outside = load_signers(profiles, stages=("package", "detached"))
-    key = load_signing_key(key_file)
+    outside = load_signers(options.profiles, stages=("package", "detached"))
+    key = load_signing_key(options.key)
     if not key and not outside:
         raise PkgError("there is no key to sign with", hint=f"give --key FILE or --with PROFILE, or set {KEY_VARIABLE}")
     detached: list[DetachedSigner] = [key] if key else []
@@ -117,7 +117,7 @@ def _warn_of_subkey(folder: Path, manifest: Manifest, key: "SigningKey") -> None
 
 
 def _sign_packages(transaction: SigningTransaction, signer: Signer) -> None:
-    from packager.sign import sbom
+    from packager.signatures import sbom
 
     artifacts = {artifact.name: artifact for artifact in transaction.manifest.published}
     packages = [

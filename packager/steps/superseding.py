@@ -15,9 +15,10 @@ from pathlib import Path
 
 from packager.containers.inputs import resolve_inputs, split_platform
 from packager.core.sidecars import SBOM_SUFFIX
-from packager.model.companions import packages_of
+from packager.ecosystems.companions import packages_of
+from packager.ecosystems.table import ecosystem_of
 from packager.model.manifest import Artifact, Maker, Manifest
-from packager.model.output import OutputSpec
+from packager.model.output_spec import OutputSpec
 
 log = logging.getLogger(__name__)
 
@@ -132,15 +133,12 @@ def _warn_of_overlaps(kept: Sequence[Artifact], new: Sequence[Artifact]) -> None
 
 
 def _targets(artifacts: Iterable[Artifact]) -> set[tuple[str, ...]]:
-    """The kind, package name and platform of each package, and for a wheel its Python and ABI tags.
+    """The kind, platform and `Ecosystem.rerun_key` of each package.
 
     Packages of two runs are matched by these, because their file names change with the version.
     """
     targets = set()
     for package in (each for each in artifacts if each.belongs_to is None):
-        # An archive has no package name, and its file name may change with every stamp.
-        file_name = "" if package.kind == "archive" else package.name
-        name = package.coordinates.name if package.coordinates else file_name
-        python_tags = package.name.split("-")[-3:-1] if package.kind == "wheel" else []
-        targets |= {(package.kind, name, platform, *python_tags) for platform in package.platforms or [""]}
+        key = ecosystem.rerun_key(package) if (ecosystem := ecosystem_of(package.kind)) else (package.name,)
+        targets |= {(package.kind, platform, *key) for platform in package.platforms or [""]}
     return targets

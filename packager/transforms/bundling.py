@@ -11,9 +11,10 @@ from packager.core.file_names import file_name, folder_of, is_symbols
 from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import BinaryIndex, PlacedBinary, joined, lookup_name, places_for
 from packager.linking.package_view import PackageView
+from packager.model.entry import Entry
 from packager.model.links import resolve_links
 from packager.model.policy import Policy
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ def bundle(tree: Tree, donors: Sequence[Tree], policy: Policy) -> Tree:
     # Each round looks only at the libraries that the last one has brought.
     while importers:
         copies = {
-            (path, donor.blob.sha256): donor.at(path)
+            (path, donor.blob.sha256): _copy(donor, path, importer)
             for importer, need in _lacking(importers, present, policy)
             if (donor := stock.supply(importer, need))
             and ((path := _destination(importer, need)), donor.blob.sha256) not in placed
@@ -47,6 +48,13 @@ def bundle(tree: Tree, donors: Sequence[Tree], policy: Policy) -> Tree:
             hint="bundle from the one folder or file that belongs to this build",
         )
     return replace(tree, entries=(*tree.entries, *placed.values()))
+
+
+def _copy(donor: Entry, path: str, importer: PlacedBinary) -> Entry:
+    """A library that runs on any system is for the platform of the binary that imports it."""
+    if not donor.blob.native[0].any_system:
+        return donor.at(path)
+    return replace(donor.at(path), blob=donor.blob.for_platforms([importer.binary.platform]))
 
 
 def _lacking(

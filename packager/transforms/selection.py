@@ -5,33 +5,34 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from packager.checks.runner import refuse_on
+from packager.checks.refusal import refuse_on
 from packager.checks.structure import links_out_of
 from packager.checks.unexamined import unread_inputs
-from packager.core.file_names import file_name, is_litter, matches, package_path
+from packager.core.file_names import JAVA_DOMAIN, file_name, is_litter, matches, package_path
 from packager.core.finding import Finding
-from packager.ecosystems.shared.naming import JAVA_DOMAIN
+from packager.core.rule_ids import RuleId
 from packager.model.blob import Blob
+from packager.model.format import Format
 from packager.model.layout import recognise
-from packager.model.output import OutputSpec
+from packager.model.output_spec import OutputSpec
+from packager.model.policy import Policy
 from packager.model.tree import Tree
 
 log = logging.getLogger(__name__)
 
-_PACKAGES = ("jar", "wheel", "nupkg")
 # An archive that holds only one of these has no top folder: they start install trees and Java packages.
 _CONTENT_FOLDER = re.compile(
     rf"bin|lib(?:s|32|64)?|include|share|runtimes|natives?|jni|META-INF|{JAVA_DOMAIN}", re.IGNORECASE
 )
 
 
-def select(scanned: Sequence[Tree], output: OutputSpec) -> tuple[list[Tree], list[Finding]]:
+def select(scanned: Sequence[Tree], output: OutputSpec, target: Format) -> tuple[list[Tree], list[Finding]]:
     """The trees that have something left to package, and findings for empty inputs and links that lead out of one.
 
     Raises if an input could not be read, before a planner can fail for the lack of what it holds.
     """
-    trees = [_without_top_folder(_without_litter(tree), output) for tree in scanned]
-    empty = [tree for tree in trees if not tree.entries and tree.kind not in _PACKAGES]
+    trees = [_without_top_folder(_without_litter(tree), target) for tree in scanned]
+    empty = [tree for tree in trees if not tree.entries and not tree.format.is_package]
     _warn_of_idle_rules(trees, output)
     chosen = [_chosen(tree, output) for tree in trees]
     # An archive that was opened goes with the entry that it was opened from.
@@ -41,12 +42,12 @@ def select(scanned: Sequence[Tree], output: OutputSpec) -> tuple[list[Tree], lis
         for tree in chosen
         if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, output.exclude)))
     ]
-    _refuse_unread(kept, output)
+    _refuse_unread(kept, output.expect, target)
     excluded = " but those that --exclude names" if output.exclude else ""
     message = f"this input holds no files{excluded}; did the job that fills it fail?"
-    findings = [Finding.error("missing-platform", tree.origin, message) for tree in empty]
+    findings = [Finding.error(RuleId.MISSING_PLATFORM, tree.origin, message) for tree in empty]
     findings += [replace(finding, package=tree.name) for tree in kept for _, finding in links_out_of(tree)]
-    if output.kind != "archive":
+    if target.is_package:
         kept = [tree for tree in map(_without_links_out, kept) if tree.entries]
     return kept, findings
 
@@ -57,14 +58,14 @@ def _without_links_out(tree: Tree) -> Tree:
     return replace(tree, entries=tuple(each for each in tree.entries if each.path not in outside)) if outside else tree
 
 
-def _refuse_unread(trees: Sequence[Tree], output: OutputSpec) -> None:
+def _refuse_unread(trees: Sequence[Tree], policy: Policy, target: Format) -> None:
     """Data, static libraries and programs may be packaged as they are, and an archive carries all that a folder has."""
     errors = [
         finding
-        for tree, finding in unread_inputs(trees, in_folders=output.kind != "archive")
-        if tree.kind != "file" or _is_only_a_container(tree.entries[0].blob)
+        for tree, finding in unread_inputs(trees, in_folders=target.is_package)
+        if tree.container != "file" or _is_only_a_container(tree.entries[0].blob)
     ]
-    refuse_on(output.expect.without_allowed(errors), output.expect)
+    refuse_on(policy.without_allowed(errors), policy)
 
 
 def _is_only_a_container(blob: Blob) -> bool:
@@ -76,9 +77,9 @@ def _without_litter(tree: Tree) -> Tree:
     return replace(tree, entries=entries, folders=tuple(folder for folder in tree.folders if not is_litter(folder)))
 
 
-def _without_top_folder(tree: Tree, output: OutputSpec) -> Tree:
+def _without_top_folder(tree: Tree, target: Format) -> Tree:
     """An archive of one folder stands for that folder."""
-    if tree.kind not in ("zip", "tar") or not tree.entries:
+    if not tree.is_plain_archive or not tree.entries:
         return tree
     top = tree.entries[0].path.partition("/")[0]
     paths = [*(entry.path for entry in tree.entries), *tree.folders]
@@ -86,8 +87,8 @@ def _without_top_folder(tree: Tree, output: OutputSpec) -> Tree:
         return tree
     if not all(path.startswith(f"{top}/") for path in paths):
         return tree
-    if output.kind == "jar" and recognise(paths) and not recognise(path[len(top) + 1 :] for path in paths):
-        return tree  # The loader's own, such as `linux` in `linux/x64/org/lwjgl`.
+    if target.follows_layout and recognise(paths) and not recognise(path[len(top) + 1 :] for path in paths):
+        return tree  # The folder is part of the loader's path, such as `linux` in `linux/x64/org/lwjgl`.
     return replace(
         tree,
         name=top,
@@ -98,7 +99,7 @@ def _without_top_folder(tree: Tree, output: OutputSpec) -> Tree:
 
 def _chosen(tree: Tree, output: OutputSpec) -> Tree:
     # A finished package needs its classes and metadata, so `include` picks packages but nothing inside them.
-    include = () if tree.kind in _PACKAGES else _for_tree(output.include, tree)
+    include = () if tree.format.is_package else _for_tree(output.include, tree)
     exclude = _for_tree(output.exclude, tree)
     if not include and not exclude:
         return tree

@@ -13,7 +13,7 @@ from packager.binaries.export_trie import exported_names
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.read import read_binaries
 from packager.binaries.region import Region
-from tests.binaries.samples import SMALL_BINARIES, slices
+from tests.support.binaries import SMALL_BINARIES, slices
 from tests.support.cli import pkg
 from tests.support.files import write_tree, write_zip
 

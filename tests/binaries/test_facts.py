@@ -7,7 +7,8 @@ import pytest
 
 from packager.binaries.facts import Binary, Cuda, Need
 from packager.core.platforms import Platform
-from tests.binaries.samples import (
+from tests.support import real
+from tests.support.binaries import (
     JNA,
     SQLITE,
     binaries_in,
@@ -19,7 +20,6 @@ from tests.binaries.samples import (
     slices,
     universal,
 )
-from tests.support import real
 from tests.support.compiled import TARGETS, library
 from tests.support.tools import run
 

@@ -9,8 +9,8 @@ import pytest
 
 from packager.binaries.facts import version_key
 from tests.binaries import oracles
-from tests.binaries.samples import JNA, SQLITE, binaries_in, slices
 from tests.support import real
+from tests.support.binaries import JNA, SQLITE, binaries_in, slices
 from tests.support.cli import pkg
 from tests.support.tools import run
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from packager.core.errors import UsageError
-from packager.core.rule_ids import RULES
+from packager.core.options import parse_options
+from packager.core.rule_ids import RuleId
 from packager.model.policy import Policy
-from tests.checks.packages import core, folder, jar, onnxruntime, said, user, wheel
 from tests.support.cli import pkg
 from tests.support.files import write_zip
+from tests.support.packages import core, folder, jar, onnxruntime, said, user, wheel
 from tests.support.tools import ROOT
 
 
@@ -129,16 +130,16 @@ def test_allow_takes_a_rule_and_a_glob(allow, left):
 
 
 @pytest.mark.parametrize(
-    ("field", "reader", "spellings"),
+    ("field", "spellings"),
     [
-        ("glibc", "oldest_glibc", ["2.28", " 2_28 ", "glibc 2.28", "GLIBC_2.28", "'2.28'"]),
-        ("cuda", "cuda_version", ["12", 12, "12.x", "CUDA12"]),
-        ("cuda_archs", "gpu_targets", ["75-real;86-virtual", "sm_75, compute_86", "'7.5-REAL 8.6-virtual;'"]),
-        ("max_size", "size_limit", ["250MB", "250 mb", "0.25G", 250_000_000]),
+        ("glibc", ["2.28", " 2_28 ", "glibc 2.28", "GLIBC_2.28", "'2.28'"]),
+        ("cuda", ["12", 12, "12.x", "CUDA12"]),
+        ("cuda_archs", ["75-real;86-virtual", "sm_75, compute_86", "'7.5-REAL 8.6-virtual;'"]),
+        ("max_size", ["250MB", "250 mb", "0.25G", 250_000_000]),
     ],
 )
-def test_a_value_means_the_same_however_it_is_typed(field, reader, spellings):
-    first, *others = (getattr(Policy(**{field: each}), reader)() for each in spellings)
+def test_a_value_means_the_same_however_it_is_typed(field, spellings):
+    first, *others = (getattr(parse_options(Policy, {field: each}), field) for each in spellings)
     assert first
     assert others == [first] * len(others)
 
@@ -161,5 +162,5 @@ def test_a_typo_is_refused_before_any_input_is_read(values, hint):
 
 def test_the_manual_gives_each_rule_with_its_cause_and_its_cure():
     sections = re.split(r"(?m)^### `([\w-]+)`$", (ROOT / "docs" / "rules.md").read_text(encoding="utf-8"))
-    assert tuple(sections[1::2]) == RULES
+    assert tuple(sections[1::2]) == tuple(RuleId)
     assert all("**Cause.**" in text and "**Cure.**" in text for text in sections[2::2])

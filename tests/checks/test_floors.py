@@ -9,9 +9,10 @@ import pytest
 
 from packager.containers.scan import Scanner
 from packager.ecosystems.python.platform_tag import compute_platform_tag, tag_is_true
-from tests.binaries.samples import universal
-from tests.checks.packages import core, folder, for_musl, jar, needing, said, user, versioned, wheel
+from packager.ecosystems.table import known_formats
+from tests.support.binaries import universal
 from tests.support.compiled import library
+from tests.support.packages import core, folder, for_musl, jar, needing, said, user, versioned, wheel
 from tests.support.real import cached
 from tests.support.tools import run
 
@@ -21,7 +22,7 @@ def for_macos(version, arch="arm64"):
 
 
 def tag_of(files):
-    with Scanner() as scanner:
+    with Scanner(known_formats()) as scanner:
         (tree,) = scanner.scan([str(folder(files))])
     return compute_platform_tag(tree.entries)
 
@@ -142,7 +143,7 @@ EARNED = {
 @pytest.mark.parametrize("tag", EARNED)
 def test_the_earned_tag_is_true_and_a_wider_one_is_not(tag):
     make, false_tag = EARNED[tag]
-    with Scanner() as scanner:
+    with Scanner(known_formats()) as scanner:
         (tree,) = scanner.scan([str(folder({"libcore.so": make()}))])
     assert compute_platform_tag(tree.entries) == tag
     assert tag_is_true(tag, tree.entries)

@@ -3,8 +3,8 @@
 import pytest
 
 from packager.checks.variants import VariantName
-from tests.checks.packages import core, folder, jar, said, user, with_gpu_code
 from tests.support.compiled import library
+from tests.support.packages import core, folder, jar, said, user, with_gpu_code
 
 ERROR, WARNING = {"error cuda-arch-missing"}, {"warning cuda-arch-missing"}
 RECORD = (

@@ -5,10 +5,10 @@ import struct
 
 import pytest
 
-from packager.steps.check import check
-from tests.checks.packages import NATIVE, core, folder, jar, nupkg, onnxruntime, said, tarball, user
+from packager import check
 from tests.support.compiled import library
 from tests.support.files import write_zip
+from tests.support.packages import NATIVE, core, folder, jar, nupkg, onnxruntime, said, tarball, user
 
 
 def test_an_executable_stack_is_a_warning_that_names_the_flag():

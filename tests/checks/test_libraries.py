@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.checks.packages import NATIVE, core, folder, jar, onnxruntime, said, user
 from tests.support.compiled import library
+from tests.support.packages import NATIVE, core, folder, jar, onnxruntime, said, user
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1234\n"
 

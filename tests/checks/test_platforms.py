@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
-from tests.binaries.samples import universal
-from tests.checks.packages import NATIVE, core, folder, for_musl, jar, needing, nupkg, onnxruntime, said, user, wheel
+from tests.support.binaries import universal
 from tests.support.compiled import library
 from tests.support.files import write_zip
+from tests.support.packages import NATIVE, core, folder, for_musl, jar, needing, nupkg, onnxruntime, said, user, wheel
 
 THREE = ("linux-x64,osx-arm64,win-x64",)
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.checks.packages import said
 from tests.support import real
+from tests.support.packages import said
 
 WHEELS = [
     *(("onnxruntime==1.23.2", tag) for tag in real.ONNXRUNTIME_WHEEL_TAGS.values()),

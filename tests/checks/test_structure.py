@@ -8,24 +8,25 @@ from pathlib import Path
 import pytest
 
 from packager.checks.runner import check_plans, check_size
+from packager.model.entry import Entry
 from packager.model.plan import Plan
 from packager.model.policy import Policy
-from packager.model.tree import Entry, Tree
-from tests.checks.packages import Said, core, folder, jar, said, tarball, user, wheel
+from packager.model.tree import Tree
 from tests.support.cli import pkg
 from tests.support.files import read_zip, write_zip
+from tests.support.packages import Said, core, folder, jar, said, tarball, user, wheel
 from tests.support.real import cached
 from tests.support.tools import run
 
 
 def plan(*entries):
-    return Plan(tree=Tree(name="out.zip", kind="zip", entries=entries), kind="archive")
+    return Plan(tree=Tree(name="out.zip", container="zip", entries=entries), kind="archive")
 
 
 def test_different_bytes_for_one_path_conflict_and_equal_ones_do_not():
     first, same, other = (Entry.made("a.txt", text) for text in ("one", "one", "two"))
-    Said(check_plans([plan(first, other)], Policy())).only("error conflict", "a.txt: differs in")
-    assert check_plans([plan(first, same)], Policy()) == []
+    Said(check_plans([plan(first, other)], Policy(), [])).only("error conflict", "a.txt: differs in")
+    assert check_plans([plan(first, same)], Policy(), []) == []
 
 
 def test_backslashes_fail_a_jar_and_are_read_past_in_a_zip():
@@ -122,7 +123,7 @@ def test_the_limit_is_for_each_package_and_not_for_their_folder():
 
 
 def test_a_written_plan_is_held_to_the_limit():
-    planned, expect = plan(Entry.made("a.txt", "one")), Policy(max_size="1 kB")
+    planned, expect = plan(Entry.made("a.txt", "one")), Policy(max_size=1000)
     Said(check_size("out.zip", 1001, planned, expect)).only("error too-large", "a.txt")
     assert check_size("out.zip", 1000, planned, expect) == []
 

@@ -10,13 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from packager import check, diff, inspect
 from packager.core import limits
-from packager.steps.check import check
-from packager.steps.diff import diff
-from packager.steps.inspect import inspect
-from tests.checks.packages import core, folder, jar, said, tarball, wheel
 from tests.support.cli import pkg
 from tests.support.files import read_zip, write_tree, write_zip, zip_bytes
+from tests.support.packages import core, folder, jar, said, tarball, wheel
 from tests.support.tools import run
 
 NOISE = random.Random(0).randbytes(4000)

@@ -6,13 +6,12 @@ import shlex
 import tomllib
 from pathlib import Path
 
-import jsonschema
 import pytest
 
-from tests.archives.trees import NAMED
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import read_zip, write_tree
+from tests.support.install_tree import NAMED
 
 CONFIG = """
 inputs = ["drops/*"]
@@ -191,10 +190,13 @@ def test_a_build_releases_unless_told_not_to(repository):
     assert names < set(os.listdir(Path("site", result["release"]["tag"]))) & set(os.listdir("made"))
 
 
+@pytest.mark.slow
 def test_the_schema_takes_what_pkg_takes_and_refuses_a_typo():
+    import jsonschema  # It takes seconds to import.
+
     validator = jsonschema.Draft202012Validator(schema := json.loads(pkg("schema").stdout))
     validator.check_schema(schema)
     for config in (CONFIG, MATRIX, SAVED["one-string-for-a-list"]):
         validator.validate(tomllib.loads(config))
     assert not validator.is_valid(tomllib.loads(WRONG["unknown-key"][0]))
-    assert "platform" in schema["$defs"]["ArchiveOutput"]["properties"]["merge"]["description"]
+    assert "platform" in schema["$defs"]["ArchiveSpec"]["properties"]["merge"]["description"]

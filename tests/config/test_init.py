@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from tests.jars.fixtures import MERGED, write_drops
 from tests.support import paddle
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import read_zip, write_tree
+from tests.support.jars import MERGED, write_drops
 
 
 def test_java_drops_get_a_jar_that_needs_all_of_todays_platforms():

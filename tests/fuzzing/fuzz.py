@@ -31,27 +31,35 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     from packager.containers.unpacking import Unpacker
     from packager.core import file_names, platforms, stamp, templates
     from packager.core.errors import PkgError
+    from packager.core.options import parse_options
     from packager.core.text import decode
+    from packager.destinations.github.marker import read_marker
+    from packager.ecosystems.java.format import JAR
     from packager.ecosystems.java.metadata import pom
     from packager.ecosystems.java.metadata.manifest import JarManifest
     from packager.ecosystems.python.metadata import headers as wheel_metadata
-    from packager.ecosystems.python.platform_tag import promise_of
+    from packager.ecosystems.python.metadata.tags import promise_of
+    from packager.ecosystems.table import format_rules, known_formats
     from packager.linking.package_view import PackageView
     from packager.model.blob import Blob
+    from packager.model.entry import Entry
     from packager.model.manifest import parse_checksum_list
     from packager.model.policy import Policy
-    from packager.model.tree import Entry, Tree, kind_of
-    from packager.publish.github_mark import read_mark
-    from packager.sign.key_text import key_packets
+    from packager.model.tree import Tree
+    from packager.signatures.key_text import key_packets
 
     # `pkg` imports these on first use, which is too late to instrument them.
     for reader in ("elf", "macho", "pe", "xcoff"):
         importlib.import_module(f"packager.binaries.{reader}")
     for reader in ("tar_reader", "zip_reader"):
         importlib.import_module(f"packager.containers.{reader}")
+    for rules in ("dotnet.rules", "java.rules.all", "python.rules.all"):
+        importlib.import_module(f"packager.ecosystems.{rules}")
 
-from tests.binaries import samples
+from tests.support import binaries as samples
 from tests.support.files import zip_bytes
+
+FORMATS = known_formats()
 
 
 def binary(data):
@@ -68,10 +76,10 @@ def archive(name):
     def read(data):
         with tempfile.TemporaryDirectory() as folder, suppress(CorruptError):
             (path := Path(folder, name)).write_bytes(data)
-            for listing in Unpacker(Path(folder)).listings(path, ("jar",), lambda path: False):
+            for listing in Unpacker(Path(folder), FORMATS).listings(path, (JAR,), lambda path: False):
                 for member in listing.members:
                     assert ".." not in member.path.split("/")
-                    digest(member, Path(folder), lambda done: None, exports=False)
+                    digest(member, Path(folder), lambda done: None, FORMATS, exports=False)
 
     return read
 
@@ -115,9 +123,9 @@ def options(data):
         lambda: templates.fill(text, {"name": "lib", "variant": "", "describe": lambda: "v1"}),
         lambda: (platforms.named_in(text), platforms.parse_platforms([text])),
         lambda: (file_names.library_name(text), file_names.matches("lib/x64/libx.so.1", [text]), promise_of(text)),
-        lambda: Policy(cuda_archs=text).validate(),
-        lambda: Policy(glibc=text, macos=text, cuda=text, cudnn=text, max_size=text).validate(),
-        lambda: Policy(allow=(text,)).validate(),
+        lambda: parse_options(Policy, {"cuda_archs": text}),
+        lambda: parse_options(Policy, dict.fromkeys(("glibc", "macos", "cuda", "cudnn", "max_size"), text)),
+        lambda: parse_options(Policy, {"allow": (text,)}),
     ]
     readers[sum(data[:1]) % len(readers)]()
 
@@ -127,7 +135,7 @@ def metadata(data):
     with suppress(ValueError):
         key_packets(data, "a key")
     text = decode(data, "a file")
-    read_mark(text)
+    read_marker(text)
     restamped = wheel_metadata.restamped(text, "renamed", "9.9")
     assert wheel_metadata.header_values(restamped, "Version") == ["9.9"]
     parse_checksum_list(text, "SHA256SUMS")
@@ -137,8 +145,9 @@ def rules(data):
     """What the rules read of a package. The first byte picks the file that gets the rest."""
     package, path = DESCRIPTIONS[sum(data[:1]) % len(DESCRIPTIONS)]
     entries = tuple(Entry.made(*each) for each in (PACKAGES[package] | {path: data[1:]}).items())
-    tree, expect = Tree(name=package, kind=kind_of(package), entries=entries), Policy(cuda=12, cudnn=9)
-    run_checks([PackageView(tree, expect, variant="cu126_cudnn95_sm86")], expect)
+    tree = Tree(name=package, container="zip", format=FORMATS.recognise(package), entries=entries)
+    expect = Policy(cuda=(12,), cudnn=(9,))
+    run_checks([PackageView(tree, expect, variant="cu126_cudnn95_sm86")], expect, format_rules())
 
 
 def binary_seeds(kind):

@@ -56,6 +56,7 @@ def small_libraries(platform):
 @pytest.mark.parametrize(
     ("requirement", "libraries"), [(from_sdist, small_libraries), (from_git, real.onnxruntime_libraries)]
 )
+@pytest.mark.slow
 def test_installed_outside_the_checkout_it_runs_the_demo(source, requirement, libraries):
     run(*PIP, "install", "--no-index", "--no-deps", "--no-build-isolation", "--target", "site", requirement(source))
     shutil.copy(source / "examples/demo.py", "demo.py")

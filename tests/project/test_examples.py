@@ -6,13 +6,13 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from tests.ecosystems.samples import finished_wheel
-from tests.jars.test_onnxruntime import junit_files
 from tests.support import paddle, real
 from tests.support.cli import pkg
 from tests.support.compiled import file_name, library
 from tests.support.drops import NATIVE, split_onnxruntime, write_zipped_drops
+from tests.support.ecosystems import finished_wheel
 from tests.support.files import read_zip, write_tree, write_zip
+from tests.support.junit import junit_files
 from tests.support.tools import ROOT, run
 
 EXAMPLES = ROOT / "examples"

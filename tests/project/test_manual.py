@@ -14,7 +14,7 @@ from packager.cli.main import pkg as commands
 from packager.config.schema import config_schema
 from packager.core import limits
 from packager.ecosystems.shared.naming import NAME_VARIABLES
-from packager.model.layout import ArchiveLayout, JarLayout, Layout, NugetLayout, shipped_layouts
+from packager.model.layout import ArchiveLayout, BuildInfo, JarLayout, Layout, NugetLayout, shipped_layouts
 from tests.project.reference import PAGE, reference
 from tests.support.cli import pkg
 from tests.support.tools import ROOT, run
@@ -98,10 +98,10 @@ def test_links_lead_somewhere(page):
 def test_every_config_key_layout_key_and_variable_is_documented():
     schema = config_schema()
     keys = {key for table in [schema, *schema["$defs"].values()] for key in table["properties"]}
-    tables = {"": Layout, "jar.": JarLayout, "archive.": ArchiveLayout, "nuget.": NugetLayout}
+    tables = {"": Layout, "jar.": JarLayout, "archive.": ArchiveLayout, "nuget.": NugetLayout, "build-info.": BuildInfo}
     keys |= {prefix + field.encode_name for prefix, table in tables.items() for field in msgspec.structs.fields(table)}
     keys |= {layout.name for layout in shipped_layouts()}
-    assert keys - set(re.findall(r"`\[*([\w.-]+)", text("config.md"))) <= {"jar", "archive", "nuget"}
+    assert keys - set(re.findall(r"`\[*([\w.-]+)", text("config.md"))) <= {"jar", "archive", "nuget", "build-info"}
     assert set(re.findall(r"`\{(\w+)\}`", text("names.md"))) == set(NAME_VARIABLES)
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.tools import run
+from tests.support.tools import run, tool
 
 PASSPHRASE = "correct hörse $battery"
 LONG_AGO = ("--faked-system-time", "20200101T000000")
@@ -64,6 +64,7 @@ class Keyring:
 
 @contextmanager
 def new_keyring():
+    tool("gpg")
     # The agent's socket lies in this folder, so pytest's own paths are too long for it.
     with tempfile.TemporaryDirectory(prefix="gpg-", ignore_cleanup_errors=True) as home:
         (Path(home) / "gpg-agent.conf").write_text("s2k-count 65536\ndefault-cache-ttl 0\n")

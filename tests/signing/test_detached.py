@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.signing.certificate import path_with
-from tests.signing.folders import LINUX, WINDOWS, contents, downloaded, packaged
+from tests.support.certificate import path_with
 from tests.support.cli import pkg
+from tests.support.output_folders import LINUX, WINDOWS, contents, downloaded, packaged
 from tests.support.tools import run
 
 PASSWORD = "hunter2 is-not-enough"

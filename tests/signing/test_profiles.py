@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from packager import sign
 from packager.core.errors import PkgError
 from packager.core.toml_files import shipped
-from packager.sign.profile import arguments, load_profile, mentions
-from packager.sign.signers import load_signers
-from packager.steps.sign import sign_folder
-from tests.signing.folders import LINUX, contents, packaged
+from packager.signatures.profile import arguments, load_profile, mentions
+from packager.signatures.signers import load_signers
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import write_tree
+from tests.support.output_folders import LINUX, contents, packaged
 from tests.support.tools import ROOT, run
 
 SHIPPED = shipped("packager.signing")
@@ -93,7 +93,7 @@ def test_codesign_is_told_to_keep_the_entitlements_of_the_signature_that_it_repl
 def test_names_and_values_reach_the_program_as_text(monkeypatch):
     name, value = "-a b;$(touch x)&{file}.zip", "' ; touch x {file} [{MAC_KEY}]"
     monkeypatch.setenv("MAC_KEY", value)
-    sign_folder(dist := packaged({name: "content"}), profiles=[profile()])
+    sign(folder=(dist := packaged({name: "content"})), profiles=[profile()])
     assert (dist / f"{name}.hmac").read_bytes() == hmac.digest(value.encode(), b"content", hashlib.sha256)
 
 
@@ -160,7 +160,7 @@ MISCONDUCT = {
 def test_nothing_changes_if_the_program(changes, expected, monkeypatch):
     monkeypatch.setenv("MAC_KEY", "a-mac-key")
     before = contents(dist := packaged())
-    assert expected in refusal(sign_folder, dist, profiles=[profile(**changes)])
+    assert expected in refusal(sign, folder=dist, profiles=[profile(**changes)])
     assert contents(dist) == before
 
 
@@ -169,7 +169,7 @@ def test_a_file_that_changes_while_the_folder_is_signed_gets_no_signature():
         "open(sys.argv[1], 'a').write('more'); open(sys.argv[2], 'w').write('mac')", "{file}", "{signature}"
     )
     dist = packaged()
-    said = refusal(sign_folder, dist, profiles=[profile(sign=append, files=[LINUX])])
+    said = refusal(sign, folder=dist, profiles=[profile(sign=append, files=[LINUX])])
     assert f"changed while they were being signed\n{LINUX}" in said
     assert list(dist.glob("*.hmac")) == []
 

@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 
 from azure.storage.blob import ContainerClient, generate_container_sas
 
+from tests.support.fast import needs
 from tests.support.server_process import free_port, serving
 from tests.support.tools import NODE_MODULES, missing, tool
 
@@ -51,6 +52,7 @@ def azurite(tls=None):
 
     With `tls`, the files of a certificate and its key, it speaks HTTPS and takes bearer tokens.
     """
+    needs("Azurite")
     if not _PROGRAM.exists():
         missing("Azurite")
     port, key = free_port(), base64.b64encode(os.urandom(32)).decode()

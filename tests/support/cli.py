@@ -6,7 +6,11 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from tests.support.fast import run_forked
+from tests.support.forking import set_limits
+
 PKG = [sys.executable, "-m", "packager"]
+_TIMEOUT = 600
 
 
 @dataclass
@@ -24,12 +28,19 @@ class Result:
         return {finding["rule"] for finding in self.json["findings"] if finding["severity"] == severity}
 
 
-def pkg(*arguments, status=0, env=None, **options):
-    """Run in the current folder and insist on the exit status, unless that is None."""
+def pkg(*arguments, status=0, env=None, limits=None, **options):
+    """Run in the current folder and insist on the exit status, unless that is None.
+
+    `limits` caps the process's resources, as in `{"RLIMIT_CPU": 10}`.
+    """
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
-    options.setdefault("timeout", 600)
-    command = [*PKG, *map(str, arguments)]
-    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=False, **options)
+    words = list(map(str, arguments))
+    done = None if options else run_forked(words, environment, limits or {}, _TIMEOUT)
+    if done is None:
+        options = {"timeout": _TIMEOUT, "capture_output": True, "encoding": "utf-8"} | options
+        if limits:
+            options["preexec_fn"] = lambda: set_limits(limits)
+        done = subprocess.run([*PKG, *words], env=environment, check=False, **options)
     assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     assert "this is a fault in pkg" not in done.stderr, done.stderr
     return Result(done.returncode, done.stdout, done.stderr)

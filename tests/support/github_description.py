@@ -5,9 +5,9 @@ import json
 import re
 from urllib.parse import unquote
 
-import jsonschema
 import msgspec
 
+from tests.support.fast import needs
 from tests.support.tools import NODE_MODULES, missing
 
 _FILE = NODE_MODULES / "@octokit" / "openapi" / "generated" / "api.github.com.json"
@@ -18,6 +18,7 @@ _BLANKS = {"string": "", "integer": 0, "boolean": False, "array": []}
 
 @functools.cache
 def _description():
+    needs("GitHub's API description")
     if not _FILE.exists():
         missing("@octokit/openapi")
     whole = msgspec.json.decode(_FILE.read_bytes())
@@ -42,10 +43,18 @@ def _description():
     return paths, errors
 
 
+def _validator():
+    """Importing jsonschema takes seconds, which only the tests that use the stand-in should pay."""
+    from jsonschema import Draft4Validator
+
+    return Draft4Validator
+
+
 @functools.cache
 def operations():
     """Those with fewer variables first: `releases/latest` is no release's id."""
     paths = sorted(_description()[0].items(), key=lambda item: item[0].count("{"))
+    _validator()  # Import it now, so that the first request is not delayed.
     return [Operation(method.upper(), path, details) for path, item in paths for method, details in item.items()]
 
 
@@ -104,7 +113,7 @@ def _json_schema(part):
 
 
 def _problems(schema, document):
-    return [f"{error.json_path}: {error.message}" for error in jsonschema.Draft4Validator(schema).iter_errors(document)]
+    return [f"{error.json_path}: {error.message}" for error in _validator()(schema).iter_errors(document)]
 
 
 def _completed(schema, value):

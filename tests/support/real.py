@@ -9,6 +9,7 @@ import zipfile
 from itertools import starmap
 from pathlib import Path
 
+from tests.support.fast import needs
 from tests.support.tools import CACHE, run
 
 ONNXRUNTIME_WHEEL_TAGS = {
@@ -31,6 +32,7 @@ _DOWNLOADING_POM = """<project>
 
 def cached(key, fill):
     """A folder that `fill` has filled, once. It appears by rename, so parallel tests may race for it."""
+    needs("a download or a compiler")
     folder = CACHE / "real" / key.replace(":", "_").replace("==", "-")
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

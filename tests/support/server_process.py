@@ -6,6 +6,8 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 
+from tests.support.fast import needs
+
 
 def free_port():
     with socket.socket() as probe:
@@ -16,6 +18,7 @@ def free_port():
 @contextmanager
 def serving(command, port, **options):
     """Run `command` and wait until it listens on `port`."""
+    needs("a server")
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
         try:

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.fast import needs
+from tests.support.forking import is_outside
+
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / ".cache"
 CONDA = CACHE / "tools" / "conda"
@@ -24,6 +27,8 @@ def missing(what):
 
 def tool(name):
     """The full path of a program."""
+    if is_outside(name):
+        needs(name)
     search = os.pathsep.join(map(str, [*_OWN_FOLDERS, os.environ["PATH"], CONDA / "bin"]))
     return shutil.which(name, path=search) or missing(name)
 

@@ -1,4 +1,4 @@
-"""Try an archive: unpack it, and hand its libraries to the system's loader."""
+"""The smoke test of an archive: unpack it, and hand its libraries to the system's loader."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import sys
 from packager.ecosystems.smoke.run import NotRunError, SmokeRun, library_path, loaded
 
 
-def try_archive(run: SmokeRun) -> str:
+def smoke_test(run: SmokeRun) -> str:
     if not run.libraries:
         raise NotRunError("it has no library to load here")
     top = run.unpack(run.package.tree)

@@ -7,15 +7,16 @@ from packager.core.errors import PkgError
 from packager.core.file_names import file_name, package_path
 from packager.core.finding import Finding
 from packager.core.platforms import spelled
+from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp, bare_version
 from packager.core.templates import Variables, fill, variables_in
+from packager.model.entry import Entry
 from packager.model.layout import Layout, recognise
-from packager.model.tree import Entry
 
 _NAME_THE_BUILD = {"version", "describe", "tag", "time", "commit"}
 
 
-def stale_records(
+def stale_version_files(
     entries: Sequence[Entry], named_layout: Layout | None, variables: Variables, stamp: Callable[[], Stamp]
 ) -> Iterator[Finding]:
     """An input's own file is kept, so it has to be true of this build."""
@@ -33,12 +34,12 @@ def stale_records(
             continue
         if not wanted or _agrees(entry, wanted, build):
             continue
-        found = f"says `{entry.blob.text.strip()[:100]}`" if _is_kept(entry) else "has other content"
+        found = f"says `{entry.blob.text.strip()[:100]}`" if entry.blob.is_in_memory else "has other content"
         cure = f"take the input of this build, or leave the file out with --exclude {file_name(entry.path)}"
         message = f"{found}, but this build is `{wanted}`; {cure}"
         # A nightly's source tree may be ahead of its last tag, and the working folder may be another repository.
         is_certain = named_layout and build.phase == "at" and "version" in variables_in(template)
-        yield Finding("version-mismatch", "error" if is_certain else "warning", entry.path, message)
+        yield Finding(RuleId.VERSION_MISMATCH, "error" if is_certain else "warning", entry.path, message)
 
 
 def _below_platform_folder(path: str) -> str:
@@ -53,7 +54,7 @@ def _is_platform(folder: str) -> bool:
 
 
 def _agrees(entry: Entry, wanted: str, build: Stamp) -> bool:
-    if not _is_kept(entry):
+    if not entry.blob.is_in_memory:
         spellings = {wanted.replace("\n", end) + last for end in ("\n", "\r\n") for last in ("", end)}
         return any(Entry.made(entry.path, text).blob.sha256 == entry.blob.sha256 for text in spellings)
     found = entry.blob.text.strip().lower()
@@ -61,8 +62,3 @@ def _agrees(entry: Entry, wanted: str, build: Stamp) -> bool:
         return bool(found) and wanted.startswith(found)
     # The source tree of the nightly 1.24.0-alpha0.202612250800, or of 1.24.0-rc1, says 1.24.0.
     return (bare_version(found) or found) in (wanted.lower(), wanted.partition("-")[0], build.version.lower())
-
-
-def _is_kept(entry: Entry) -> bool:
-    """Whether the scanner has kept the file's content, or only its digest."""
-    return len(entry.blob.content) == entry.blob.size

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _NUGET = "http://schemas.microsoft.com/packaging/2010/07"
 _NUSPEC = "http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"

@@ -10,81 +10,74 @@ from packager.core.errors import UsageError
 from packager.core.file_names import matches
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.dotnet.format import NUPKG
+from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.dotnet.parts import NuspecFields, package_parts
 from packager.ecosystems.dotnet.props import props_files
 from packager.ecosystems.shared.prebuilt import Build, sort_builds
+from packager.model.entry import Entry, below, distinct
 from packager.model.layout import Layout, NugetLayout
 from packager.model.manifest import Coordinates
-from packager.model.output import OutputSpec, PlanInputs
 from packager.model.plan import Plan
-from packager.model.tree import Entry, Tree, below, distinct
+from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
 
 _ID = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
 _LONGEST_ID = 100
 
 
-class NugetSpec(OutputSpec, frozen=True, kw_only=True, tag="nuget"):
-    """A NuGet package of native libraries, or one per platform under a meta-package."""
+def lay_out(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
+    if not spec.name:
+        raise UsageError("a NuGet package needs an id", hint="pass --name, such as --name Contoso.Engine.Native")
+    builds, findings = sort_builds(inputs.trees, inputs.layout)
+    nuspec = NuspecFields(
+        id=_valid_id(".".join(filter(None, [spec.name, spec.variant]))),
+        version=inputs.version(),
+        authors=(spec.authors or "").strip() or spec.name,
+        description=(spec.description or "").strip() or f"The native libraries of {spec.name}.",
+        project_url=spec.project_url,
+    )
+    if spec.per_platform:
+        parts = [
+            _plan_libraries(spec, replace(nuspec, id=_valid_id(f"{nuspec.id}.{platform}")), {platform: build}, inputs)
+            for platform, build in builds.items()
+        ]
+        meta = replace(nuspec, dependencies=tuple(f"{nuspec.id}.{platform}" for platform in builds))
+        documents, notes = _documents(builds, inputs.extras)
+        whole = replace(_plan_package(meta, documents), findings=notes)
+        plans = [*(replace(part, belongs_to=whole.name) for part in parts), whole]
+    else:
+        plans = [_plan_libraries(spec, nuspec, builds, inputs)]
+    return [replace(plans[0], findings=(*plans[0].findings, *findings)), *plans[1:]]
 
-    per_platform: bool = False
-    """Make `<id>.<platform>` for each platform, and `<id>` as a meta-package that depends on them all."""
-    headers: bool | None = None
-    """Add headers and import libraries for Visual C++. The default is the layout's."""
-    description: str | None = None
-    """What a gallery shows about the package."""
-    authors: str | None = None
-    """Names with commas between them. The default is the package's name."""
-    project_url: str | None = None
-    """The address of the project's home page."""
 
-    def plan(self, materials: PlanInputs) -> list[Plan]:
-        if not self.name:
-            raise UsageError("a NuGet package needs an id", hint="pass --name, such as --name Contoso.Engine.Native")
-        builds, findings = sort_builds(materials.trees, materials.layout)
-        nuspec = NuspecFields(
-            id=_valid_id(".".join(filter(None, [self.name, self.variant]))),
-            version=materials.stamp().nuget,
-            authors=(self.authors or "").strip() or self.name,
-            description=(self.description or "").strip() or f"The native libraries of {self.name}.",
-            project_url=self.project_url,
+def _plan_libraries(
+    spec: NugetSpec, nuspec: NuspecFields, builds: Mapping[Platform, Build], inputs: PlanInputs
+) -> Plan:
+    wanted = inputs.layout.nuget if inputs.layout else NugetLayout()
+    if spec.headers is not None:
+        wanted = NugetLayout(
+            headers=spec.headers, import_libraries=spec.headers, framework_folder=wanted.framework_folder
         )
-        if self.per_platform:
-            parts = [
-                self._package(replace(nuspec, id=_valid_id(f"{nuspec.id}.{platform}")), {platform: build}, materials)
-                for platform, build in builds.items()
-            ]
-            meta = replace(nuspec, dependencies=tuple(f"{nuspec.id}.{platform}" for platform in builds))
-            documents, notes = _documents(builds, materials.extras)
-            whole = replace(_plan(meta, documents), findings=notes)
-            plans = [*(replace(part, belongs_to=whole.name) for part in parts), whole]
-        else:
-            plans = [self._package(nuspec, builds, materials)]
-        return [replace(plans[0], findings=(*plans[0].findings, *findings)), *plans[1:]]
-
-    def _package(self, nuspec: NuspecFields, builds: Mapping[Platform, Build], materials: PlanInputs) -> Plan:
-        wanted = materials.layout.nuget if materials.layout else NugetLayout()
-        if self.headers is not None:
-            wanted = NugetLayout(
-                headers=self.headers, import_libraries=self.headers, framework_folder=wanted.framework_folder
-            )
-        entries: list[Entry] = []
-        for platform, build in builds.items():
-            linkable = build.import_libraries if wanted.import_libraries else []
-            entries += below(f"runtimes/{platform}/native", [*_libraries(build, materials.layout), *linkable])
-        headers, findings = _agreed({platform: build.headers for platform, build in builds.items() if wanted.headers})
-        documents, notes = _documents(builds, materials.extras)
-        entries += below("build/native/include", headers)
-        entries += props_files(nuspec.id, tuple(builds), wanted)
-        plan = _plan(nuspec, [*entries, *documents])
-        return replace(plan, platforms=tuple(builds), layout=materials.layout, findings=(*findings, *notes))
+    entries: list[Entry] = []
+    for platform, build in builds.items():
+        linkable = build.import_libraries if wanted.import_libraries else []
+        entries += below(f"runtimes/{platform}/native", [*_libraries(build, inputs.layout), *linkable])
+    headers, findings = _agreed({platform: build.headers for platform, build in builds.items() if wanted.headers})
+    documents, notes = _documents(builds, inputs.extras)
+    entries += below("build/native/include", headers)
+    entries += props_files(nuspec.id, tuple(builds), wanted)
+    plan = _plan_package(nuspec, [*entries, *documents])
+    return replace(plan, platforms=tuple(builds), layout=inputs.layout, findings=(*findings, *notes))
 
 
-def _plan(nuspec: NuspecFields, entries: Sequence[Entry]) -> Plan:
+def _plan_package(nuspec: NuspecFields, entries: Sequence[Entry]) -> Plan:
     # NuGet reads each name as a URI, in which `libstdc++` would lose its pluses.
     encoded = [entry.at(quote(entry.path)) for entry in distinct(entries)]
     parts = package_parts(nuspec, [entry.path for entry in encoded])
-    tree = Tree(name=f"{nuspec.id}.{nuspec.version}.nupkg", kind="nupkg", entries=(*parts, *encoded))
-    return Plan(tree=tree, kind="nupkg", coordinates=Coordinates(nuspec.id, nuspec.version))
+    tree = Tree(name=f"{nuspec.id}.{nuspec.version}.nupkg", container="zip", format=NUPKG, entries=(*parts, *encoded))
+    return Plan(tree=tree, kind=NUPKG.name, coordinates=Coordinates(nuspec.id, nuspec.version))
 
 
 def _libraries(build: Build, layout: Layout | None) -> Iterator[Entry]:
@@ -118,7 +111,7 @@ def _agreed(files: Mapping[Platform, Sequence[Entry]]) -> tuple[list[Entry], tup
         return taken, ()
     others = f", as do {len(differing) - 1} more" if differing[1:] else ""
     message = f"differs between systems{others}; the package has the copy for {systems[differing[0]]}"
-    return taken, (Finding.note("conflict", differing[0], message),)
+    return taken, (Finding.note(RuleId.CONFLICT, differing[0], message),)
 
 
 def _documents(builds: Mapping[Platform, Build], extras: Sequence[Entry]) -> tuple[list[Entry], tuple[Finding, ...]]:

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement
 from packager.core.platforms import Platform
 from packager.core.templates import fill
 from packager.ecosystems.dotnet.parts import add_text, xml_entry
+from packager.model.entry import Entry
 from packager.model.layout import NugetLayout
-from packager.model.tree import Entry
 
 _HERE = "$(MSBuildThisFileDirectory)"
 _MSBUILD = "http://schemas.microsoft.com/developer/msbuild/2003"

@@ -1,52 +1,67 @@
-"""`bad-metadata` for a NuGet package: its nuspec, and its name."""
+"""The rules for NuGet packages: is the nuspec valid and true to the name, and does .NET know each runtime folder?"""
 
 import re
 from collections.abc import Iterator
 
+from packager.checks.platforms import code_on_known_platforms
 from packager.core.finding import Finding
+from packager.core.platforms import spelled
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
+from packager.ecosystems.dotnet.format import NUPKG
+from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, Nuspec
+from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.linking.package_view import PackageView
 
 _REQUIRED = ("id", "version", "authors", "description")
-_VERSION = re.compile(r"(\d{1,10}(?:\.\d{1,10}){0,3})(-[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?(?:\+[0-9A-Za-z.-]+)?")
-_LARGEST_NUMBER = 2**31 - 1
+_DOTNET_SPELLING = re.compile(
+    r"(?:win\d*|osx|linux(?:-musl)?|ubuntu|alpine|android|ios(?:simulator)?|freebsd|solaris|illumos)[.\d]*"
+    r"-(?:x64|x86|arm64|arm|armel|armv6|ppc64le|s390x|riscv64|loongarch64|mips64)"
+)
 
 
-def bad_nuspec(view: PackageView) -> Iterator[Finding]:
-    if view.tree.kind != "nupkg":
-        return
-    from xml.etree import ElementTree
+def check(view: PackageView) -> Iterator[Finding]:
+    if view.format is NUPKG:
+        yield from _bad_nuspec(view)
+        yield from _unknown_runtimes(view) if view.is_loaded else ()
 
-    found = [entry for entry in view.descriptions if re.fullmatch(r"(?i)[^/]+\.nuspec", entry.path)]
+
+def _bad_nuspec(view: PackageView) -> Iterator[Finding]:
+    found = [entry for entry in view.metadata if NUSPEC_PATH.fullmatch(entry.path)]
     if len(found) != 1:
         held = listed(entry.path for entry in found) or "none"
-        yield Finding.error("bad-metadata", view.tree.name, f"NuGet needs one nuspec at the top, but it has {held}")
+        yield Finding.error(
+            RuleId.BAD_METADATA, view.tree.name, f"NuGet needs one nuspec at the top, but it has {held}"
+        )
         return
     try:
-        root = ElementTree.fromstring(found[0].blob.content)
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        nuspec = Nuspec(found[0].blob.content)
+    except ValueError as error:
         problems = [f"is not valid XML ({error})"]
     else:
-        fields = {name: (root.findtext(f"{{*}}metadata/{{*}}{name}") or "").strip() for name in _REQUIRED}
-        problems = list(_problems(fields, view.tree.stem))
+        problems = list(_problems({name: nuspec.field(name) for name in _REQUIRED}, view.tree.stem))
     for problem in problems:
-        yield Finding.error("bad-metadata", found[0].path, f"{problem}; `pkg nuget` writes one that NuGet takes")
+        yield Finding.error(RuleId.BAD_METADATA, found[0].path, f"{problem}; `pkg nuget` writes one that NuGet takes")
 
 
 def _problems(fields: dict[str, str], stem: str) -> Iterator[str]:
     if absent := [name for name, value in fields.items() if not value]:
         yield f"has no {listed(absent)}, so feeds refuse the package"
-    elif not (version := _normalised(fields["version"])):
+    elif not (version := parse_version(fields["version"])):
         yield f"has the version `{fields['version']}`, which NuGet cannot read"
     elif re.search(r"\.\d+\.\d", stem):  # A name without a version, such as `out.nupkg`, claims nothing.
         package, rest = stem[: len(fields["id"]) + 1], stem[len(fields["id"]) + 1 :].removesuffix(".symbols")
-        if package.lower() != f"{fields['id'].lower()}." or _normalised(rest) != version:
+        if package.lower() != f"{fields['id'].lower()}." or parse_version(rest) != version:
             yield f"says {fields['id']} {fields['version']}, but the file is named {stem}, so folder feeds miss it"
 
 
-def _normalised(version: str) -> tuple[tuple[int, ...], str] | None:
-    if not (match := _VERSION.fullmatch(version)):
-        return None
-    numbers = (*map(int, match[1].split(".")), 0, 0, 0)[:4]
-    label = (match[2] or "").lower()
-    return None if max(numbers) > _LARGEST_NUMBER or re.search(r"(?:^-|\.)0\d+(?:\.|$)", label) else (numbers, label)
+def _unknown_runtimes(view: PackageView) -> Iterator[Finding]:
+    for entry in code_on_known_platforms(view):
+        identifier = place.name.lower() if (place := NUPKG.platform_folder(entry.path)) else ""
+        if (meant := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
+            read = [each for each in meant if _DOTNET_SPELLING.fullmatch(str(each))]
+            cure = f"name the folder {listed(read)}"
+            if not read:
+                cure = f"it does not run on {listed(meant)}, so leave the folder out"
+            message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; {cure}"
+            yield Finding.error(RuleId.UNKNOWN_PLATFORM, entry.path, message)

@@ -1,11 +1,11 @@
-"""Try a NuGet package: restore it from the output folder into a new program, which loads its libraries."""
+"""The smoke test of a NuGet package: restore it into a new program, which loads its libraries."""
 
-import re
 import shutil
 from collections.abc import Iterable
 from urllib.parse import unquote
 
 from packager.core.file_names import library_name
+from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.smoke.run import NotRunError, Package, SmokeRun, loaded, require
 
 _ONLY_FEED = '<packageSources><clear/><add key="trial" value="feed"/></packageSources>'
@@ -21,7 +21,7 @@ _QUIET_AND_OFFLINE = {
 }
 
 
-def try_nupkg(run: SmokeRun) -> str:
+def smoke_test(run: SmokeRun) -> str:
     named = (library_name(unquote(entry.path)) for entry in reversed(run.libraries))
     # Importers go first: P/Invoke loads nothing in advance for them.
     names = list(dict.fromkeys(each.name for each in named if each and not each.version))
@@ -30,7 +30,7 @@ def try_nupkg(run: SmokeRun) -> str:
     if not shutil.which("dotnet"):
         raise NotRunError("dotnet is not on PATH")
     (run.scratch / "feed").mkdir()
-    for package in (run.package, *dependencies(run.package, run.beside)):
+    for package in (run.package, *parts(run.package, run.beside)):
         shutil.copyfile(package.path, run.scratch / "feed" / package.path.name)
     run.write("nuget.config", f"<configuration>{_ONLY_FEED}</configuration>")
     run.write("libraries.txt", "".join(f"{name}\n" for name in names))
@@ -52,11 +52,10 @@ def try_nupkg(run: SmokeRun) -> str:
     return f"restored, {loaded(names)} in .NET"
 
 
-def dependencies(package: Package, beside: Iterable[Package]) -> list[Package]:
-    """The packages that a meta-package stands for."""
-    if package.artifact.kind != "nupkg" or package.artifact.platforms or not (own := package.artifact.coordinates):
+def parts(package: Package, beside: Iterable[Package]) -> list[Package]:
+    """The packages in the output folder that a meta-package depends on."""
+    if package.artifact.platforms or not (own := package.artifact.coordinates):
         return []
-    nuspec = package.tree.find(f"{own.name}.nuspec")
-    wanted = {(name, own.version) for name in re.findall(r'<dependency id="(.+?)"', nuspec.blob.text if nuspec else "")}
-    nupkgs = ((each, each.artifact.coordinates) for each in beside if each.artifact.kind == "nupkg")
+    wanted = {(name, own.version) for name in NUPKG.dependencies(package.tree.entries)}
+    nupkgs = ((each, each.artifact.coordinates) for each in beside if each.artifact.kind == NUPKG.name)
     return [each for each, known in nupkgs if known and (known.name, known.version) in wanted]

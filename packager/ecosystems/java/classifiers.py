@@ -10,9 +10,9 @@ from packager.core.platforms import Platform, named_in, spelled
 from packager.core.templates import fill
 from packager.ecosystems.java.identity import Identity
 from packager.ecosystems.java.places import is_library
+from packager.model.entry import Entry
 from packager.model.layout import JarLayout
 from packager.model.plan import Plan
-from packager.model.tree import Entry
 
 
 def classifier_jars(fat: Plan, identity: Identity, jar: JarLayout | None) -> Iterator[Plan]:
@@ -44,8 +44,7 @@ def _own_platforms(entry: Entry, jar: JarLayout | None) -> tuple[Platform, ...]:
         return spelled(entry.path.partition("/")[0])
     slot = jar.locate(entry.path) if jar and (entry.blob.native or is_library(entry)) else None
     read_by = slot.platforms if slot else ()
-    fitting = tuple(each for each in read_by if any(binary.runs_on(each) for binary in entry.blob.native))
-    return fitting or entry.blob.platforms or read_by
+    return entry.blob.fitting(read_by) or entry.blob.platforms or read_by
 
 
 def _classifier(platform: Platform, jar: JarLayout | None) -> str:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from packager.core.file_names import file_name, folder_of, is_symbols, library_name
+from packager.core.file_names import JAVA_DOMAIN, file_name, folder_of, is_symbols, library_name
 from packager.core.platforms import named_in
 from packager.ecosystems.java.inputs import has_classes
 from packager.ecosystems.java.places import Places, is_library
-from packager.ecosystems.shared.naming import JAVA_DOMAIN, with_plain_suffix
+from packager.ecosystems.shared.naming import with_plain_suffix
+from packager.model.entry import Entry
 from packager.model.links import alias_groups, resolve_links
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
 
 _CLASS = re.compile(rf"(?:{JAVA_DOMAIN})/.+\.class")
 

@@ -9,14 +9,16 @@ from html import escape
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.platforms import named_in
+from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp
 from packager.ecosystems.java.inputs import JarInputs
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
 from packager.ecosystems.java.metadata.pom import read_coordinates, with_coordinates
 from packager.ecosystems.shared.naming import before_system, common_start
 from packager.model.blob import Blob
+from packager.model.entry import Entry
 from packager.model.manifest import Coordinates
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
 
 # A number with a dot is likelier to start the version: `x-2-core-1.0`.
 _VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
@@ -65,7 +67,9 @@ def of_other_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
     for jar in jars:
         name, version = _split(jar.stem.rpartition("-")[0])
         if name == own.name and version and own.version not in ("", version):
-            yield Finding.error("version-mismatch", jar.origin, f"it is of {version}, but the JAR is of {own.version}")
+            yield Finding.error(
+                RuleId.VERSION_MISMATCH, jar.origin, f"it is of {version}, but the JAR is of {own.version}"
+            )
 
 
 def kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
@@ -77,7 +81,7 @@ def kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
             return
     build = f"a nightly of {given.version}" if given.phase != "at" else given.version
     message = f"keeps the version {own.version}, though this build is {build}; --restamp gives it the build's version"
-    yield Finding.warning("version-mismatch", own.file_name(), message)
+    yield Finding.warning(RuleId.VERSION_MISMATCH, own.file_name(), message)
 
 
 def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 
 from packager.core.errors import PkgError
-from packager.core.file_names import is_symbols, library_name, matches
+from packager.core.file_names import JAVA_DOMAIN, is_symbols, library_name, matches
 from packager.core.sidecars import SIGNATURE_OR_CHECKSUM
-from packager.ecosystems.shared.absent_platforms import named_platforms
-from packager.ecosystems.shared.naming import JAVA_DOMAIN, common_start, origin_names
+from packager.ecosystems.java.format import JAR
+from packager.ecosystems.java.testing import find_test_jars
+from packager.ecosystems.shared.naming import common_start
 from packager.model.blob import Blob
-from packager.model.tree import Entry, Tree
+from packager.model.entry import Entry
+from packager.model.file_platforms import named_platforms, origin_names
+from packager.model.tree import Tree
 
-TESTING = "testing.jar"
 MODULE_DESCRIPTOR = re.compile(r"(?:META-INF/versions/\d+/)?module-info\.class")
 
-_FOR_TESTS = re.compile(r"^testing\.jar$|-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
-_TESTS_OF_A_VARIANT = re.compile(r"testing-(\D.*)\.jar")
 _SIBLING = re.compile(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
 _IN_A_PACKAGE = re.compile(rf"(?:^|/)(?:(?:{JAVA_DOMAIN})/[^/]+|META-INF)/")
 _OF_JAVA = re.compile(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
@@ -39,9 +39,9 @@ class JarInputs:
     """All other inputs, without the files above."""
 
 
-def sort_inputs(trees: Sequence[Tree], base: str | None) -> JarInputs:
-    jars = [tree for tree in trees if tree.kind == "jar"]
-    for_tests = _names_of_test_jars({jar.name for jar in jars})
+def sort_inputs(trees: Sequence[Tree], base: str | None, test_jar: str) -> JarInputs:
+    jars = [tree for tree in trees if tree.format is JAR]
+    for_tests = find_test_jars({jar.name for jar in jars}, test_jar)
     testing = [jar for jar in jars if jar.name in for_tests]
     shipped = [jar for jar in jars if jar.name not in for_tests]
     parts = [jar for jar in shipped if not _SIBLING.search(jar.name)]
@@ -67,17 +67,9 @@ def has_classes(tree: Tree) -> bool:
     return any(each.path.endswith(".class") and not MODULE_DESCRIPTOR.fullmatch(each.path) for each in tree.entries)
 
 
-def _names_of_test_jars(names: set[str]) -> set[str]:
-    """`testing-cu12.jar` could be a library's name, so it counts only beside a JAR with `cu12` in its name."""
-    variants = {name: match[1] for name in names if (match := _TESTS_OF_A_VARIANT.fullmatch(name))}
-    others = [f"-{name.removesuffix('.jar')}-" for name in names - variants.keys()]
-    paired = {name for name, variant in variants.items() if any(f"-{variant}-" in other for other in others)}
-    return paired | {name for name in names if _FOR_TESTS.search(name)}
-
-
 def _drops(trees: Sequence[Tree]) -> list[Tree]:
     """The inputs that are no JARs, without the archives in them that have become inputs of their own."""
-    outer = (entry for tree in trees if tree.kind != "jar" for entry in tree.entries)
+    outer = (entry for tree in trees if tree.format is not JAR for entry in tree.entries)
     among_classes = {entry.blob.origin for entry in outer if _IN_A_PACKAGE.search(entry.path)}
     inputs = [tree for tree in trees if not (tree.origin in among_classes and _is_resource(tree))]
     # An archive that only wraps others is no tree, but it stands in their origins.
@@ -86,12 +78,12 @@ def _drops(trees: Sequence[Tree]) -> list[Tree]:
     def stays(entry: Entry) -> bool:
         return entry.blob.origin not in opened and not _OUTDATED.search(entry.path)
 
-    return [replace(tree, entries=tuple(filter(stays, tree.entries))) for tree in inputs if tree.kind != "jar"]
+    return [replace(tree, entries=tuple(filter(stays, tree.entries))) for tree in inputs if tree.format is not JAR]
 
 
 def _is_resource(archive: Tree) -> bool:
     """Such as a zipped model: nothing in it or in its name makes it a drop."""
-    if archive.kind not in ("zip", "tar") or named_platforms(archive):
+    if not archive.is_plain_archive or named_platforms(archive):
         return False
     paths = (entry.path for entry in archive.entries)
     return not any(library_name(path) or is_symbols(path) or _OF_JAVA.search(path) for path in paths)

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
 from packager.ecosystems.java.inputs import MODULE_DESCRIPTOR, has_classes
 from packager.ecosystems.java.joining_manifests import joined_manifest
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
-from packager.model.tree import Entry, Tree, distinct
+from packager.model.entry import Entry, distinct
+from packager.model.tree import Tree
 
 _SERVICES = re.compile(r"META-INF/services/[^/]+")
 _POM_PROPERTIES = re.compile(r"META-INF/maven/.+/pom\.properties")
@@ -25,7 +27,7 @@ def unsigned(jar: Tree, drop_signature: bool) -> Tree:
     if not signature:
         return jar
     if not drop_signature:
-        finding = Finding("bad-archive", "error", signature[0], "merging would break this signature", jar.name)
+        finding = Finding(RuleId.BAD_ARCHIVE, "error", signature[0], "merging would break this signature", jar.name)
         hint = "pass --drop-signature, and sign the result with --sign-with jarsigner"
         raise PkgError(f"{jar.origin} is signed", findings=[finding], hint=hint)
     entries = [_without_digests(entry) for entry in jar.entries if entry.path not in signature]
@@ -69,7 +71,7 @@ def first_prevails(entries: Sequence[Entry]) -> tuple[list[Entry], list[Finding]
     kept, others = first[losers[0].path], len({entry.path for entry in losers}) - 1
     more = f", like {count(others, 'other file')}" if others else ""
     message = f"differs between the inputs{more}; the one that ships is {kept.blob.origin}"
-    return list(first.values()), [Finding.note("conflict", kept.path, message)]
+    return list(first.values()), [Finding.note(RuleId.CONFLICT, kept.path, message)]
 
 
 def _that_say_different_things(files: Sequence[Entry]) -> list[Entry]:

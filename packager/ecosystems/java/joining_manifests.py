@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from packager.core.finding import Finding
 from packager.core.platforms import spelled
+from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, Attributes, JarManifest
-from packager.model.tree import Entry
+from packager.model.entry import Entry
 
 _ABOUT_ONE_BUILD = re.compile(
     r".*Created-By|Built-.*|Build-.*|Ant-Version|Archiver-Version|Bnd-LastModified|Tool|Os-.*|.*-Platform",
@@ -26,9 +27,9 @@ def joined_manifest(files: Sequence[Entry], *, led: bool, settled: bool) -> tupl
         for name, values in disputed.items():
             message = f"{name} is {' but '.join(values)}, so it cannot be kept; --base says which JAR to follow"
             if not led:
-                findings.append(Finding.error("conflict", MANIFEST_PATH, message))
+                findings.append(Finding.error(RuleId.CONFLICT, MANIFEST_PATH, message))
             elif not settled and name.lower() == "implementation-version":
-                findings.append(Finding.error("version-mismatch", MANIFEST_PATH, message))
+                findings.append(Finding.error(RuleId.VERSION_MISMATCH, MANIFEST_PATH, message))
         return attributes
 
     names = dict.fromkeys(name for manifest in manifests.values() for name in manifest.sections)

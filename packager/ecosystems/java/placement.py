@@ -1,20 +1,23 @@
-"""Decide where each input file goes: into the JAR, into `testing.jar`, or among the symbols."""
+"""Decide where each input file goes: into the JAR, into the test JAR, or among the symbols."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from packager.core.errors import UsageError
-from packager.core.file_names import file_name, folder_of, is_symbols
+from packager.core.file_names import file_name, is_symbols
 from packager.core.finding import Finding
 from packager.core.platforms import Platform, named_in
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
 from packager.ecosystems.java.drops import take_apart
 from packager.ecosystems.java.places import Places, is_library
 from packager.ecosystems.java.symbols import beside_libraries
-from packager.ecosystems.shared.absent_platforms import Claimed, absent_platforms, named_platforms
+from packager.ecosystems.shared.absent_platforms import Claimed, absent_platforms
+from packager.model.entry import Entry
+from packager.model.file_platforms import declared_for, platforms_as_declared
 from packager.model.layout import Layout
 from packager.model.links import resolve_links
-from packager.model.tree import Entry, Tree, platforms_of
+from packager.model.tree import Tree
 
 
 @dataclass(slots=True)
@@ -40,18 +43,18 @@ class Placement:
         for entry in drop.in_place:
             self._add_in_place(entry)
         for entry in drop.loose:
-            self._add_loose(entry, tree.stated or named_in(folder_of(entry.path)) or named_platforms(tree))
+            self._add_loose(entry, declared_for(tree, entry.path))
         if drop.left_out:
             message = (
                 f"{count(len(drop.left_out), 'file')} like this in {tree.origin} left out; --add puts one in the JAR"
             )
-            self.findings.append(Finding.note("stray-file", drop.left_out[0], message))
+            self.findings.append(Finding.note(RuleId.STRAY_FILE, drop.left_out[0], message))
 
     def symbols(self) -> list[Entry]:
         return [*self._symbols, *beside_libraries(self._loose_symbols, self._libraries)]
 
     def absent_platforms(self, drops: Iterable[Tree]) -> Iterator[Finding]:
-        """A placeholder excuses its platform, being a finding already."""
+        """Skip `missing-platform` where the library is there but invalid: `not-a-library` reports that."""
         excused = {platform for entry, platforms in self._libraries if not entry.blob.native for platform in platforms}
         return absent_platforms(drops, self.shipped, "error", excused)
 
@@ -67,7 +70,7 @@ class Placement:
             elif self._is_for_tests(entry):
                 self._add_loose(entry, claimed)
             else:
-                self._ship(placed, _platforms(entry, claimed))
+                self._ship(placed, platforms_as_declared(entry.blob, claimed))
 
     def _add_loose(self, entry: Entry, claimed: tuple[Platform, ...]) -> None:
         if is_symbols(entry.path):
@@ -77,12 +80,12 @@ class Placement:
         elif not self.places:
             hint = "say where its loader looks with --layout; `pkg layouts` lists them"
             raise UsageError(f"{entry.blob.origin} is a loose library, and has no place in a JAR yet", hint=hint)
-        elif platforms := _platforms(entry, claimed):
+        elif platforms := platforms_as_declared(entry.blob, claimed):
             for platform in platforms:
                 self._ship(entry.at(self.places.for_loose(file_name(entry.path), platform)), (platform,))
         else:
             message = f"{entry.blob.origin} is named as a library but is none, so nothing tells its platform"
-            self.findings.append(Finding.error("not-a-library", entry.path, message))
+            self.findings.append(Finding.error(RuleId.NOT_A_LIBRARY, entry.path, message))
 
     def _ship(self, library: Entry, platforms: tuple[Platform, ...]) -> None:
         self.shipped.append(library)
@@ -90,9 +93,3 @@ class Placement:
 
     def _is_for_tests(self, library: Entry) -> bool:
         return self.layout is not None and self.layout.is_test_library(library.path)
-
-
-def _platforms(library: Entry, claimed: tuple[Platform, ...]) -> tuple[Platform, ...]:
-    """A library goes where its folder says, so that the rules find one that does not belong there."""
-    fitting = tuple(platform for platform in claimed if any(binary.runs_on(platform) for binary in library.blob.native))
-    return fitting or claimed or platforms_of([library])

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from packager.core.errors import UsageError
-from packager.core.file_names import folder_of, is_symbols, library_name
+from packager.core.file_names import JAVA_DOMAIN, folder_of, is_symbols, library_name
 from packager.core.platforms import Platform, spelled
 from packager.core.templates import Variables, fill
-from packager.ecosystems.shared.naming import JAVA_DOMAIN, with_plain_suffix
+from packager.ecosystems.shared.naming import with_plain_suffix
+from packager.model.entry import Entry, parents
 from packager.model.layout import JarLayout, Layout, Slot, recognise
-from packager.model.tree import Entry, Tree, parents
+from packager.model.tree import Tree
 
 _INSIDE_A_BUNDLE = re.compile(r"\.dSYM/.*", re.IGNORECASE)
 

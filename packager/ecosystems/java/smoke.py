@@ -1,4 +1,4 @@
-"""Try a JAR in a JVM: run `testing.jar` against it, or else load its libraries."""
+"""The smoke test of a JAR: run the test JAR against it, or else load its libraries in a JVM."""
 
 import logging
 import os
@@ -11,12 +11,14 @@ from pathlib import Path
 from packager.containers.inputs import expand
 from packager.core.errors import PkgError
 from packager.core.text import count
+from packager.ecosystems.java.format import JAR, TESTS
+from packager.ecosystems.java.testing import test_jar_name
 from packager.ecosystems.smoke.run import FailedError, NotRunError, Package, SmokeRun, library_path, loaded, require
 
 log = logging.getLogger(__name__)
 
 
-def try_jar(run: SmokeRun) -> str:
+def smoke_test(run: SmokeRun) -> str:
     java = shutil.which("java", path=os.pathsep.join([*_java_home(), os.environ.get("PATH", "")]))
     if not java:
         raise NotRunError("java is neither in JAVA_HOME nor on PATH")
@@ -24,7 +26,7 @@ def try_jar(run: SmokeRun) -> str:
     if _classifier(run.package) or not (tests or run.options.junit):
         return _load(run, java)
     if not tests:
-        raise FailedError("it has no testing.jar for --junit to run")
+        raise FailedError(f"it has no {test_jar_name(None)} for --junit to run")
     if not run.options.junit:
         log.warning("the tests in %s are not run: name the JUnit console launcher with --junit", tests.artifact.name)
         return f"{_load(run, java)}; {tests.artifact.name} is not run without --junit"
@@ -33,9 +35,9 @@ def try_jar(run: SmokeRun) -> str:
 
 def _tests_of(run: SmokeRun) -> Package | None:
     """The JAR's own tests, or else those that the folder does not record as any other JAR's."""
-    tests = [each for each in run.beside if each.artifact.kind == "testing"]
+    tests = [each for each in run.beside if each.artifact.kind == TESTS]
     own = [each for each in tests if each.main == run.package.main]
-    return next(iter(own or [each for each in tests if each.main == each.artifact.name == "testing.jar"]), None)
+    return next(iter(own or [each for each in tests if each.main == each.artifact.name == test_jar_name(None)]), None)
 
 
 def _load(run: SmokeRun, java: str) -> str:
@@ -84,7 +86,7 @@ def _subcommand(launcher: Path) -> list[str]:
 
 def _class_path(run: SmokeRun, *more: Path) -> str:
     """A classifier JAR needs the classes of the main one."""
-    jars = [each for each in run.beside if each.artifact.kind == "jar" and not _classifier(each)]
+    jars = [each for each in run.beside if each.artifact.kind == JAR.name and not _classifier(each)]
     own = [each for each in jars if each.artifact.name == run.package.main]
     main = [each.path for each in own or jars if _classifier(run.package)]
     patterns = (pattern for listed in run.options.class_path for pattern in listed.split(os.pathsep) if pattern)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from packager.core.file_names import folder_of
 from packager.core.platforms import Platform, named_in
 from packager.ecosystems.shared.absent_platforms import Claimed
-from packager.ecosystems.shared.naming import origin_names
-from packager.model.tree import Entry
+from packager.model.entry import Entry
+from packager.model.file_platforms import origin_names
 
 _OWN_PART = re.compile(r"[^/]+\.dSYM/.*|[^/]+$", re.IGNORECASE)
 _SYSTEMS = {"pdb": "win", "dsym": "osx"}

@@ -1,15 +1,47 @@
-"""Choose the test libraries that go into `testing.jar`."""
+"""The test JAR: a project's own tests with their libraries. It is not published, and a layout gives it its name."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.java.format import TESTS
 from packager.ecosystems.shared.absent_platforms import Claimed
-from packager.model.tree import Entry
+from packager.model.entry import Entry
+from packager.model.layout import Layout, known_layouts
+from packager.model.manifest import Artifact
+from packager.model.tree import Tree
+
+_MAVENS_OWN = re.compile(r"-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
+_VERSION = re.compile(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
+
+
+def test_jar_name(layout: Layout | None) -> str:
+    return next(each.test_jar for each in known_layouts(layout) if each.test_jar)
+
+
+def find_test_jars(names: set[str], test_jar: str) -> set[str]:
+    """Those among the names of the input JARs that hold tests.
+
+    `testing-cu12.jar` could be a library's name, so it counts only beside a JAR with `cu12` in its name.
+    """
+    variants = {name: variant for name in names if re.match(r"\D", variant := _variant(name, test_jar))}
+    others = [f"-{name.removesuffix('.jar')}-" for name in names - variants.keys()]
+    paired = {name for name, variant in variants.items() if any(f"-{variant}-" in other for other in others)}
+    return paired | {name for name in names if name.lower() == test_jar.lower() or _MAVENS_OWN.search(name)}
+
+
+def is_test_jar(tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
+    """Whether a finished file is the test JAR. With a version in its name, only `release.json` can say so."""
+    test_jar = test_jar_name(layout)
+    if tree.name != test_jar and not _variant(tree.name, test_jar):
+        return False
+    return not _VERSION.search(tree.name) or any((each.name, each.kind) == (tree.name, TESTS) for each in recorded())
 
 
 def chosen_test_libraries(libraries: Iterable[Claimed], preferred: Sequence[str]) -> tuple[list[Entry], list[Finding]]:
-    """`testing.jar` is flat, so of several libraries with one name it gets that of the earliest preferred platform."""
+    """The test JAR has no folders, so of several libraries with one name, the most preferred platform's is taken."""
     order = [Platform.parse(platform) for platform in preferred]
 
     def rank(library: Claimed) -> tuple[int, tuple[Platform, ...], str]:
@@ -23,5 +55,11 @@ def chosen_test_libraries(libraries: Iterable[Claimed], preferred: Sequence[str]
             chosen.append(entry)  # Two builds for one platform are for the `conflict` rule.
         else:
             taken, left = (" and ".join(map(str, each)) for each in (winners[entry.path], platforms))
-            notes.append(Finding.note("conflict", entry.path, f"it is the one for {taken}, not that for {left}"))
+            notes.append(Finding.note(RuleId.CONFLICT, entry.path, f"it is the one for {taken}, not that for {left}"))
     return chosen, notes
+
+
+def _variant(name: str, test_jar: str) -> str:
+    """`cu12` for `testing-cu12.jar`. Empty for a name of another form."""
+    match = re.fullmatch(rf"{re.escape(test_jar.removesuffix('.jar'))}-(.+)\.jar", name)
+    return match[1] if match else ""

@@ -1,24 +1,22 @@
-"""A wheel's content without its name, version and RECORD, and the step that gives it those."""
+"""A wheel's content apart from its name and version, and the paths that it gets from those."""
 
-import re
 from dataclasses import dataclass
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.ecosystems.python.finalise import earned, retagged
-from packager.ecosystems.python.metadata.headers import header_values, index_refusals, restamped, with_header
-from packager.ecosystems.python.metadata.names import Tags, normalised
-from packager.ecosystems.python.metadata.record import changed_since_built, dist_info_of, recorded
-from packager.ecosystems.python.platform_tag import platforms_of_tags
+from packager.ecosystems.python.format import WHEEL
+from packager.ecosystems.python.metadata.headers import header_values, restamped
+from packager.ecosystems.python.metadata.names import Tags, WheelName, normalised
+from packager.ecosystems.python.metadata.record import changed_since_built, dist_info_of
+from packager.model.entry import Entry, below, distinct
 from packager.model.links import resolve_links
 from packager.model.manifest import Coordinates
 from packager.model.plan import Plan
-from packager.model.tree import Entry, Tree, below, distinct
+from packager.model.tree import Tree
 
-_FILE_NAME = re.compile(
-    r"[^-]+-[^-]+(?:-(?P<build>\d[\w.]*))?-(?P<python>[\w.]+)-(?P<abi>[\w.]+)-(?P<platform>[\w.]+)\.whl", re.IGNORECASE
-)
+_FOR_EVERY_PYTHON = Tags("py3", "none", "any")
+"""Libraries that ctypes loads serve every Python. `finalise` computes the platform tag."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +32,7 @@ class WheelContents:
     """By their paths below `.data`, a folder that is named after the version too."""
     platforms: tuple[Platform, ...] = ()
     """What a wheel made from libraries is for."""
-    tags: Tags | None = None
+    tags: Tags = _FOR_EVERY_PYTHON
     """What a finished wheel claimed."""
     build: str | None = None
     origin: str = ""
@@ -55,7 +53,7 @@ def read_contents(tree: Tree, name: str | None) -> WheelContents:
             files.append(entry)
     texts = {entry.path: entry.blob.text for entry in own if entry.path in ("METADATA", "WHEEL")}
     names = header_values(texts["METADATA"], "Name")
-    if not (file := _FILE_NAME.fullmatch(tree.name)):
+    if not (file := WheelName.split(tree.name)) or not file.is_well_formed:
         hint = "give it back its name, which is like engine-1.0-cp312-cp312-win_amd64.whl"
         raise PkgError(f"the name of {tree.origin} does not tell its tags", hint=hint)
     if "WHEEL" not in texts or not any(names):
@@ -68,32 +66,23 @@ def read_contents(tree: Tree, name: str | None) -> WheelContents:
         files=tuple(files),
         dist_info=tuple(entry for entry in own if entry.path not in texts),
         data=tuple(data),
-        tags=Tags(*(part.lower() for part in file.group("python", "abi", "platform"))),
-        build=file["build"],
+        tags=file.tags,
+        build=file.build,
         origin=tree.origin,
         findings=tuple(changed_since_built(tree, dist_info)),
     )
 
 
-def finish(contents: WheelContents, name: str, version: str) -> Plan:
-    """The wheel under this name and version, with the tags that its binaries earn."""
-    stem = f"{normalised(name)}-{version}"
-    dist_info = f"{stem}.dist-info"
-    files = distinct([*contents.files, *below(f"{stem}.data", contents.data)])
-    tags, findings = (
-        retagged(contents.tags, files, contents.origin) if contents.tags else (earned(files, contents.platforms), [])
-    )
-    metadata = restamped(contents.metadata, name, version)
-    wheel = with_header(contents.wheel, "Tag", tags.expanded)
-    if contents.tags and contents.tags.platform == "any" != tags.platform:
-        wheel = with_header(wheel, "Root-Is-Purelib", ["false"])
-    own = [Entry.made("METADATA", metadata), Entry.made("WHEEL", wheel), *contents.dist_info]
-    file_name = "-".join(filter(None, [stem, contents.build, *tags])) + ".whl"
-    entries = recorded([*files, *below(dist_info, own)], dist_info)
+def lay_out_contents(contents: WheelContents, distribution: str, version: str) -> Plan:
+    """The wheel under this name and version. It has no RECORD yet, and its tags are still those that it claimed."""
+    name = WheelName(normalised(distribution), version, contents.build, contents.tags)
+    metadata = restamped(contents.metadata, distribution, version)
+    dist_info = [Entry.made("METADATA", metadata), Entry.made("WHEEL", contents.wheel), *contents.dist_info]
+    entries = (*distinct([*contents.files, *below(name.data_folder, contents.data)]), *below(name.dist_info, dist_info))
     return Plan(
-        tree=Tree(name=file_name, kind="wheel", entries=entries, origin=contents.origin),
-        kind="wheel",
-        platforms=contents.platforms or platforms_of_tags(tags),
-        coordinates=Coordinates(name, version),
-        findings=(*contents.findings, *findings, *index_refusals(metadata, tags.platform, dist_info)),
+        tree=Tree(name=str(name), container="zip", format=WHEEL, entries=entries, origin=contents.origin),
+        kind=WHEEL.name,
+        platforms=contents.platforms,
+        coordinates=Coordinates(distribution, version),
+        findings=contents.findings,
     )

@@ -1,54 +1,72 @@
-"""The tags that a wheel is given, and what is said when a finished one's have to change."""
+"""Give laid-out wheels what depends on their final bytes: the tags, the file name and RECORD."""
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from packager.core.errors import PkgError
 from packager.core.finding import Finding
-from packager.core.platforms import Platform
-from packager.ecosystems.python.metadata.names import Tags
-from packager.ecosystems.python.platform_tag import compute_platform_tag, platforms_of_tags, promise_of, tag_is_true
-from packager.model.tree import Entry, platforms_of
-
-_FOR_ONE_CPYTHON = re.compile(r"\.(?:cpython-|cp)(?P<version>3\d+)(?P<flags>[a-z]*)-[^./]+\.(?:so|pyd)$")
-_DERIVED_FROM_BINARIES = ("any", "linux_", "manylinux", "macosx")
-
-
-def earned(files: Sequence[Entry], platforms: Sequence[Platform]) -> Tags:
-    """Libraries that ctypes loads serve every Python."""
-    return Tags("py3", "none", compute_platform_tag(files, platforms))
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.python.metadata.headers import header_values, required_by_url, with_header
+from packager.ecosystems.python.metadata.names import WheelName
+from packager.ecosystems.python.metadata.record import recorded
+from packager.ecosystems.python.metadata.tags import platforms_of_tags
+from packager.ecosystems.python.platform_tag import compute_platform_tag
+from packager.ecosystems.python.retag import retagged
+from packager.model.entry import Entry
+from packager.model.plan import Plan
 
 
-def retagged(claimed: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, list[Finding]]:
-    """A finished wheel's true tags: with a warning if its own were false, and a note if they were only modest."""
-    was_true = tag_is_true(claimed.platform, files)
-    tags = Tags(*_interpreter(claimed, files), _platform(claimed, files, was_true))
-    old, new = "-".join(claimed), "-".join(tags)
-    if tags == claimed:
-        return tags, []
-    if was_true and tags[:2] == claimed[:2]:
-        return tags, [Finding.note("bad-metadata", origin, f"was tagged {old}; its binaries earn {new}")]
-    only_the_floor = platforms_of_tags(tags) == platforms_of_tags(claimed) and not was_true
-    rule = "floor-too-high" if only_the_floor else "wrong-platform"
-    return tags, [Finding.warning(rule, origin, f"was tagged {old}, which its binaries do not keep; it is now {new}")]
+def finalise(plans: Sequence[Plan]) -> list[Plan]:
+    return _one_per_name(map(_finalise, plans))
 
 
-def _platform(claimed: Tags, files: Sequence[Entry], was_true: bool) -> str:
-    served = [set(platforms) for entry in files if (platforms := platforms_of([entry]))]
-    # Python code can be for one system without a binary to show it, or choose among several platforms' binaries.
-    if not served or (claimed.platform == "any" and not set.intersection(*served)):
-        return claimed.platform
-    if was_true and not claimed.platform.startswith(_DERIVED_FROM_BINARIES):
-        return claimed.platform
-    tag = compute_platform_tag(files, platforms_of_tags(claimed) if was_true else ())
-    says_as_much = promise_of(tag) in map(promise_of, claimed.platform.split("."))
-    return claimed.platform if was_true and says_as_much else tag
+def _finalise(plan: Plan) -> Plan:
+    name = WheelName.split(plan.name)
+    assert name is not None
+    files = [entry for entry in plan.tree.entries if not entry.path.startswith(f"{name.dist_info}/")]
+    # The planner knows the platforms of a wheel made from libraries. A finished wheel has only claimed some.
+    if plan.platforms:
+        tags, findings = name.tags._replace(platform=compute_platform_tag(files, plan.platforms)), list[Finding]()
+    else:
+        tags, findings = retagged(name.tags, files, plan.tree.origin)
+    metadata, old_wheel = (_generated(plan, f"{name.dist_info}/{file}") for file in ("METADATA", "WHEEL"))
+    wheel = with_header(old_wheel.blob.text, "Tag", tags.expanded)
+    if name.tags.platform == "any" != tags.platform:
+        wheel = with_header(wheel, "Root-Is-Purelib", ["false"])
+    entries = (Entry.made(entry.path, wheel) if entry is old_wheel else entry for entry in plan.tree.entries)
+    return replace(
+        plan.with_entries(recorded(entries, name.dist_info)).named(str(replace(name, tags=tags))),
+        platforms=plan.platforms or platforms_of_tags(tags),
+        findings=(*plan.findings, *findings, *_index_refusals(metadata.blob.text, tags.platform, name.dist_info)),
+    )
 
 
-def _interpreter(claimed: Tags, files: Sequence[Entry]) -> tuple[str, str]:
-    """An extension module's file name says which CPython alone will import it."""
-    wanted = {match.group("version", "flags") for entry in files if (match := _FOR_ONE_CPYTHON.search(entry.path))}
-    if len(wanted) != 1:
-        return claimed.python, claimed.abi
-    version, flags = wanted.pop()
-    is_true = claimed.python == f"cp{version}" and claimed.abi.startswith(f"cp{version}")
-    return (claimed.python, claimed.abi) if is_true else (f"cp{version}", f"cp{version}{flags}")
+def _generated(plan: Plan, path: str) -> Entry:
+    """The planner's own file. One that `--add` has put at the same path is left for the `conflict` rule."""
+    return next(entry for entry in plan.tree.entries if entry.path == path and entry.blob.extent is None)
+
+
+def _index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
+    """What is valid in a wheel, but PyPI refuses."""
+    path = f"{dist_info}/METADATA"
+    if platform_tag.startswith("linux_"):
+        message = f"PyPI refuses the tag {platform_tag}, and no known manylinux has the symbol versions that it needs"
+        yield Finding.warning(RuleId.FLOOR_TOO_HIGH, f"{dist_info}/WHEEL", message)
+    for version in header_values(metadata, "Version"):
+        if "+" in version:
+            yield Finding.error(RuleId.BAD_METADATA, path, f"PyPI refuses the local version {version}; use --variant")
+    for required in required_by_url(metadata):
+        yield Finding.error(RuleId.BAD_METADATA, path, f"PyPI refuses a dependency by address, as on {required}")
+
+
+def _one_per_name(plans: Iterable[Plan]) -> list[Plan]:
+    by_name: dict[str, list[Plan]] = defaultdict(list)
+    for plan in plans:
+        by_name[plan.name].append(plan)
+    for name, rivals in by_name.items():
+        if len({frozenset((entry.path, entry.blob.sha256) for entry in plan.tree.entries) for plan in rivals}) > 1:
+            hint = "package each with a --variant of its own"
+            origins = [plan.tree.origin for plan in rivals]
+            raise PkgError(f"different wheels would both be named {name}", details=origins, hint=hint)
+    return [rivals[0] for rivals in by_name.values()]

@@ -7,13 +7,14 @@ from importlib import resources
 from string import Template
 
 from packager.core.errors import PkgError, UsageError
-from packager.core.file_names import file_name, matches
+from packager.core.file_names import file_name, is_extension_module, matches
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.ecosystems.python.metadata.names import normalised
-from packager.ecosystems.python.platform_tag import is_extension_module
 from packager.ecosystems.shared.prebuilt import Build, Library
+from packager.model.entry import Entry, below
 from packager.model.links import resolve_links
-from packager.model.tree import Entry, Tree, below
+from packager.model.tree import Tree
 
 _INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'
 
@@ -41,7 +42,7 @@ def rival_libraries(build: Build, package: str) -> Iterator[Finding]:
         if (own := _file_names(library)[0]) != loaded[library.name]:
             path = f"{package.replace('.', '/')}/lib/{own}"
             message = f'ships beside {loaded[library.name]}, which is the one that load("{library.name}") loads'
-            yield Finding.warning("conflict", path, f"{message}; leave out the one that is not of this build")
+            yield Finding.warning(RuleId.CONFLICT, path, f"{message}; leave out the one that is not of this build")
 
 
 def package_name(import_name: str | None, distribution: str) -> str:

@@ -1,16 +1,16 @@
 """Plan wheels: one per platform from prebuilt libraries, or one from each finished wheel."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import ClassVar
 
-from packager.core.errors import PkgError, UsageError
+from packager.core.errors import UsageError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
-from packager.ecosystems.python.contents import WheelContents, finish, read_contents
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.python.contents import WheelContents, lay_out_contents, read_contents
+from packager.ecosystems.python.format import WHEEL
 from packager.ecosystems.python.libraries import (
     common_name,
     package_entries,
@@ -18,15 +18,17 @@ from packager.ecosystems.python.libraries import (
     python_sources,
     rival_libraries,
 )
-from packager.ecosystems.python.metadata.headers import distribution_name, header_values, with_header
+from packager.ecosystems.python.metadata.headers import distribution_name, header_value, with_header
 from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.metadata.record import dist_info_of
+from packager.ecosystems.python.options import WheelSpec
 from packager.ecosystems.shared.prebuilt import Build, is_licence, sort_builds
-from packager.model.output import OutputSpec, PlanInputs
+from packager.model.entry import Entry, below, distinct
 from packager.model.plan import Plan
-from packager.model.tree import Entry, Tree, TreeKind, below, distinct
+from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
 
-_WHEEL = "Wheel-Version: 1.0\nGenerator: native-packager\nRoot-Is-Purelib: false\n"
+_WHEEL_FILE = "Wheel-Version: 1.0\nGenerator: native-packager\nRoot-Is-Purelib: false\n"
 _METADATA = """Metadata-Version: 2.4
 Name:
 Version:
@@ -38,71 +40,54 @@ Description-Content-Type: text/markdown
 _MACS = (Platform("osx", "arm64"), Platform("osx", "x64"))
 
 
-class WheelSpec(OutputSpec, frozen=True, kw_only=True, tag="wheel"):
-    """Wheels from prebuilt libraries, finished wheels or source folders."""
+def lay_out(spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
+    added = [entry for path in spec.python_sources for entry in python_sources(inputs.sides[path])]
+    added += inputs.extras
+    finished = any(tree.format is WHEEL for tree in inputs.trees)
+    wheels = _read_finished(spec, inputs.trees) if finished else _from_libraries(spec, inputs, added)
+    version = inputs.version()
+    plans = [
+        lay_out_contents(_adding(contents, added), distribution_name(contents.name, spec.variant), version)
+        for contents in wheels
+    ]
+    return [replace(plan, layout=inputs.layout) for plan in plans]
 
-    opens: ClassVar[frozenset[TreeKind]] = frozenset({"wheel"})
 
-    project: str | None = None
-    """A TOML file whose `[project]` table describes a wheel made from libraries."""
-    python_sources: tuple[str, ...] = ()
-    """Python modules and packages to add, or folders of them."""
-    import_name: str | None = None
-    """The package that holds the libraries. The default is the distribution's name, without the variant."""
-    build_isolation: bool = True
-    """Build a source folder in a new environment, for which its build requirements are downloaded."""
-    config_settings: tuple[str, ...] = ()
-    """`KEY=VALUE` settings for a source folder's build backend."""
+def _read_finished(spec: WheelSpec, trees: Sequence[Tree]) -> list[WheelContents]:
+    if spec.project or spec.import_name:
+        hint = "--project and --import-name are for wheels made from libraries"
+        raise UsageError("a finished wheel brings its own metadata and packages", hint=hint)
+    first, *rest = [read_contents(tree, spec.name) for tree in trees if tree.format is WHEEL]
+    message = "only the wheels in this input are packaged; give its libraries to a command of their own"
+    loose = [tree for tree in trees if tree.format is not WHEEL and tree.binary_platforms]
+    findings = [Finding.warning(RuleId.STRAY_FILE, tree.origin or tree.name, message) for tree in loose]
+    return [replace(first, findings=(*first.findings, *findings, *_mixed_versions([first, *rest]))), *rest]
 
-    def side_inputs(self) -> tuple[str, ...]:
-        return (*self.python_sources, *filter(None, [self.project]))
 
-    def plan(self, materials: PlanInputs) -> list[Plan]:
-        added = [entry for path in self.python_sources for entry in python_sources(materials.sides[path])]
-        added += materials.extras
-        finished = any(tree.kind == "wheel" for tree in materials.trees)
-        wheels = self._finished(materials.trees) if finished else self._from_libraries(materials, added)
-        version = materials.stamp().pep440
-        plans = [
-            finish(_adding(contents, added), distribution_name(contents.name, self.variant), version)
-            for contents in wheels
-        ]
-        return [replace(plan, layout=materials.layout) for plan in _one_per_name(plans)]
-
-    def _finished(self, trees: Sequence[Tree]) -> list[WheelContents]:
-        if self.project or self.import_name:
-            hint = "--project and --import-name are for wheels made from libraries"
-            raise UsageError("a finished wheel brings its own metadata and packages", hint=hint)
-        first, *rest = [read_contents(tree, self.name) for tree in trees if tree.kind == "wheel"]
-        message = "only the wheels in this input are packaged; give its libraries to a command of their own"
-        loose = [tree for tree in trees if tree.kind != "wheel" and tree.binary_platforms]
-        findings = [Finding.warning("stray-file", tree.origin or tree.name, message) for tree in loose]
-        return [replace(first, findings=(*first.findings, *findings, *_mixed_versions([first, *rest]))), *rest]
-
-    def _from_libraries(self, materials: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:
-        builds, findings = sort_builds(materials.trees, materials.layout)
-        described = _dist_info_files(materials.sides[self.project]) if self.project else {}
-        metadata = described.pop("METADATA").blob.text if described else ""
-        name = self.name or "".join(header_values(metadata, "Name")) or common_name(builds.values())
-        package = package_name(self.import_name, distribution_name(name, None))
-        metadata = metadata or _METADATA.format(name=name, package=package)
-        own_licences = [entry for entry in added if is_licence(entry.path)]
-        wheels: list[WheelContents] = []
-        for platforms, build in _with_universal(builds):
-            given = {*described, *(f"licenses/{entry.path}" for entry in own_licences)}
-            found = [entry for entry in below("licenses", build.licences) if entry.path not in given]
-            licences = {path for path in [*given, *(entry.path for entry in found)] if path.startswith("licenses/")}
-            contents = WheelContents(
-                name=name,
-                metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licences)),
-                wheel=_WHEEL,
-                files=tuple(package_entries(build, package, added)),
-                dist_info=(*described.values(), *found),
-                platforms=platforms,
-                findings=(*(() if wheels else findings), *rival_libraries(build, package)),
-            )
-            wheels.append(contents)
-        return wheels
+def _from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:
+    builds, findings = sort_builds(inputs.trees, inputs.layout)
+    described = _dist_info_files(inputs.sides[spec.project]) if spec.project else {}
+    metadata = described.pop("METADATA").blob.text if described else ""
+    name = spec.name or header_value(metadata, "Name") or common_name(builds.values())
+    package = package_name(spec.import_name, distribution_name(name, None))
+    metadata = metadata or _METADATA.format(name=name, package=package)
+    own_licences = [entry for entry in added if is_licence(entry.path)]
+    wheels: list[WheelContents] = []
+    for platforms, build in _with_universal(builds):
+        given = {*described, *(f"licenses/{entry.path}" for entry in own_licences)}
+        found = [entry for entry in below("licenses", build.licences) if entry.path not in given]
+        licences = {path for path in [*given, *(entry.path for entry in found)] if path.startswith("licenses/")}
+        contents = WheelContents(
+            name=name,
+            metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licences)),
+            wheel=_WHEEL_FILE,
+            files=tuple(package_entries(build, package, added)),
+            dist_info=(*described.values(), *found),
+            platforms=platforms,
+            findings=(*(() if wheels else findings), *rival_libraries(build, package)),
+        )
+        wheels.append(contents)
+    return wheels
 
 
 def _mixed_versions(wheels: Sequence[WheelContents]) -> Iterator[Finding]:
@@ -112,16 +97,16 @@ def _mixed_versions(wheels: Sequence[WheelContents]) -> Iterator[Finding]:
     first: dict[str, tuple[Version, str]] = {}
     for contents in wheels:
         with suppress(InvalidVersion):
-            version = Version("".join(header_values(contents.metadata, "Version")))
+            version = Version(header_value(contents.metadata, "Version"))
             usual, origin = first.setdefault(normalised(contents.name), (version, contents.origin))
             # Only the release numbers count: the jobs of one nightly may add different `.dev` and local parts.
             if Version(version.base_version) != Version(usual.base_version):
                 message = f"is of {version}, but {origin} is of {usual}; take every wheel from one build"
-                yield Finding.error("version-mismatch", contents.origin, message)
+                yield Finding.error(RuleId.VERSION_MISMATCH, contents.origin, message)
 
 
 def _dist_info_files(project: Tree) -> dict[str, Entry]:
-    """`steps.wheel.prepare` has turned the user's TOML file into a folder around a `.dist-info`."""
+    """`prepare` has turned the user's TOML file into a folder around a `.dist-info`."""
     folder = f"{dist_info_of(project)}/"
     return {(path := entry.path.removeprefix(folder)): entry.at(path) for entry in project.entries}
 
@@ -150,15 +135,3 @@ def _adding(contents: WheelContents, added: Sequence[Entry]) -> WheelContents:
 
 def _is_for_python(entry: Entry) -> bool:
     return file_name(entry.path).endswith((".py", ".pyi", ".pth")) or bool(entry.blob.binaries)
-
-
-def _one_per_name(plans: Iterable[Plan]) -> list[Plan]:
-    by_name: dict[str, list[Plan]] = defaultdict(list)
-    for plan in plans:
-        by_name[plan.name].append(plan)
-    for name, rivals in by_name.items():
-        if len({frozenset((entry.path, entry.blob.sha256) for entry in plan.tree.entries) for plan in rivals}) > 1:
-            hint = "package each with a --variant of its own"
-            origins = [plan.tree.origin for plan in rivals]
-            raise PkgError(f"different wheels would both be named {name}", details=origins, hint=hint)
-    return [rivals[0] for rivals in by_name.values()]

@@ -4,16 +4,15 @@ import logging
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-
-import msgspec
 
 from packager.containers.inputs import expand, resolve_inputs, split_platform
 from packager.core.errors import PkgError
 from packager.core.file_names import matches
 from packager.core.locking import LOCK
 from packager.core.programs import run_program
-from packager.ecosystems.python.plan import WheelSpec
+from packager.ecosystems.python.options import WheelSpec
 
 log = logging.getLogger(__name__)
 # setuptools would ship whatever an earlier run has left in these.
@@ -31,7 +30,7 @@ def prepare(output: WheelSpec, scratch: Path) -> WheelSpec:
         project = str(folder)
     resolve_inputs(output.inputs)  # A mistyped input must not wait for a long build.
     inputs = [each for argument in output.inputs for each in _with_sources_built(argument, output, scratch)]
-    return msgspec.structs.replace(output, inputs=tuple(inputs), project=project)
+    return replace(output, inputs=tuple(inputs), project=project)
 
 
 def _with_sources_built(argument: str, output: WheelSpec, scratch: Path) -> list[str]:

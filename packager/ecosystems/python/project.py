@@ -31,7 +31,7 @@ class Document(Table, frozen=True, kw_only=True):
 
 
 class Project(Table, frozen=True, kw_only=True):
-    """The version is the stamp's, whatever the table says."""
+    """The `[project]` table of a `pyproject.toml`. Its `version` is ignored: the wheel's comes from the stamp."""
 
     name: str = ""
     version: str | None = None
@@ -56,15 +56,21 @@ class Project(Table, frozen=True, kw_only=True):
 
 
 def write_dist_info(file: Path, dist_info: Path) -> None:
-    """Write METADATA, whose name may be empty and whose version is, with the entry points and the licences."""
+    """Write METADATA, `entry_points.txt` and the licence files into `dist_info`.
+
+    METADATA's `Version` is left empty, and so is `Name` if the table has none. They are filled in when the wheel is
+    planned.
+    """
     table = parse_toml(read_text(file), str(file)).get("project")
     if not isinstance(table, dict):
         raise PkgError(f"{file} has no [project] table", hint="write it as in a pyproject.toml")
     origin = f"the [project] table of {file}"
     project = convert(table, Project, origin)
     try:
-        files = {"METADATA": _metadata(project, file.parent), "entry_points.txt": _entry_points(project)}
-        files |= {f"licenses/{path}": read_text(file.parent / path) for path in _licence_files(project, file.parent)}
+        files = {"METADATA": _render_metadata(project, file.parent), "entry_points.txt": _render_entry_points(project)}
+        files |= {
+            f"licenses/{path}": read_text(file.parent / path) for path in _find_licence_files(project, file.parent)
+        }
     except ExceptionGroup as problems:
         raise PkgError(f"{origin} is not valid", details=map(str, problems.exceptions)) from problems
     except ValueError as problem:
@@ -75,14 +81,14 @@ def write_dist_info(file: Path, dist_info: Path) -> None:
             (dist_info / path).write_bytes(text.encode())
 
 
-def _metadata(project: Project, folder: Path) -> str:
+def _render_metadata(project: Project, folder: Path) -> str:
     if unknown := sorted(set(project.dynamic) - {"version"}):
         raise ValueError(f"only the version can be dynamic here, not {', '.join(unknown)}")
     if isinstance(project.license, str) and any(each.startswith("License ::") for each in project.classifiers):
         raise ValueError("a `License ::` classifier cannot stand beside a licence expression")
-    readme, content_type = _readme(project.readme, folder)
+    readme, content_type = _read_readme(project.readme, folder)
     headers = [*_headers(project), ("Description-Content-Type", content_type)]
-    # A line end in a value would start a header of its own.
+    # Collapse white space, because a line break in a value would start a new header.
     rest = "".join(f"{name}: {' '.join(value.split())}\n" for name, value in headers if value and value.strip())
     rest += f"\n{readme}" if readme else ""
     start = f"Metadata-Version: {'2.5' if project.import_names or project.import_namespaces else '2.4'}\n"
@@ -94,8 +100,8 @@ def _metadata(project: Project, folder: Path) -> str:
 def _headers(project: Project) -> Iterator[_Header]:
     yield "Summary", project.description
     yield "Keywords", ",".join(project.keywords)
-    yield from _people("Author", project.authors)
-    yield from _people("Maintainer", project.maintainers)
+    yield from _people_headers("Author", project.authors)
+    yield from _people_headers("Maintainer", project.maintainers)
     if isinstance(project.license, Document):
         yield "License", project.license.text
     elif project.license:
@@ -108,15 +114,15 @@ def _headers(project: Project) -> Iterator[_Header]:
             )
         yield "Project-URL", f"{label}, {address}"
     yield "Requires-Python", project.requires_python
-    yield from (("Requires-Dist", _requirement(text, None)) for text in project.dependencies)
+    yield from (("Requires-Dist", _format_requirement(text, None)) for text in project.dependencies)
     for extra, requirements in project.optional_dependencies.items():
         yield "Provides-Extra", canonicalize_name(extra)
-        yield from (("Requires-Dist", _requirement(text, canonicalize_name(extra))) for text in requirements)
+        yield from (("Requires-Dist", _format_requirement(text, canonicalize_name(extra))) for text in requirements)
     yield from (("Import-Name", name) for name in project.import_names)
     yield from (("Import-Namespace", name) for name in project.import_namespaces)
 
 
-def _people(role: str, people: tuple[Person, ...]) -> Iterator[_Header]:
+def _people_headers(role: str, people: tuple[Person, ...]) -> Iterator[_Header]:
     yield role, ", ".join(person.name for person in people if person.name and not person.email)
     addresses = []
     for name, email in ((person.name or "", person.email.strip()) for person in people if person.email):
@@ -126,7 +132,7 @@ def _people(role: str, people: tuple[Person, ...]) -> Iterator[_Header]:
     yield f"{role}-email", ", ".join(addresses)
 
 
-def _requirement(text: str, extra: str | None) -> str:
+def _format_requirement(text: str, extra: str | None) -> str:
     try:
         requirement = Requirement(text.strip())
     except InvalidRequirement as error:
@@ -137,18 +143,18 @@ def _requirement(text: str, extra: str | None) -> str:
     return f'{requirement}{" " if requirement.url else ""}; {condition}extra == "{extra}"'
 
 
-def _readme(readme: str | Document | None, folder: Path) -> tuple[str | None, str | None]:
+def _read_readme(readme: str | Document | None, folder: Path) -> tuple[str | None, str | None]:
     if readme is None:
         return None, None
     document = Document(file=readme) if isinstance(readme, str) else readme
-    path = Path(_portable(document.file or ""))
+    path = Path(_with_forward_slashes(document.file or ""))
     text = read_text(folder / path) if document.file else document.text
     return text, document.content_type or _README_TYPES.get(path.suffix.lower(), "text/plain")
 
 
-def _licence_files(project: Project, folder: Path) -> Iterator[str]:
+def _find_licence_files(project: Project, folder: Path) -> Iterator[str]:
     named = [project.license.file] if isinstance(project.license, Document) and project.license.file else []
-    for pattern in map(_portable, [*project.license_files, *named]):
+    for pattern in map(_with_forward_slashes, [*project.license_files, *named]):
         if not pattern or re.search(r"^/|:|\.\.", pattern):
             raise ValueError(f"the licence file `{pattern}` must lie in or below the folder of this file")
         if not (found := sorted(path for path in folder.glob(pattern) if path.is_file())):
@@ -156,7 +162,7 @@ def _licence_files(project: Project, folder: Path) -> Iterator[str]:
         yield from (path.relative_to(folder).as_posix() for path in found)
 
 
-def _entry_points(project: Project) -> str:
+def _render_entry_points(project: Project) -> str:
     groups = {**project.entry_points, "console_scripts": project.scripts, "gui_scripts": project.gui_scripts}
     lines = []
     for group, targets in ((group, targets) for group, targets in groups.items() if targets):
@@ -169,5 +175,5 @@ def _entry_points(project: Project) -> str:
     return "\n".join(lines)
 
 
-def _portable(path: str) -> str:
+def _with_forward_slashes(path: str) -> str:
     return path.strip().replace("\\", "/")

@@ -1,4 +1,4 @@
-"""Try a wheel: install it in a new environment, import it and load its libraries."""
+"""The smoke test of a wheel: install it in a new environment, import it and load its libraries."""
 
 import json
 import re
@@ -6,19 +6,20 @@ import sys
 from pathlib import Path
 
 from packager.core.file_names import folder_of
+from packager.ecosystems.python.format import WHEEL
+from packager.ecosystems.python.metadata.headers import header_value
 from packager.ecosystems.smoke.run import NotRunError, SmokeRun, loaded, require
-from packager.linking.package_view import IN_SITE_PACKAGES
 from packager.model.tree import Tree
 
 _TOP_MODULE = re.compile(r"(\w+(?:/\w+)*)/__init__\.py|(\w+)(?:\.py|(?:\.[\w-]+)?\.pyd|\.[\w-]+\.so)")
 
 
-def try_wheel(run: SmokeRun) -> str:
+def smoke_test(run: SmokeRun) -> str:
     python = _install(run)
     tree = run.package.tree
-    paths = [IN_SITE_PACKAGES.sub("", entry.path) for entry in tree.entries]
+    paths = [WHEEL.unpacked_path(entry.path) for entry in tree.entries]
     modules = _top_modules(paths)
-    libraries = [IN_SITE_PACKAGES.sub("", entry.path) for entry in run.libraries]
+    libraries = [WHEEL.unpacked_path(entry.path) for entry in run.libraries]
     libraries = [path for path in libraries if not path.partition("/")[0].endswith(".data")]
     packages = [folder_of(path) for path in paths if path.endswith("/_native.py") and _made_by_pkg(tree)]
     work = {
@@ -68,15 +69,10 @@ def _top_modules(paths: list[str]) -> list[str]:
 
 
 def _made_by_pkg(tree: Tree) -> bool:
-    return "\nGenerator: native-packager" in _headers(tree, "WHEEL")
+    wheel_files = (entry for entry in tree.entries if re.fullmatch(r"[^/]+\.dist-info/WHEEL", entry.path))
+    return any(header_value(entry.blob.text, "Generator").startswith("native-packager") for entry in wheel_files)
 
 
 def _requirements(tree: Tree) -> list[str]:
-    """Spelled as modules of the same names would be."""
-    names = re.findall(r"^Requires-Dist:\s*([\w.-]+)", _headers(tree, "METADATA"), re.MULTILINE | re.IGNORECASE)
-    return [name.lower().replace("-", "_") for name in names]
-
-
-def _headers(tree: Tree, file: str) -> str:
-    own = (entry for entry in tree.entries if re.fullmatch(rf"[^/]+\.dist-info/{file}", entry.path))
-    return "".join(entry.blob.text.partition("\n\n")[0] for entry in own)
+    """The distributions that it requires, spelled as modules of the same names would be."""
+    return [name.lower().replace("-", "_") for name in WHEEL.dependencies(tree.entries)]

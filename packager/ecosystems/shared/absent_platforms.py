@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, named_in
-from packager.ecosystems.shared.naming import origin_names
-from packager.model.tree import Entry, Tree
+from packager.core.rule_ids import RuleId
+from packager.model.entry import Entry
+from packager.model.file_platforms import named_platforms
+from packager.model.tree import Tree
 
 
 class Claimed(NamedTuple):
@@ -14,11 +16,6 @@ class Claimed(NamedTuple):
 
     entry: Entry
     platforms: tuple[Platform, ...]
-
-
-def named_platforms(tree: Tree) -> tuple[Platform, ...]:
-    """What an input's name says. An archive goes by its top folder's name, but its own may tell more."""
-    return named_in(tree.stem) or named_in(origin_names(tree.origin)[-1])
 
 
 def absent_platforms(
@@ -33,4 +30,4 @@ def absent_platforms(
             for platform in platforms:
                 if platform not in excused and not any(binary.runs_on(platform) for binary in binaries):
                     message = f"it is named for {platform}, but no library for that platform would be packaged"
-                    yield Finding("missing-platform", severity, origin, message)
+                    yield Finding(RuleId.MISSING_PLATFORM, severity, origin, message)

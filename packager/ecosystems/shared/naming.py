@@ -1,26 +1,23 @@
 """What names are made of: template variables, and what several inputs' names have in common."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from packager.core.file_names import library_name
 from packager.core.platforms import Platform
-from packager.core.stamp import Stamp
 from packager.core.templates import Variables
+from packager.model.plan_inputs import PlanInputs
 
 NAME_VARIABLES = ("name", "variant", "platform", "os", "arch", "describe", "time", "tag", "version", "commit")
-JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
-"""The pattern of the first folder of a Java package."""
 
 _FROM_THE_SYSTEM_ON = re.compile(
     r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$", re.IGNORECASE
 )
 
 
-def name_variables(
-    name: str, variant: str | None, platforms: Sequence[Platform], stamp: Callable[[], Stamp]
-) -> Variables:
+def name_variables(name: str, variant: str | None, platforms: Sequence[Platform], inputs: PlanInputs) -> Variables:
+    stamp = inputs.stamp
     only = platforms[0] if len(platforms) == 1 else None
     return {
         "name": name,
@@ -31,7 +28,7 @@ def name_variables(
         "describe": lambda: stamp().describe,
         "time": lambda: stamp().short_time,
         "tag": lambda: stamp().tag,
-        "version": lambda: stamp().maven,
+        "version": inputs.version,
         "commit": lambda: stamp().commit or "",
     }
 
@@ -48,11 +45,6 @@ def common_start(names: Iterable[str]) -> str:
 def before_system(name: str) -> str:
     """`x-1.0` for `x-1.0-linux-x64` and `x-1.0-natives-windows`."""
     return _FROM_THE_SYSTEM_ON.sub("", name)
-
-
-def origin_names(origin: str) -> list[str]:
-    """The folders, archives and file on the way to an origin, in lower case, as any system writes them."""
-    return re.split(r"!?[/\\]", origin.strip().lower())
 
 
 def with_plain_suffix(path: str) -> str:

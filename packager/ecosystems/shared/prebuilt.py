@@ -6,15 +6,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from packager.core.errors import PkgError
-from packager.core.file_names import file_name, folder_of, is_symbols, library_name
+from packager.core.file_names import file_name, folder_of, is_extension_module, is_symbols, library_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform, named_in
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
-from packager.ecosystems.python.platform_tag import is_extension_module
-from packager.ecosystems.shared.absent_platforms import absent_platforms, named_platforms
+from packager.ecosystems.shared.absent_platforms import absent_platforms
+from packager.model.entry import Entry, platforms_of
+from packager.model.file_platforms import declared_for, platforms_as_built
 from packager.model.layout import Layout, recognise
 from packager.model.links import alias_groups, resolve_links
-from packager.model.tree import Entry, Tree, platforms_of
+from packager.model.tree import Tree
 
 _HEADER = re.compile(r"(?:^|/)(?:include|headers)/(?P<path>.+)|(?P<loose>[^/]+\.(?:h|hh|hpp|hxx|cuh))$", re.IGNORECASE)
 _LICENCE = re.compile(
@@ -87,7 +89,9 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
             if not _is_library(entry) or (layout and layout.is_test_library(entry.path)):
                 others.append((tree, entry))
                 continue
-            platforms = _library_platforms(entry, tree, defaults)
+            if not (platforms := platforms_as_built(entry, tree, defaults)):
+                hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
+                raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
             findings += _misplaced(entry, tree, platforms)
             for platform in platforms:
                 builds[platform].shared.append(entry.at(file_name(entry.path)))
@@ -110,27 +114,12 @@ def _is_library(entry: Entry) -> bool:
     return bool(entry.blob.native or not entry.blob.binaries)
 
 
-def _library_platforms(entry: Entry, tree: Tree, defaults: tuple[Platform, ...]) -> tuple[Platform, ...]:
-    binaries = entry.blob.native
-    hints = [tree.stated] if tree.stated else [named_in(folder_of(entry.path)), named_platforms(tree), defaults]
-    if not binaries:
-        if platforms := next(filter(None, hints), ()):
-            return platforms
-        hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
-        raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
-    if tree.stated or any(binary.any_system for binary in binaries):
-        for platforms in hints:
-            if suited := tuple(each for each in platforms if any(binary.runs_on(each) for binary in binaries)):
-                return suited
-    return tree.stated or entry.blob.platforms
-
-
 def _misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
-    named = () if tree.stated else named_in(folder_of(entry.path)) or named_platforms(tree)
+    named = () if tree.stated else declared_for(tree, entry.path)
     if named and not set(named) & set(platforms):
         found, expected = (" and ".join(map(str, each)) for each in (platforms, named))
         message = f"comes from a folder named for {expected}, but is for {found} and is packaged as that"
-        yield Finding.warning("wrong-platform", entry.blob.origin, message)
+        yield Finding.warning(RuleId.WRONG_PLATFORM, entry.blob.origin, message)
 
 
 def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Build]) -> Iterator[Finding]:
@@ -148,7 +137,7 @@ def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Bui
     if names := sorted(set(left_out)):
         shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if names[_NAMES_SHOWN:] else "")
         message = f"left out {count(len(names), 'file')} that users do not load as native libraries: {shown}"
-        yield Finding.note("stray-file", names[0], message)
+        yield Finding.note(RuleId.STRAY_FILE, names[0], message)
 
 
 def _platforms_by_top_folder(tree: Tree) -> dict[str, tuple[Platform, ...]]:

@@ -1,4 +1,4 @@
-"""Try a package with the user's own command."""
+"""Test a package with the user's own command."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ from packager.core.programs import require_literal_arguments
 from packager.ecosystems.smoke.run import SmokeRun, require
 
 
-def try_command(run: SmokeRun) -> str:
+def run_own_command(run: SmokeRun) -> str:
     """Run it beside a copy of the package, so that it cannot spoil what will be published."""
     first = _anchored(run.options.command[0])
     if "{" not in first and not shutil.which(first):

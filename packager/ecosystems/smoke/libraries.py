@@ -7,11 +7,11 @@ import sysconfig
 from collections import defaultdict
 from collections.abc import Sequence
 
-from packager.core.file_names import folder_of, library_name, library_suffix, matches
+from packager.core.file_names import folder_of, is_extension_module, library_name, library_suffix, matches
 from packager.core.platforms import Platform, named_in
-from packager.ecosystems.python.platform_tag import is_extension_module
 from packager.linking.package_view import PackageView
-from packager.model.tree import Entry, Tree
+from packager.model.entry import Entry
+from packager.model.tree import Tree
 
 
 def this_platform() -> Platform:
@@ -49,12 +49,12 @@ def _is_for(entry: Entry, view: PackageView, here: Platform) -> bool:
     binaries, library = entry.blob.native, library_name(entry.path)
     if not library or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
         return False
-    if is_extension_module(entry.path) and view.tree.kind != "wheel":
+    if is_extension_module(entry.path) and not view.format.loads_extension_modules:
         return False
     slot = view.slot(entry.path)
     named = slot.platforms if slot else named_in(folder_of(entry.path))
     # These loaders go by the path alone, so whatever lies there has to load.
-    if slot or (named and view.tree.kind in ("jar", "nupkg")):
+    if slot or (named and view.format.loads_by_path):
         return here in named
     if not binaries:
         is_linker_script = re.search(rb"(?:INPUT|GROUP)\s*\(", entry.blob.content)

@@ -1,4 +1,4 @@
-"""What every trial is given, and the two ways in which one ends without passing."""
+"""What every smoke test is given, and the two ways in which one ends without passing."""
 
 import os
 import sys
@@ -11,12 +11,14 @@ from pathlib import Path
 from packager.containers.content import extract
 from packager.containers.scan import Scanner
 from packager.core.programs import ProgramResult, child_environment, run_program
+from packager.ecosystems.smoke.options import SmokeOptions
+from packager.model.entry import Entry
 from packager.model.links import resolve_links
 from packager.model.manifest import Artifact
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
 
 _FINISHED = "pkg: all loaded"
-"""The last words of each loading program. A library can end its process with status 0."""
+"""Each loading program prints this last. Status 0 is not enough, since a library can call `exit(0)` as it loads."""
 
 
 class FailedError(Exception):
@@ -31,22 +33,9 @@ class NotRunError(Exception):
     """This machine cannot try the package; the message says why."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SmokeOptions:
-    only: tuple[str, ...] = ()
-    skip: tuple[str, ...] = ()
-    timeout: float = 600
-    junit: Path | None = None
-    junit_options: tuple[str, ...] = ()
-    class_path: tuple[str, ...] = ()
-    python: str | None = None
-    with_dependencies: bool = False
-    command: tuple[str, ...] = ()
-
-
 @dataclass(frozen=True)
 class Package:
-    """A finished file. It is scanned only if a trial looks inside."""
+    """A finished file. It is scanned only if a smoke test looks inside."""
 
     artifact: Artifact
     path: Path

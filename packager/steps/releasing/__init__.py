@@ -1,1 +1,1 @@
-"""What `steps.release` settles before it sends anything."""
+"""What `steps.release` works out before it uploads anything."""

@@ -1,22 +1,23 @@
-"""The commits since the previous release, as far as the checkout can tell."""
+"""Find the commits since the previous release, as far as the checkout has them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from packager.core.git import HASH_LENGTH, GitError, git, nearest_version_tag
-from packager.publish.destination import Record, Release
+from packager.publish.destination import Release
 from packager.publish.notes import Changes
+from packager.publish.release_store import ReleaseInfo
 
 _LISTED = 100
 _LONGEST_SUBJECT = 200
 
 
-def changes_before(release: Release, records: Sequence[Record], source: Path) -> Changes | None:
-    """Since the nearest release behind this one: a version tag or, for a prerelease, one of `records`."""
+def find_changes(release: Release, releases: Sequence[ReleaseInfo], source: Path) -> Changes | None:
+    """The commits since the nearest earlier release: a version tag or, for a prerelease, also one of `releases`."""
     head = release.stamp.commit
     spans = []
-    for tag, revision in _earlier(release, records, source, head) if head else ():
+    for tag, revision in _previous_releases(release, releases, source, head) if head else ():
         # This fails for a commit that the checkout lacks.
         with suppress(GitError):
             counts = git(source, "rev-list", "--count", "--left-right", "--no-merges", f"{revision}...{head}", "--")
@@ -33,11 +34,13 @@ def changes_before(release: Release, records: Sequence[Record], source: Path) ->
     return Changes(since=tag, commits=commits, total=total)
 
 
-def _earlier(release: Release, records: Sequence[Record], source: Path, head: str) -> Iterator[tuple[str, str]]:
-    """Tags and revisions."""
-    stamps = [record.stamp for record in records if record.stamp and record.published and release.prerelease]
+def _previous_releases(
+    release: Release, releases: Sequence[ReleaseInfo], source: Path, head: str
+) -> Iterator[tuple[str, str]]:
+    """The name and git revision of each candidate for the previous release."""
+    stamps = [info.stamp for info in releases if info.stamp and info.published and release.prerelease]
     stamps = [stamp for stamp in stamps if stamp.time < release.stamp.time]
-    # A few, since the latest may be of another branch.
+    # Try several, because the latest may be of another branch.
     for stamp in sorted(stamps, key=lambda stamp: stamp.time, reverse=True)[:10]:
         if stamp.commit:
             yield stamp.describe, stamp.commit

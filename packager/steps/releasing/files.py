@@ -1,4 +1,4 @@
-"""What a release is made of: the published files of output folders, and loose files."""
+"""Collect a release's files from output folders and from the command line."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,26 +10,26 @@ from packager.core.stamp import Stamp
 from packager.model.manifest import CHECKSUMS, Manifest, checksum_list, file_sha256, read_manifest
 from packager.publish.asset import Asset
 from packager.publish.notes import FULL_NOTES
-from packager.sign.digests import require_as_packaged
+from packager.signatures.digests import require_as_packaged
 from packager.steps.releasing.loose import loose_assets
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Gathered:
+class ReleaseFiles:
     assets: Sequence[Asset]
-    """By name, each true to its digest."""
+    """Sorted by name. Their digests have been checked against the files."""
     manifests: Mapping[Path, Manifest]
     signed_lists: Sequence[tuple[Asset, Asset]]
-    """Each `SHA256SUMS` that was signed beforehand, with a signature of it."""
+    """Pairs of a `SHA256SUMS` that was signed beforehand and a signature of it."""
 
 
-def gather(files: Sequence[str], folders: Sequence[str]) -> Gathered:
-    """Both are paths or globs."""
-    # A plain name that is missing gets the better message from `read_manifest`.
+def gather_files(files: Sequence[str], folders: Sequence[str]) -> ReleaseFiles:
+    """`files` and `folders` are paths or globs."""
+    # For a plain name that does not exist, `read_manifest` has a better message than `expand`.
     paths = {path for text in folders for path in ([Path(text)] if text.isalnum() else expand(text))}
     manifests = {folder: read_manifest(folder) for folder in sorted(paths)}
     _require_one_build(manifests)
-    groups = [loose_assets(files), *(_recorded_assets(folder, manifest) for folder, manifest in manifests.items())]
+    groups = [loose_assets(files), *(_read_output_folder(folder, manifest) for folder, manifest in manifests.items())]
     assets: list[Asset] = []
     signed_lists: list[tuple[Asset, Asset]] = []
     for group in groups:
@@ -38,7 +38,7 @@ def gather(files: Sequence[str], folders: Sequence[str]) -> Gathered:
         signed_lists += [(checksums, asset) for asset in group if checksums and asset.subject == CHECKSUMS]
     if (files or folders) and not assets:
         raise PkgError("there is nothing to publish", hint="run a packaging command first, or name the files")
-    return Gathered(assets=_joined(assets), manifests=manifests, signed_lists=signed_lists)
+    return ReleaseFiles(assets=_deduplicate(assets), manifests=manifests, signed_lists=signed_lists)
 
 
 def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:
@@ -54,19 +54,19 @@ def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:
 
 
 def _version_of(stamp: Stamp) -> str:
-    """A nightly and the final version can have the same `describe`."""
+    """Describes the version with its phase, because a nightly and the final version can have the same `describe`."""
     if stamp.phase == "at":
         return stamp.describe
     return f"a development build {stamp.phase} {stamp.version} ({stamp.describe})"
 
 
-def _recorded_assets(folder: Path, manifest: Manifest) -> list[Asset]:
+def _read_output_folder(folder: Path, manifest: Manifest) -> list[Asset]:
     digests = {artifact.name: artifact.sha256 for artifact in manifest.published}
     require_as_packaged(folder, manifest.published, hint="package again")
     assets = [
         Asset(
             name=each.name,
-            kind=each.known_kind,
+            kind=each.kind,
             size=(folder / each.name).stat().st_size,
             sha256=each.sha256,
             source=folder / each.name,
@@ -76,10 +76,10 @@ def _recorded_assets(folder: Path, manifest: Manifest) -> list[Asset]:
         for each in manifest.published
     ]
     assets.append(Asset.of_bytes(CHECKSUMS, "checksums", checksum_list(digests.items())))
-    return [*assets, *_signatures(folder, manifest, {asset.name: asset.sha256 for asset in assets})]
+    return [*assets, *_read_signatures(folder, manifest, {asset.name: asset.sha256 for asset in assets})]
 
 
-def _signatures(folder: Path, manifest: Manifest, digests: Mapping[str, str]) -> Iterator[Asset]:
+def _read_signatures(folder: Path, manifest: Manifest, digests: Mapping[str, str]) -> Iterator[Asset]:
     signatures = [each for each in manifest.signatures if each.subject in digests]
     stale = [each for each in signatures if each.subject_sha256 != digests[each.subject]]
     problems = [f"{each.name} is for an earlier {each.subject}" for each in stale]
@@ -92,13 +92,13 @@ def _signatures(folder: Path, manifest: Manifest, digests: Mapping[str, str]) ->
         yield Asset(name=each.name, kind="signature", size=size, sha256=sha256, source=path, subject=each.subject)
 
 
-def _joined(assets: Sequence[Asset]) -> list[Asset]:
-    """Each name once. Letter case tells no names apart on GitHub, Windows or macOS."""
+def _deduplicate(assets: Sequence[Asset]) -> list[Asset]:
+    """Keep one asset of each name, ignoring case as GitHub, Windows and macOS do. Raises if their bytes differ."""
     first: dict[str, Asset] = {}
     problems = []
     for asset in assets:
         earlier = first.setdefault(asset.name.lower(), asset)
-        # Two signatures of one file differ in their time alone.
+        # Two signatures of the same file differ only in their timestamps.
         same = earlier.sha256 == asset.sha256 or earlier.kind == asset.kind == "signature"
         if earlier.name != asset.name or not same:
             problems.append(f"{earlier.source!s} and {asset.source!s}")

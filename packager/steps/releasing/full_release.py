@@ -1,4 +1,4 @@
-"""What a full release must not be: a development build under a version tag, or a second release of a version."""
+"""Checks that a full release is neither a development build nor a second release of the same version."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from packager.core.errors import PkgError
 from packager.core.stamp import bare_version
 from packager.publish.asset import Asset
-from packager.publish.destination import Host, Record, Release
+from packager.publish.destination import Release
+from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.versions import exact_rank
 
 _NIGHTLY_VERSION = re.compile(r"\.dev[0-9]{12}(\+.*)?$|-[A-Za-z]+[-._]?[0-9]+\.([0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
@@ -15,7 +16,7 @@ _LONGEST_LISTING = 1000
 
 
 def require_final_files(release: Release, assets: Sequence[Asset]) -> None:
-    """Refuse packages with a nightly's version. Loose files have no stamp that would tell."""
+    """Refuse packages that have a nightly's version. Loose files have no stamp, so this is the only way to tell."""
     if release.prerelease or exact_rank(release.tag) is None:
         return
     if nightly := [each for each in assets if each.coordinates and _NIGHTLY_VERSION.search(each.coordinates.version)]:
@@ -26,21 +27,21 @@ def require_final_files(release: Release, assets: Sequence[Asset]) -> None:
         )
 
 
-def require_new_version(release: Release, host: Host) -> None:
+def require_new_version(release: Release, store: ReleaseStore) -> None:
     """Refuse `1.2.0` where `v1.2.0` is published, unless this is a rerun of a release that is public already."""
     if release.prerelease or (rank := exact_rank(release.tag)) is None:
         return
-    records: list[Record | None] = list(host.records())
-    if len(records) >= _LONGEST_LISTING:
-        # GitHub's list ends here, so the usual spellings are asked for by name.
+    releases: list[ReleaseInfo | None] = list(store.list_releases())
+    if len(releases) >= _LONGEST_LISTING:
+        # The listing may be cut off, as GitHub's is, so look up the usual spellings by name.
         version = bare_version(release.tag)
-        records += map(host.record, {release.tag, f"{version}", f"v{version}"})
-    same = {each.tag: each for each in records if each and each.published and exact_rank(each.tag) == rank}
+        releases += map(store.find_release, {release.tag, f"{version}", f"v{version}"})
+    same = {each.tag: each for each in releases if each and each.published and exact_rank(each.tag) == rank}
     twin = next((each for each in same.values() if not each.prerelease), None)
     if twin and release.tag not in same:
         is_same_build = twin.commit is not None and twin.commit == release.commit
         raise PkgError(
-            f"{host.label} already has this version as {twin.tag}, so {release.tag} would be a second release of it",
+            f"{store.label} already has this version as {twin.tag}, so {release.tag} would be a second release of it",
             details=[f"{twin.tag} is of {twin.commit}"] if twin.commit else [],
             hint=f"to add to that release, give --tag {twin.tag}" if is_same_build else "give this build a new version",
         )

@@ -8,6 +8,8 @@ from contextlib import suppress
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.ecosystems.java.format import JAR
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
 from packager.ecosystems.java.metadata.pom import read_coordinates
 from packager.linking.package_view import PackageView
@@ -18,7 +20,7 @@ _LONGEST_LINE = 511
 
 
 def bad_manifest(view: PackageView) -> Iterator[Finding]:
-    if view.tree.kind != "jar" or not (entry := view.files.get(MANIFEST_PATH)):
+    if not (entry := view.files.get(MANIFEST_PATH)):
         return
     content = entry.blob.content
     try:
@@ -30,7 +32,9 @@ def bad_manifest(view: PackageView) -> Iterator[Finding]:
     if any(len(line) > _LONGEST_LINE for line in content.splitlines()):
         yield _error(MANIFEST_PATH, f"Java refuses a line of over {_LONGEST_LINE} bytes; fold it at 72")
     if content.strip() and not content.endswith((b"\n", b"\r")):
-        yield Finding.warning("bad-metadata", MANIFEST_PATH, "Java ignores its last line; end that with a line break")
+        yield Finding.warning(
+            RuleId.BAD_METADATA, MANIFEST_PATH, "Java ignores its last line; end that with a line break"
+        )
 
 
 def read_as_java_does(content: bytes) -> JarManifest:
@@ -42,13 +46,13 @@ def read_as_java_does(content: bytes) -> JarManifest:
 def misnamed_files(view: PackageView) -> Iterator[Finding]:
     """Maven finds a file by its name, and tools then believe the POM."""
     embedded = []
-    for entry in view.descriptions:
-        if entry.path.endswith(".pom") and view.tree.kind in ("file", "folder"):
+    for entry in view.metadata:
+        if entry.path.endswith(".pom") and view.tree.container in ("file", "folder"):
             try:
                 yield from _disagreement(file_name(entry.path)[:-4], [(entry.path, read_coordinates(entry.blob))])
             except PkgError as error:
                 yield _error(entry.path, f"Maven cannot read it: {': '.join([error.message, *error.details])}")
-        elif entry.path.endswith("/pom.xml") and view.tree.kind == "jar":
+        elif "META-INF/maven/" in entry.path and entry.path.endswith("/pom.xml") and view.format is JAR:
             with suppress(PkgError):  # Nothing reads it when the JAR is used.
                 embedded.append((entry.path, read_coordinates(entry.blob)))
     yield from _disagreement(view.tree.stem, embedded)
@@ -69,4 +73,4 @@ def _is_named_after(stem: str, pom: Coordinates) -> bool:
 
 
 def _error(path: str, message: str) -> Finding:
-    return Finding.error("bad-metadata", path, message)
+    return Finding.error(RuleId.BAD_METADATA, path, message)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
 from packager.ecosystems.java.rules.metadata import read_as_java_does
@@ -19,16 +20,18 @@ _BROKEN = "was changed after the JAR was signed, so Java throws a SecurityExcept
 
 
 def broken_signature(view: PackageView) -> Iterator[Finding]:
-    signatures = [each for each in view.descriptions if is_signature_file(each.path)]
-    if view.tree.kind != "jar" or not signatures or MANIFEST_PATH not in view.files:
+    signatures = [each for each in view.metadata if is_signature_file(each.path) and each.path.upper().endswith(".SF")]
+    if not signatures or MANIFEST_PATH not in view.files:
         return
     blob = view.files[MANIFEST_PATH].blob
     try:
         manifest = read_as_java_does(blob.content)
         if not all(_covers(read_as_java_does(signature.blob.content), blob) for signature in signatures):
-            yield Finding.error("bad-archive", MANIFEST_PATH, _BROKEN)
+            yield Finding.error(RuleId.BAD_ARCHIVE, MANIFEST_PATH, _BROKEN)
     except PkgError as error:
-        yield Finding.error("bad-archive", signatures[0].path, f"cannot be verified: {error.message}; sign it again")
+        yield Finding.error(
+            RuleId.BAD_ARCHIVE, signatures[0].path, f"cannot be verified: {error.message}; sign it again"
+        )
     else:
         yield from _against_entries(view, manifest)
 
@@ -59,14 +62,14 @@ def _against_entries(view: PackageView, manifest: JarManifest) -> Iterator[Findi
         attributes: Mapping[str, str] = manifest.sections.get(path, {})
         if stated := attributes.get("SHA-256-Digest"):
             if stated.strip() != base64.b64encode(bytes.fromhex(entry.blob.sha256)).decode():
-                yield Finding.error("bad-archive", path, _BROKEN)
+                yield Finding.error(RuleId.BAD_ARCHIVE, path, _BROKEN)
         elif any(name.lower().endswith("-digest") for name in attributes):
             unverified = True
         elif path != MANIFEST_PATH and not is_signature_file(path):
             unsigned.append(path)
     if unsigned:
         message = f"the signature does not cover {listed(unsigned)}, so strict verifiers refuse the JAR; sign it last"
-        yield Finding.warning("bad-archive", unsigned[0], message)
+        yield Finding.warning(RuleId.BAD_ARCHIVE, unsigned[0], message)
     if unverified:
         message = "its entries are not signed with SHA-256, so pkg did not compare them; `jarsigner -verify` does"
-        yield Finding.note("bad-archive", MANIFEST_PATH, message)
+        yield Finding.note(RuleId.BAD_ARCHIVE, MANIFEST_PATH, message)

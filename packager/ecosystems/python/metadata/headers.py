@@ -1,10 +1,9 @@
 """A wheel's METADATA and WHEEL files: headers as in an e-mail, changed only where they must be."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from packager.core.errors import UsageError
-from packager.core.finding import Finding
 from packager.ecosystems.python.metadata.names import normalised
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
@@ -57,19 +56,6 @@ def distribution_name(name: str, variant: str | None) -> str:
         hint = "use ASCII letters and digits, with - _ or . between them"
         raise UsageError(f"`{full}` cannot be the name of a Python distribution", hint=hint)
     return full
-
-
-def index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
-    """What is valid, and PyPI still turns away."""
-    path = f"{dist_info}/METADATA"
-    if platform_tag.startswith("linux_"):
-        message = f"PyPI refuses the tag {platform_tag}, and no known manylinux has the symbol versions that it needs"
-        yield Finding.warning("floor-too-high", f"{dist_info}/WHEEL", message)
-    for version in header_values(metadata, "Version"):
-        if "+" in version:
-            yield Finding.error("bad-metadata", path, f"PyPI refuses the local version {version}; use --variant")
-    for required in required_by_url(metadata):
-        yield Finding.error("bad-metadata", path, f"PyPI refuses a dependency by address, as on {required}")
 
 
 def _header(name: str) -> re.Pattern[str]:

@@ -45,6 +45,14 @@ class WheelName:
         return "-".join(filter(None, [self.distribution, self.version, self.build, *self.tags])) + ".whl"
 
     @property
+    def is_well_formed(self) -> bool:
+        """Whether the tags have only letters, digits, _ and dots, and a build tag starts with a digit."""
+        has_plain_tags = all(re.fullmatch(r"[\w.]+", tag) for tag in self.tags)
+        return bool(
+            self.distribution and self.version and has_plain_tags and re.fullmatch(r"(\d[\w.]*)?", self.build or "")
+        )
+
+    @property
     def dist_info(self) -> str:
         return f"{self.distribution}-{self.version}.dist-info"
 

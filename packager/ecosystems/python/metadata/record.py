@@ -3,16 +3,41 @@
 import base64
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
 from packager.core.errors import PkgError
 from packager.core.file_names import folder_of
 from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
 from packager.core.text import count
+from packager.model.blob import Blob
+from packager.model.entry import Entry
 from packager.model.plan import Plan
-from packager.model.tree import Entry, Tree
+from packager.model.tree import Tree
+
+
+class Row(NamedTuple):
+    algorithm: str
+    digest: str
+    size: str
+
+    def has_other_digest(self, blob: Blob) -> bool:
+        """A digest other than SHA-256 is not compared."""
+        return self.algorithm == "sha256" and self.digest not in ("", _digest(blob.sha256))
+
+    def describes(self, blob: Blob) -> bool:
+        return bool(self.digest) and not self.has_other_digest(blob) and self.size in ("", str(blob.size))
+
+
+def parse_record(text: str) -> dict[str, Row]:
+    """The row of each file. Raises `csv.Error`."""
+    rows = {}
+    for path, digest, size, *_ in ([*row, "", ""] for row in csv.reader(text.split("\n")) if row):
+        algorithm, _equals, value = digest.partition("=")
+        if not path.endswith("/"):
+            rows[path.replace("\\", "/")] = Row(algorithm, value.rstrip("="), size)
+    return rows
 
 
 def dist_info_of(tree: Tree) -> str:
@@ -38,15 +63,18 @@ def recorded(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
 
 
 def changed_since_built(tree: Tree, dist_info: str) -> Iterator[Finding]:
-    """A new RECORD must not vouch in silence for files that the old one denies."""
+    """Warn of files that differ from the old RECORD, since the new one will hide that they were changed."""
     if not (record := tree.find(f"{dist_info}/RECORD")):
         return
-    listed = dict(re.findall(r'^"?(.+?)"?,sha256=([\w-]+)', record.blob.text, re.MULTILINE))
-    digests = {entry.path: _digest(entry.blob.sha256) for entry in tree.entries}
-    if changed := sorted(path for path in listed.keys() & digests.keys() if listed[path] != digests[path]):
+    try:
+        rows = parse_record(record.blob.text)
+    except csv.Error:
+        return
+    blobs = {entry.path: entry.blob for entry in tree.entries}
+    if changed := sorted(path for path in rows.keys() & blobs.keys() if rows[path].has_other_digest(blobs[path])):
         others = f" and {count(len(changed) - 1, 'other file')}" if changed[1:] else ""
         message = f"its RECORD was wrong about {changed[0]}{others}; the new one lists what is there"
-        yield Finding.warning("bad-metadata", tree.origin, message)
+        yield Finding.warning(RuleId.BAD_METADATA, tree.origin, message)
 
 
 def with_dist_info_file(plan: Plan, path: str, content: bytes | str) -> Plan:
@@ -54,7 +82,7 @@ def with_dist_info_file(plan: Plan, path: str, content: bytes | str) -> Plan:
     dist_info = dist_info_of(plan.tree)
     added = Entry.made(f"{dist_info}/{path}", content)
     entries = [*(entry for entry in plan.tree.entries if entry.path != added.path), added]
-    return replace(plan, tree=replace(plan.tree, entries=recorded(entries, dist_info)))
+    return plan.with_entries(recorded(entries, dist_info))
 
 
 def _digest(sha256: str) -> str:

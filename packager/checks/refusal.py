@@ -1,0 +1,58 @@
+"""Decide whether findings refuse the work, and suggest the options that would accept them."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.core.stamp import without_stamp
+from packager.core.text import count
+from packager.model.policy import Policy, parse_allowances, parse_library_globs
+
+SEVERITIES = ("error", "warning", "note")
+_MOST_PATHS_TO_PASTE = 3
+
+
+def failing(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
+    """The errors, and with `--strict` the warnings too."""
+    return [each for each in findings if each.severity == "error" or (policy.strict and each.severity == "warning")]
+
+
+def refuse_on(findings: Sequence[Finding], policy: Policy) -> None:
+    """Raise if any finding fails. The hint is the `--external` and `--allow` options to paste."""
+    if failed := failing(findings, policy):
+        strictly = " (--strict)" if any(each.severity == "warning" for each in failed) else ""
+        # Allowing a conflict ships whichever copy comes first, which is seldom what the user intends.
+        options = shlex.join(_accepting_options([each for each in failed if each.rule != RuleId.CONFLICT]))
+        hint = f"if that is intended, add {options}" if options else "leave out the input that is not of this build"
+        raise PkgError(f"the checks found {tally(failed)}{strictly}", hint=hint, findings=findings)
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    """`2 errors, 1 warning`."""
+    totals: Counter[str] = Counter(finding.severity for finding in findings)
+    return ", ".join(count(totals[severity], severity) for severity in SEVERITIES if totals[severity])
+
+
+def _accepting_options(findings: Sequence[Finding]) -> Iterator[str]:
+    """The narrowest options that accept these findings and are still short enough to paste."""
+    libraries_brought: set[str] = set()
+    by_rule: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        library = file_name(finding.external or "")
+        if finding.external and Policy(external=parse_library_globs([library])).is_external(finding.external):
+            libraries_brought.add(library)
+        else:
+            by_rule[finding.rule].append(finding)
+    for library in sorted(libraries_brought):
+        yield from ("--external", library)
+    for rule, own in sorted(by_rule.items()):
+        narrow = tuple(sorted({f"{rule}:{without_stamp(finding.path)}" for finding in own}))
+        is_usable = len(narrow) <= _MOST_PATHS_TO_PASTE and all(map(str.isprintable, narrow))
+        for allowance in (
+            narrow if is_usable and not Policy(allow=parse_allowances(narrow)).without_allowed(own) else [rule]
+        ):
+            yield from ("--allow", allowance)

@@ -1,0 +1,61 @@
+"""Make a command from declared options, with examples, `--json` and `--debug`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any
+
+import click
+
+from packager.cli import console
+from packager.cli.console import setting_options
+from packager.cli.parameters import parameter_for
+from packager.core.errors import UsageError
+from packager.core.options import flattened, parse_options
+
+_PROSE = ("--title", "--description")
+_QUOTED = re.compile(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Remove the quotes that cmd.exe or a CI variable has left around a value, except in prose and after `--`."""
+        bare = list(args)
+        for index, each in enumerate(takewhile(lambda each: each != "--", args)):
+            option = each.partition("=")[0] if each.startswith("--") else args[index - 1]
+            if option not in _PROSE and (match := _QUOTED.fullmatch(each)):
+                bare[index] = match.expand(r"\1\2\3")
+        if not ctx.resilient_parsing:
+            self._check_repeats(ctx, bare)
+        return super().parse_args(ctx, bare)
+
+    def _check_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Of an option that takes one value and is given twice, click silently keeps the last."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                problem = f"`pkg {self.name}` takes one {option.opts[-1]}, and it is given {times} times"
+                # `pkg release` takes several of these, so whoever repeats one here expects each to be served.
+                if option.opts[-1] in ("--from", "--to"):
+                    raise UsageError(problem, hint="run the command once for each")
+                console.say(f"{problem}: only the last counts", "warning")
+
+
+def command(*declared: type, examples: Sequence[str]) -> Callable[[Callable[..., None]], click.Command]:
+    """Make a command with the options of these classes. The function gets one parsed value of each class."""
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        def run(**given: Any) -> None:
+            values = {name: value for name, value in given.items() if value != ()}
+            function(*(parse_options(each, values) for each in declared))
+
+        return _Command(
+            function.__name__.replace("_", "-"),
+            callback=run,
+            params=[*filter(None, map(parameter_for, flattened(*declared))), *setting_options()],
+            help=function.__doc__,
+            epilog="\n".join(["\b", "Examples:" if examples[1:] else "Example:", *(f"  {line}" for line in examples)]),
+        )
+
+    return decorate

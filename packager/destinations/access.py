@@ -1,0 +1,36 @@
+"""What a destination's `connect` function gets besides its address, and the check for web addresses."""
+
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from packager.core.errors import UsageError
+from packager.core.secrets import conceal
+from packager.publish.retrying import RetryPolicy
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Access:
+    """The validated settings for connecting to destinations."""
+
+    retry_policy: RetryPolicy = field(default_factory=RetryPolicy)
+    anonymous: bool = False
+    """The caller only reads, so a missing credential is not an error."""
+    index_url: str | None = None
+    """The simple index that lists the files that `pypi` already has."""
+    azure_identity: bool = False
+    """Whether Azure may use the identity of the machine or of its logged-in user."""
+
+
+def require_web_address(url: str, context: str) -> str:
+    """Return `url`, or raise if it is not an HTTP(S) URL or could hold a secret. `context` names its source."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(f"{context} needs an address that begins with https://")
+    if "@" in parts.netloc or parts.query:
+        conceal(f"{parts.password or ''}\n{parts.query}")
+        raise UsageError(f"the address of {context} holds a login or a query", hint="put secrets in the environment")
+    return url

@@ -1,0 +1,39 @@
+"""Download a release's files as they are served to users."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from packager.core import progress
+from packager.core.errors import PkgError
+from packager.core.progress import Advance
+from packager.core.staging import staged
+from packager.destinations.access import Access
+from packager.destinations.connect import connect_store
+from packager.model.manifest import require_file_name
+from packager.publish.destination import StoredFile
+from packager.publish.release_store import ReleaseStore
+from packager.publish.tags import require_tag
+
+
+def download_release(destination: str, tag: str, folder: Path, access: Access | None = None) -> list[StoredFile]:
+    """Stream every file of the release `tag` into `folder`, under its served name. A public one needs no token."""
+    access = access or Access()
+    require_tag(tag)
+    store = connect_store(destination, replace(access, anonymous=True))
+    files = sorted(access.retry_policy.retry(lambda: store.list_files(tag, ())).values(), key=lambda file: file.name)
+    if not files:
+        raise PkgError(f"{store.label} has no files under the tag {tag}", hint="`pkg release --json` gives the tag")
+    for file in files:
+        require_file_name(file.name, f"{store.label} serves")
+    folder.mkdir(parents=True, exist_ok=True)
+    with progress.task("downloading", sum(file.size for file in files)) as advance:
+        for file in files:
+            access.retry_policy.retry(partial(_download, store, file, folder / file.name, advance))
+    return files
+
+
+def _download(store: ReleaseStore, file: StoredFile, path: Path, advance: Advance) -> None:
+    with staged(path) as unfinished, unfinished.open("wb") as output:
+        for piece in store.read(file):
+            advance(output.write(piece))

@@ -1,0 +1,44 @@
+"""Decide when to update a release's title, notes and prerelease flag. Manual edits stay until the files change."""
+
+import logging
+
+import msgspec
+
+from packager.destinations.github.assets import ReleaseAssets, packaged_sha256
+from packager.destinations.github.marker import Marker, make_marker, without_marker
+from packager.publish.destination import Contents, Release
+
+log = logging.getLogger(__name__)
+
+
+def fields_to_change(assets: ReleaseAssets, release: Release, contents: Contents) -> dict[str, object]:
+    """The fields to send to GitHub's API. Empty if the release is up to date."""
+    remote, checksums = assets.release, assets.checksums()
+    old, new = assets.marker, make_marker(release, contents, typed=bool(checksums and packaged_sha256(checksums)))
+    if old and old.rolling and not release.rolling:
+        # Files that are added with --tag become part of the build that the rolling release holds.
+        new = msgspec.structs.replace(new, rolling=True, stamp=old.stamp, incoming=old.incoming)
+    fields: dict[str, object] = {}
+    if "title" in release.overwrite and remote.name != release.title:
+        fields["name"] = release.title
+    if "notes" in release.overwrite and without_marker(remote.body) != contents.notes.strip():
+        # Another tool's release gets no marker, so that pkg never treats it as its own.
+        fields["body"] = new.prepend_to(contents.notes) if old else contents.notes
+    if "prerelease" in release.overwrite and remote.prerelease != release.prerelease:
+        fields["prerelease"] = release.prerelease
+    if old is None and not release.rolling:
+        if kept := sorted({"title", "notes"} - release.overwrite, reverse=True):
+            log.info("%s was not made by pkg, so it keeps its %s", release.tag, " and ".join(kept))
+    elif old is None or _is_outdated(old, new, is_draft=remote.draft):
+        fields |= {"name": release.title, "body": new.prepend_to(contents.notes)}
+    return fields
+
+
+def _is_outdated(old: Marker, new: Marker, *, is_draft: bool) -> bool:
+    return (
+        (old.files, old.large) != (new.files, new.large)
+        or (is_draft and old.wording != new.wording)
+        # Another job may have listed our files in the notes without knowing their platforms.
+        or not new.platforms.keys() <= old.platforms.keys()
+        or (new.rolling and (old.incoming, old.stamp) != (new.incoming, new.stamp))
+    )

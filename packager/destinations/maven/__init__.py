@@ -1,0 +1,1 @@
+"""Maven repositories, and the bundle for Maven Central."""

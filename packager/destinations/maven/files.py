@@ -1,0 +1,119 @@
+"""Which assets belong in a Maven repository, and at which paths."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packager.core.sidecars import OPENPGP_SUFFIX
+from packager.publish.asset import Asset
+
+_ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
+REQUIRED_CHECKSUMS = ("md5", "sha1")
+_KINDS = ("jar", "sources", "javadoc", "pom")
+_WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
+_VERSION = re.compile(r"\w[\w.+-]*", re.ASCII)
+
+
+class Component(NamedTuple):
+    group: str
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return ":".join(self)
+
+    @property
+    def is_snapshot(self) -> bool:
+        return self.version.endswith("-SNAPSHOT")
+
+    @property
+    def artifact_folder(self) -> str:
+        """The folder that holds all versions of the artifact."""
+        return f"{self.group.replace('.', '/')}/{self.name}"
+
+    @property
+    def folder(self) -> str:
+        return f"{self.artifact_folder}/{self.version}"
+
+
+class Role(NamedTuple):
+    """The classifier and extension, which distinguish the files of one version."""
+
+    classifier: str
+    extension: str
+
+    @property
+    def suffix(self) -> str:
+        return f"-{self.classifier}.{self.extension}" if self.classifier else f".{self.extension}"
+
+    @property
+    def signature(self) -> "Role":
+        return Role(self.classifier, self.extension + OPENPGP_SUFFIX)
+
+
+POM = Role("", "pom")
+MAIN_JAR = Role("", "jar")
+
+
+@dataclass(frozen=True, slots=True)
+class MavenFile:
+    asset: Asset
+    component: Component
+    role: Role
+
+    def path(self, version: str | None = None) -> str:
+        """The path in a repository. For a snapshot, `version` is the timestamped version of one build."""
+        return f"{self.component.folder}/{self.component.name}-{version or self.component.version}{self.role.suffix}"
+
+
+def select_maven_assets(assets: Sequence[Asset]) -> list[Asset]:
+    """JARs, POMs and their OpenPGP signatures. POMs come last, because a POM makes a version look complete."""
+    subjects = [asset for asset in assets if asset.kind in _KINDS]
+    signatures = {asset.subject: asset for asset in assets if asset.name == f"{asset.subject}{OPENPGP_SUFFIX}"}
+    subjects.sort(key=lambda asset: asset.kind == "pom")
+    return [each for subject in subjects for each in (subject, signatures.get(subject.name)) if each]
+
+
+def locate_files(assets: Sequence[Asset]) -> dict[str, MavenFile]:
+    """The component and role of each selected asset, by name. Assets without valid coordinates are left out."""
+    located: dict[str, MavenFile] = {}
+    for asset in assets:
+        if subject := located.get(asset.subject or ""):
+            located[asset.name] = MavenFile(asset, subject.component, subject.role.signature)
+        elif (at := asset.coordinates) and at.group and not _coordinates_problem(asset):
+            classifier = at.classifier or (asset.kind if asset.kind in ("sources", "javadoc") else "")
+            role = POM if asset.kind == "pom" else Role(classifier, "jar")
+            located[asset.name] = MavenFile(asset, Component(at.group, at.name, at.version), role)
+    return located
+
+
+def by_component(files: Sequence[MavenFile]) -> dict[Component, list[MavenFile]]:
+    return {file.component: [each for each in files if each.component == file.component] for file in files}
+
+
+def path_problems(assets: Sequence[Asset]) -> Iterator[str]:
+    yield from filter(None, (_coordinates_problem(asset) for asset in assets if asset.kind != "signature"))
+    first: dict[str, str] = {}
+    for name, file in locate_files(assets).items():
+        if first.setdefault(file.path(), name) != name:
+            yield f"{first[file.path()]} and {name} would both be {file.path()}"
+
+
+def compute_checksums(asset: Asset) -> dict[str, str]:
+    digests = {name: hashlib.new(name, usedforsecurity=False) for name in _ALGORITHMS}
+    for piece in asset.pieces():
+        for digest in digests.values():
+            digest.update(piece)
+    asset.require_unchanged(digests["sha256"].hexdigest())
+    return {name: digest.hexdigest() for name, digest in digests.items()}
+
+
+def _coordinates_problem(asset: Asset) -> str | None:
+    if not (at := asset.coordinates) or not at.group:
+        return f"nothing tells the group of {asset.name}: package or publish it together with its POM"
+    words = filter(None, (at.group, at.name, at.classifier))
+    if all(map(_WORD.fullmatch, words)) and _VERSION.fullmatch(at.version):
+        return None
+    return f"{asset.name} has the coordinates `{at.group}:{at.name}:{at.version}`, which cannot be a repository's path"

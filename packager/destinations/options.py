@@ -1,0 +1,149 @@
+"""The options of `pkg release`, `pkg prune` and `pkg verify`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from packager.core.errors import UsageError
+from packager.core.markdown import is_one_line
+from packager.core.options import option
+from packager.core.stamp import is_own_tag, tag_rank
+from packager.destinations.access import Access
+from packager.destinations.table import DEFAULT_DESTINATION, usage_text
+from packager.publish.retrying import RetryPolicy
+from packager.publish.tags import require_tag
+
+_DEFAULT = RetryPolicy()
+
+
+def _parse_latest(given: bool | str) -> bool | None:
+    return None if given == "auto" else given in (True, "true")
+
+
+def _destinations(*, stores_only: bool) -> Any:
+    usage = f"{usage_text(stores_only=stores_only)}."
+    return option(usage, (DEFAULT_DESTINATION,), metavar="DESTINATION", default_text=DEFAULT_DESTINATION)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConnectionOptions:
+    """The options of every command that talks to destinations."""
+
+    timeout: float = option(
+        "Connect and read timeout, in seconds.",
+        _DEFAULT.timeout,
+        metavar="SECONDS",
+        default_text=f"{_DEFAULT.timeout:g}",
+    )
+    retries: int = option(
+        "How often to retry. Attempts that upload a file do not count.",
+        _DEFAULT.retries,
+        metavar="N",
+        default_text=str(_DEFAULT.retries),
+    )
+    retry_delay: float = option(
+        "The wait before the first retry; each later one is twice as long.",
+        _DEFAULT.delay,
+        metavar="SECONDS",
+        default_text=f"{_DEFAULT.delay:g}",
+    )
+    azure_identity: bool = option("Log in to Azure as this machine or its user.", False)
+
+    def access(self, index_url: str | None = None) -> Access:
+        """These options as destinations take them. Raises `UsageError` if one is out of range."""
+        if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
+            raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
+        retry_policy = RetryPolicy(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
+        return Access(retry_policy=retry_policy, index_url=index_url, azure_identity=self.azure_identity)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithDestinations(ConnectionOptions):
+    to: tuple[str, ...]
+
+    def access(self, index_url: str | None = None) -> Access:
+        if not self.to:
+            raise UsageError("there is no destination", hint="name one, such as github or dir:PATH")
+        return super().access(index_url)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseRequest(_WithDestinations):
+    """The options of `pkg release`, or the `[release]` table of `pkg.toml`."""
+
+    files: tuple[str, ...] = option("Paths and globs of loose files.", (), metavar="[FILE]...", positional=True)
+    folders: tuple[str, ...] = option(
+        "An output folder, or a glob.", (), key="from", metavar="DIR", default_text="dist", is_path=True
+    )
+    to: tuple[str, ...] = _destinations(stores_only=False)
+    prerelease: bool = option("Publish under the stamp's own tag, not the version tag.", False)
+    tag: str | None = option("Publish under a tag of your own, which `pkg prune` leaves alone.", metavar="TAG")
+    rolling: str | None = option("Keep one prerelease under this tag, which each new build replaces.", metavar="TAG")
+    draft: bool = option("Store the files, but make nothing public.", False)
+    latest: bool | None = option(
+        "Mark the release as the latest. With auto, only the highest version is marked.",
+        default_text="auto",
+        given_as=bool | Literal["auto", "true", "false"],
+        parse=_parse_latest,
+    )
+    dry_run: bool = option("Check every destination and list the files, but write nothing.", False)
+    title: str | None = option(
+        "The release's title.", metavar="TEXT", default_text="Build <describe>, or the version tag"
+    )
+    notes_file: Path | None = option("Markdown, in place of the list of files and commits.", metavar="FILE")
+    commit: str | None = option("Where the tag goes.", metavar="SHA", default_text="the commit that was packaged")
+    clobber: bool = option("Replace files that the release has with other bytes.", False)
+    split: bool = option("Cut files of 2 GiB or more into parts that GitHub takes.", False)
+    key: Path | None = option(
+        "An OpenPGP key for SHA256SUMS.", metavar="FILE", default_text="the text of PKG_SIGNING_KEY"
+    )
+    index_url: str | None = option("The simple index that lists what the pypi destination has.", metavar="URL")
+
+    def validate(self) -> None:
+        """Raise `UsageError` for an invalid title or tag, and for options that exclude each other."""
+        if self.latest and (self.prerelease or self.rolling is not None):
+            raise UsageError("a prerelease cannot be marked as the latest release", hint="leave out --latest true")
+        if self.title is not None and not (self.title.strip() and is_one_line(self.title) and len(self.title) < 256):
+            raise UsageError("--title must be one line of 1 to 255 characters")
+        if self.tag is not None:
+            require_tag(self.tag)
+        if self.rolling is None:
+            return
+        require_tag(self.rolling)
+        if tag_rank(self.rolling) or is_own_tag(self.rolling):
+            raise UsageError(f"the tag {self.rolling} names one build, so it must not move", hint="try `nightly`")
+        if self.draft or self.tag:
+            raise UsageError(f"--rolling and {'--draft' if self.draft else '--tag'} exclude each other")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PruneRequest(_WithDestinations):
+    """The options of `pkg prune`. With both `keep` and `older_than`, a prerelease is deleted only if both allow it."""
+
+    to: tuple[str, ...] = _destinations(stores_only=True)
+    keep: int | None = option("Keep the N prereleases that were built last.", metavar="N")
+    older_than: str | None = option("Keep those that were published within 12h, 30d, 2w or the like.", metavar="AGE")
+    dry_run: bool = option("List what would be removed, but remove nothing.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyRequest(ConnectionOptions):
+    """The options of `pkg verify`."""
+
+    folder: Path | None = option("Outputs, or downloaded files.", flags=("--from",), metavar="DIR", default_text="dist")
+    key: Path | None = option(
+        "The OpenPGP keys to accept.",
+        metavar="PUBLIC_KEY_FILE",
+        default_text="the public half of PKG_SIGNING_KEY, if that is set",
+    )
+    profiles: tuple[str, ...] = option(
+        "Check an outside program's detached signatures: minisign, cosign, or your own profile's file.",
+        (),
+        flags=("--with",),
+        metavar="PROFILE",
+        is_path=True,
+    )
+    ignore_missing: bool = option("Skip listed files that you did not download.", False)
+    to: str | None = option(f"Download and verify a release of {usage_text(stores_only=True)}.", metavar="DESTINATION")
+    tag: str | None = option("That release's tag.", metavar="TAG")
+    ignore_unlisted: bool = option("Only warn of files in that release that SHA256SUMS lacks.", False)

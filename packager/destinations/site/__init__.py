@@ -1,0 +1,1 @@
+"""A static download site, kept in a file store: a folder or an Azure container."""

@@ -1,0 +1,189 @@
+"""`azure:CONTAINER[/PREFIX]`: a site in Azure Blob Storage."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from azure.core import MatchConditions
+from azure.core.exceptions import HttpResponseError, ResourceExistsError, ResourceNotFoundError
+from azure.storage.blob import BlobClient, BlobPrefix, BlobProperties, ContentSettings
+
+from packager.core.errors import UsageError
+from packager.core.progress import Advance
+from packager.core.text import unquoted
+from packager.destinations.access import Access
+from packager.destinations.site.azure_account import BLOCK_SIZE, open_account, translate_errors
+from packager.destinations.site.azure_blocks import stage_blocks
+from packager.destinations.site.destination import Site
+from packager.destinations.site.paths import ENTRIES, FRONT_PAGE
+from packager.destinations.site.store import Change, FileInfo
+from packager.publish.asset import Asset
+from packager.publish.release_store import ReleaseStore
+
+_CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
+_LONGEST_NAME = 1024
+_READERS = 8
+log = logging.getLogger(__name__)
+
+
+class _Version(NamedTuple):
+    etag: str
+    content: bytes
+
+
+def connect(place: str, access: Access) -> ReleaseStore:
+    return Site(AzureStore(place, access))
+
+
+class AzureStore:
+    is_online = True
+
+    def __init__(self, place: str, access: Access) -> None:
+        name, *folders = [part for part in re.split(r"[/\\]", place) if part] or [""]
+        # The error does not quote the value, because people paste URLs with tokens here.
+        if not _CONTAINER.fullmatch(name) or any(part.endswith(".") or "?" in part for part in folders):
+            details = ["a container's name is 3 to 63 small letters, digits and single hyphens"]
+            details.append("no folder of the prefix ends with a dot or has a `?`")
+            hint = "the account's address and credential go in the environment"
+            raise UsageError("`--to azure` needs CONTAINER[/PREFIX]", details=details, hint=hint)
+        self.label = f"azure:{'/'.join([name, *folders])}"
+        self._account = open_account(
+            name, access.retry_policy, identity=access.azure_identity, anonymous=access.anonymous
+        )
+        self._container = self._account.container
+        self._prefix = "".join(f"{folder}/" for folder in folders)
+        self.root_url = f"{self._container.url}/{quote(self._prefix)}"
+        self._exists = True
+        self._listed: dict[str, str] = {}
+        self._fetched: dict[str, _Version] = {}
+
+    def needs_index_aliases(self) -> bool:
+        """A container serves no index documents. A hierarchical namespace cannot hold a name that ends in a slash."""
+        return not self._has_real_folders
+
+    def prepare(self) -> None:
+        if not self._exists:
+            with translate_errors(self._container, "making the container"), suppress(ResourceExistsError):
+                self._container.create_container()
+                log.warning("the container of %s is new, and private until you allow anonymous reading", self.label)
+
+    def find_problems(self, folder: str, assets: Sequence[Asset]) -> Iterator[str]:
+        if assets and "w" not in (self._account.permissions or "w"):
+            yield "the SAS token does not allow writing"
+        for asset in assets:
+            if len(f"{self._prefix}{folder}/{asset.name}") > _LONGEST_NAME:
+                yield f"with the prefix and the tag, {asset.name} is longer than {_LONGEST_NAME} characters"
+
+    @cached_property
+    def _has_real_folders(self) -> bool:
+        """Whether the account has a hierarchical namespace."""
+        with translate_errors(self._container, "reading the account's kind"):
+            try:
+                return bool(self._container.get_account_information().get("is_hns_enabled"))
+            except HttpResponseError as error:
+                if error.status_code not in (403, 404):
+                    raise
+            # The data roles may not read that. A hierarchical namespace lists each folder as a blob with this metadata.
+            with suppress(ResourceNotFoundError):
+                return "hdi_isfolder" in self._blob(ENTRIES).get_blob_properties().metadata
+        return False
+
+    def list_names(self, folder: str) -> list[str]:
+        return list(self._list(folder))
+
+    def list_files(self, folder: str, hashed: Collection[str]) -> Iterator[FileInfo]:
+        for name, blob in self._list(folder).items():
+            yield FileInfo(name, blob.size, (blob.metadata or {}).get("sha256"))
+
+    def _list(self, folder: str) -> dict[str, BlobProperties]:
+        start = f"{self._prefix}{folder}/"
+        with translate_errors(self._container, f"listing {start}"):
+            try:
+                found = list(self._container.walk_blobs(start, include=["metadata"]))
+                self._exists = True
+            except ResourceNotFoundError:
+                found, self._exists = [], False
+        blobs = {each.name.removeprefix(start): each for each in found if not isinstance(each, BlobPrefix)}
+        blobs.pop("", None)  # Some programs mark a folder with an empty blob.
+        self._listed |= {f"{folder}/{name}": blob.etag for name, blob in blobs.items()}
+        return blobs
+
+    def list_pages(self, folder: str) -> list[str]:
+        with translate_errors(self._container, f"listing {self._prefix}{folder}/"):
+            names = list(self._container.list_blob_names(name_starts_with=f"{self._prefix}{folder}/"))
+        return [name.removeprefix(self._prefix) for name in names if name.endswith(("/", f"/{FRONT_PAGE}"))]
+
+    def download(self, path: str) -> Iterator[bytes]:
+        with translate_errors(self._container, f"reading {path}"):
+            yield from self._blob(path).download_blob().chunks()
+
+    def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
+        blob = self._blob(path)
+        options: dict[str, Any] = {
+            "content_settings": ContentSettings(content_type=asset.content_type),
+            "metadata": {"sha256": asset.sha256},
+            "validate_content": "md5",
+        }
+        with translate_errors(self._container, f"sending {asset.name}"):
+            if asset.size > BLOCK_SIZE:
+                blocks, sha256 = stage_blocks(blob, asset, advance)
+                asset.require_unchanged(sha256)
+                blob.commit_block_list(
+                    blocks, match_condition=None if replace else MatchConditions.IfMissing, **options
+                )
+            else:
+                with asset.open(advance) as body:
+                    content = body.read()
+                asset.require_unchanged(hashlib.sha256(content).hexdigest())
+                blob.upload_blob(content, overwrite=replace, **options)
+
+    def read(self, path: str) -> bytes | None:
+        version = self._fetch(path)
+        return version.content if version else None
+
+    def read_many(self, paths: Sequence[str]) -> Iterable[bytes | None]:
+        """A year of nightlies is hundreds of entries, so one is fetched again only if its listed ETag has changed."""
+
+        def get(path: str) -> bytes | None:
+            known = self._fetched.get(path)
+            unchanged = known and unquoted(known.etag) == unquoted(self._listed[path])
+            return known.content if known and unchanged else self.read(path)
+
+        with ThreadPoolExecutor(_READERS) as pool:
+            return list(pool.map(get, paths))
+
+    def _fetch(self, path: str) -> _Version | None:
+        with translate_errors(self._container, f"reading {path}"), suppress(ResourceNotFoundError):
+            download = self._blob(path).download_blob()
+            self._fetched[path] = _Version(download.properties.etag, download.readall())
+            return self._fetched[path]
+        return None
+
+    def update(self, path: str, change: Change) -> None:
+        old = self._fetch(path)
+        before = old.content if old else None
+        if (after := change(before)) == before:
+            return
+        condition: dict[str, Any] = {"etag": old.etag, "match_condition": MatchConditions.IfNotModified} if old else {}
+        with translate_errors(self._container, f"writing {path}"):
+            if after is None:
+                self._blob(path).delete_blob(delete_snapshots="include", **condition)
+                return
+            kind = "application/json" if path.endswith(".json") else "text/html; charset=utf-8"
+            settings = ContentSettings(content_type=kind, cache_control="no-cache")
+            self._blob(path).upload_blob(
+                after, overwrite=bool(old), content_settings=settings, validate_content="md5", **condition
+            )
+
+    def delete(self, path: str) -> None:
+        with translate_errors(self._container, f"deleting {path}"), suppress(ResourceNotFoundError):
+            self._blob(path).delete_blob(delete_snapshots="include")
+
+    def _blob(self, path: str) -> BlobClient:
+        return self._container.get_blob_client(self._prefix + path)

@@ -1,0 +1,242 @@
+"""Keep releases as plain files in a `FileStore`, with the pages that list them. `paths` shows the layout."""
+
+import errno
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from packager.core.errors import PkgError
+from packager.core.progress import Advance
+from packager.destinations.site.entry import SiteEntry
+from packager.destinations.site.pages import is_own_page, render_pages
+from packager.destinations.site.paths import ENTRIES, FRONT_PAGE, LATEST, SIMPLE
+from packager.destinations.site.store import FileStore
+from packager.model.manifest import CHECKSUMS, require_file_name
+from packager.publish.asset import Asset
+from packager.publish.destination import Contents, Release, StoredFile, require_no_problems
+from packager.publish.release_store import Inventory, ReleaseInfo, find_foreign_files
+from packager.publish.retrying import TransientError
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
+log = logging.getLogger(__name__)
+
+
+class Site:
+    """A `ReleaseStore` that keeps each release as a folder of files, and lists the releases on static pages."""
+
+    def __init__(self, store: FileStore) -> None:
+        self._store = store
+        self.label = store.label
+
+    def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
+        return assets
+
+    def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
+        return self.read_inventory(tag, assets).files
+
+    def read_inventory(self, tag: str, assets: Sequence[Asset]) -> Inventory:
+        entry = self._read_entry(tag)
+        while True:
+            inventory = self._take_inventory(tag, entry, {asset.name for asset in assets})
+            # Jobs record a file before uploading it, so an unchanged entry covers every file of pkg's just listed.
+            earlier, entry = entry, self._read_entry(tag)
+            if entry == earlier:
+                return inventory
+
+    def read(self, file: StoredFile) -> Iterator[bytes]:
+        return self._store.download(unquote(file.url.removeprefix(self._store.root_url)))
+
+    def check(self, release: Release, assets: Sequence[Asset]) -> None:
+        require_no_problems(
+            self, [*self._name_problems(release.tag, assets), *self._store.find_problems(release.tag, assets)]
+        )
+        self._read_entries()  # Fail on a damaged entry now, not after the uploads.
+
+    def begin(self, release: Release) -> None:
+        self._store.prepare()
+        self._change_entry(
+            release.tag, lambda old: old.with_incoming(release) if old else SiteEntry.for_release(release)
+        )
+
+    def record_uploads(self, release: Release, assets: Sequence[Asset]) -> None:
+        self._change_entry(release.tag, lambda old: (old or SiteEntry.for_release(release)).with_pending(assets))
+
+    def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
+        path = f"{release.tag}/{asset.name}"
+        self._store.upload(path, asset, replace=replace, advance=advance)
+        url = self._url(path)
+        return StoredFile(name=asset.name, url=url, size=asset.size, sha256=asset.sha256, platforms=asset.platforms)
+
+    def finish(self, release: Release, contents: Contents) -> str:
+        def finished(old: SiteEntry | None) -> SiteEntry:
+            present = {
+                file.name: file.sha256
+                for file in self._store.list_files(release.tag, {each.name for each in contents.files})
+            }
+            # Listing an outdated digest would erase the record of the file that has replaced it.
+            if any(present.get(file.name, "") not in (None, file.sha256) for file in contents.files):
+                raise TransientError(f"another job is changing {release.tag} on {self.label}")
+            return (old or SiteEntry.for_release(release)).finished(release, contents, present)
+
+        self._change_entry(release.tag, finished)
+        self._refresh_pages()
+        return self._release_url(release)
+
+    def find_release(self, tag: str) -> ReleaseInfo | None:
+        entry = self._read_entry(tag)
+        return entry.info if entry else None
+
+    def list_releases(self) -> Iterable[ReleaseInfo]:
+        entries = self._read_entries()
+        for path in (_entry_path(entry.tag) for entry in entries if not entry.valid_stamp):
+            log.warning("%s in %s has an invalid stamp, so its release is neither listed nor pruned", path, self.label)
+        return [entry.info for entry in sorted(_with_valid_stamp(entries), key=lambda entry: entry.built, reverse=True)]
+
+    def large_files(self) -> Sequence[StoredFile]:
+        """A site has no notes."""
+        return ()
+
+    def remove_files(self, tag: str, files: Sequence[StoredFile]) -> None:
+        self._change_entry(tag, lambda old: old and old.with_unlisted({file.name for file in files}))
+        self._refresh_pages()
+        for file in files:
+            self._store.delete(f"{tag}/{file.name}")
+        self._change_entry(tag, lambda old: old and old.without_pending({(file.name, file.sha256) for file in files}))
+
+    def find_blocking_files(self, info: ReleaseInfo) -> Sequence[str]:
+        """There are none, because files are deleted one by one."""
+        return ()
+
+    def delete_releases(self, releases: Sequence[ReleaseInfo]) -> Iterator[ReleaseInfo]:
+        try:
+            # Update the pages before deleting files, so that no link is broken.
+            self._withdraw(releases)
+        except OSError as error:
+            if error.errno not in _DISK_FULL:
+                raise
+            for info in releases:
+                self._delete_own_files(info.tag)
+            self._withdraw(releases)
+        for info in releases:
+            if left := self._delete_own_files(info.tag):
+                log.warning("%s in %s keeps what pkg did not publish: %s", info.tag, self.label, ", ".join(left))
+            self._change_entry(info.tag, lambda old: None)
+            yield info
+
+    def _withdraw(self, releases: Sequence[ReleaseInfo]) -> None:
+        for info in releases:
+            self._change_entry(info.tag, lambda old: old and msgspec.structs.replace(old, withdrawn=True))
+        self._refresh_pages()
+
+    def _delete_own_files(self, tag: str) -> list[str]:
+        """Returns the names of the files that are left."""
+        inventory = self._take_inventory(tag, self._read_entry(tag), ())
+        foreign = find_foreign_files(self, inventory)
+        for name in sorted(inventory.files.keys() - foreign):
+            self._store.delete(f"{tag}/{name}")
+        return foreign
+
+    def _take_inventory(self, tag: str, entry: SiteEntry | None, sending: Collection[str]) -> Inventory:
+        listed = entry.own_files if entry else []
+        if entry and not entry.valid_stamp:
+            # An entry with an invalid stamp is not trusted for deletions, only for replacing files of the same names.
+            listed = [file for file in listed if file.name in sending or file.name.startswith(CHECKSUMS)]
+        sizes: dict[str, dict[str, int]] = defaultdict(dict)
+        for each in (*listed, *(entry.pending if entry else ())):
+            sizes[each.name][each.sha256] = each.size
+        platforms = {file.name: file.platforms for file in listed}
+        files = {}
+        for file in self._store.list_files(tag, {*sizes, *sending}):
+            # A store may report a digest from metadata. Ignore it if the size differs from the recorded one.
+            credible = sizes.get(file.name, {}).get(file.sha256 or "", file.size) == file.size
+            sha256 = file.sha256 if credible else None
+            url = self._url(f"{tag}/{file.name}")
+            files[file.name] = StoredFile(
+                name=file.name, url=url, size=file.size, sha256=sha256, platforms=platforms.get(file.name, ())
+            )
+        return Inventory(files=files, digests=dict(sizes), listed=() if entry and entry.withdrawn else platforms.keys())
+
+    def _url(self, path: str) -> str:
+        return self._store.root_url + quote(path)
+
+    def _release_url(self, release: Release) -> str:
+        if not self._store.is_online:
+            return self._url(release.tag)
+        return f"{self._url(release.tag)}/" if release.draft else f"{self._url(FRONT_PAGE)}#{quote(release.tag)}"
+
+    def _name_problems(self, tag: str, assets: Sequence[Asset]) -> Iterator[str]:
+        if tag.lower() in (ENTRIES, SIMPLE, FRONT_PAGE, LATEST):
+            yield f"the tag `{tag}` is the name of one of the site's own files"
+        for asset in assets:
+            try:
+                require_file_name(asset.name, "the release has")
+            except PkgError as error:
+                yield error.message
+        names = {*self._store.list_names(tag), *(asset.name for asset in assets)}
+        spellings = Counter(name.casefold() for name in names)
+        for asset in assets:
+            if spellings[asset.name.casefold()] > 1:
+                yield f"`{asset.name}` differs from another file's name only in letter case"
+
+    def _read_entry(self, tag: str) -> SiteEntry | None:
+        require_file_name(tag, "the tag is")
+        path = _entry_path(tag)
+        return self._decode_entry(path, self._store.read(path))
+
+    def _read_entries(self) -> list[SiteEntry]:
+        paths = sorted(f"{ENTRIES}/{name}" for name in self._store.list_names(ENTRIES) if _is_entry_name(name))
+        return list(filter(None, map(self._decode_entry, paths, self._store.read_many(paths))))
+
+    def _decode_entry(self, path: str, content: bytes | None) -> SiteEntry | None:
+        return None if content is None else SiteEntry.decode(content, f"{path} in {self.label}")
+
+    def _change_entry(self, tag: str, change: Callable[[SiteEntry | None], SiteEntry | None]) -> None:
+        def changed(content: bytes | None) -> bytes | None:
+            entry = change(self._decode_entry(_entry_path(tag), content))
+            return entry.encode() if entry else None
+
+        self._store.update(_entry_path(tag), changed)
+
+    def _refresh_pages(self) -> None:
+        entries = self._read_entries()
+        wanted = self._render_pages(_with_valid_stamp(entries))
+        for path in sorted({*wanted, *self._store.list_pages(SIMPLE), LATEST}, key=lambda path: (path == LATEST, path)):
+            self._store.update(path, partial(self._page_for, path, wanted.get(path)))
+        # A site has no lock. Each writer checks afterwards that the entries are unchanged, and retries if not, so the
+        # final pages match the final entries.
+        if self._read_entries() != entries:
+            raise TransientError(f"another job is changing {self.label}")
+
+    def _render_pages(self, entries: Sequence[SiteEntry]) -> dict[str, bytes]:
+        pages = render_pages(entries, self._store.root_url if self._store.is_online else "")
+        # pip asks for `simple/name/`. Where that does not lead to `index.html`, the page is stored under both names.
+        simple = [path for path in pages if path.startswith(f"{SIMPLE}/")]
+        if simple and self._store.needs_index_aliases():
+            pages |= {path.removesuffix(FRONT_PAGE): pages[path] for path in simple}
+        return pages
+
+    def _page_for(self, path: str, wanted: bytes | None, found: bytes | None) -> bytes | None:
+        """The new content of a page. One that `pkg` did not write is kept."""
+        if found is None or is_own_page(found):
+            return wanted
+        if wanted:
+            log.warning("%s in %s was not made by pkg, so it stays as it is and lists nothing new", path, self.label)
+        return found
+
+
+def _with_valid_stamp(entries: Iterable[SiteEntry]) -> list[SiteEntry]:
+    return [entry for entry in entries if entry.valid_stamp]
+
+
+def _entry_path(tag: str) -> str:
+    return f"{ENTRIES}/{tag}.json"
+
+
+def _is_entry_name(name: str) -> bool:
+    """Excludes the `._name` files that macOS leaves on network shares."""
+    return name.endswith(".json") and not name.startswith(".")

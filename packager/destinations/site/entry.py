@@ -1,0 +1,145 @@
+"""A site's record of one release, stored as `.pkg/<tag>.json`. All pages are generated from these entries."""
+
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from packager.core.errors import PkgError
+from packager.core.stamp import Stamp
+from packager.core.text import decode
+from packager.destinations.wheels import requires_python
+from packager.model.manifest import require_file_name
+from packager.publish.asset import Asset
+from packager.publish.destination import Contents, Release
+from packager.publish.release_store import ReleaseInfo, parse_stamp
+
+
+class ListedFile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    size: int
+    sha256: str
+    platforms: tuple[str, ...] = ()
+    requires_python: str | None = None
+
+
+class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    tag: str
+    title: str
+    stamp: str
+    commit: str | None = None
+    prerelease: bool = False
+    rolling: bool = False
+    incoming: str | None = None
+    """The stamp of a build that has started to replace the one in this rolling release."""
+    latest: bool | None = None
+    """The value of `--latest`. None for `auto`."""
+    published: datetime | None = None
+    files: tuple[ListedFile, ...] = ()
+    """The files that the pages list."""
+    pending: tuple[ListedFile, ...] = ()
+    """Files of `pkg`'s that are being uploaded or removed, and so may or may not be there."""
+    foreign: tuple[str, ...] = ()
+    """Other people's files, which `pkg` 0.1.0 also listed among `files`."""
+    withdrawn: bool = False
+    """Its deletion has begun."""
+
+    @classmethod
+    def for_release(cls, release: Release) -> Self:
+        return cls(
+            tag=release.tag,
+            title=release.title,
+            stamp=release.stamp.token,
+            commit=release.commit,
+            prerelease=release.prerelease,
+            rolling=release.rolling,
+            latest=release.latest,
+        )
+
+    @classmethod
+    def decode(cls, content: bytes, origin: str) -> Self:
+        try:
+            entry = msgspec.json.decode(decode(content, origin), type=cls)
+        except (msgspec.DecodeError, PkgError) as error:
+            hint = "delete it, and publish that release again if it is still wanted"
+            raise PkgError(f"{origin} is damaged", details=[str(error)], hint=hint) from error
+        require_file_name(entry.tag, f"{origin} records")
+        return entry
+
+    def encode(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    @property
+    def valid_stamp(self) -> Stamp | None:
+        """None for an invalid stamp, which `pkg` 0.1.0 accepted from a hand-edited `release.json`."""
+        return parse_stamp(self.stamp)
+
+    @property
+    def own_files(self) -> list[ListedFile]:
+        """The listed files that `pkg` published."""
+        foreign = set(self.foreign)
+        return [file for file in self.files if file.name not in foreign]
+
+    @property
+    def built(self) -> datetime:
+        return Stamp.from_token(self.stamp).time
+
+    @property
+    def info(self) -> ReleaseInfo:
+        return ReleaseInfo(
+            tag=self.tag,
+            stamp=self.valid_stamp,
+            commit=self.commit,
+            prerelease=self.prerelease,
+            rolling=self.rolling,
+            published=self.published,
+            incoming=parse_stamp(self.incoming),
+            withdrawn=self.withdrawn,
+        )
+
+    def finished(self, release: Release, contents: Contents, present: Collection[str]) -> Self:
+        """The entry with `contents` listed. Files that other jobs have listed are kept if they are `present`."""
+        replaces_build = release.rolling and (self.stamp != release.stamp.token or self.incoming is not None)
+        files = {file.name: file for file in self.own_files if file.name in present and not replaces_build}
+        own = {asset.name: asset for asset in contents.assets}
+        for file in contents.files:
+            assert file.sha256
+            if asset := own.get(file.name):
+                platforms, python = asset.platforms, requires_python(asset)
+            elif file.name in files and files[file.name].sha256 == file.sha256:
+                continue
+            else:
+                platforms, python = file.platforms, None
+            files[file.name] = ListedFile(
+                name=file.name, size=file.size, sha256=file.sha256, platforms=platforms, requires_python=python
+            )
+        published = self.published or (None if release.draft else datetime.now(UTC))
+        listed = tuple(files[name] for name in sorted(files))
+        done = {(file.name, file.sha256) for file in listed}
+        pending = tuple(file for file in self.pending if (file.name, file.sha256) not in done and not replaces_build)
+        latest = self.latest if release.latest is None and not replaces_build else release.latest
+        # Files that are added with --tag become part of the build that a rolling release holds.
+        named = self if self.rolling and not release.rolling else self.for_release(release)
+        return replace(named, latest=latest, published=published, files=listed, pending=pending)
+
+    def with_incoming(self, release: Release) -> Self:
+        """The entry with `release` recorded as the incoming build, if it is about to replace another one."""
+        takes_over = release.rolling and release.stamp.token != self.stamp
+        return replace(self, incoming=release.stamp.token) if takes_over else self
+
+    def with_pending(self, assets: Iterable[Asset]) -> Self:
+        """The entry with a record of files that are about to be uploaded."""
+        added = (ListedFile(name=asset.name, size=asset.size, sha256=asset.sha256) for asset in assets)
+        return replace(self, pending=tuple(dict.fromkeys([*self.pending, *added])))
+
+    def with_unlisted(self, names: Collection[str]) -> Self:
+        """The entry with these files taken off the pages, but kept as pending until they are deleted."""
+        unlisted = (file for file in self.files if file.name in names)
+        files = tuple(file for file in self.files if file.name not in names)
+        return replace(self, files=files, pending=(*self.pending, *unlisted))
+
+    def without_pending(self, files: Collection[tuple[str, str | None]]) -> Self:
+        """The entry without the record of deleted files, each given by name and digest."""
+        return replace(self, pending=tuple(file for file in self.pending if (file.name, file.sha256) not in files))

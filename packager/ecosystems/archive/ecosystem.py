@@ -1,0 +1,54 @@
+"""The row for zips and tarballs."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from packager.core.finding import Finding
+from packager.core.stamp import Stamp
+from packager.ecosystems.archive.options import ArchiveSpec
+from packager.ecosystems.ecosystem import Ecosystem
+from packager.model.format import PLAIN
+from packager.model.layout import Layout
+from packager.model.manifest import Artifact, Coordinates
+from packager.model.plan import Plan
+from packager.model.plan_inputs import PlanInputs
+
+if TYPE_CHECKING:
+    from packager.ecosystems.smoke.run import SmokeRun
+    from packager.linking.package_view import PackageView
+    from packager.publish.asset import Asset
+
+
+class Archives(Ecosystem[ArchiveSpec]):
+    format = PLAIN
+    options = ArchiveSpec
+    command = "archive"
+    noun = "archive"
+
+    def lay_out(self, spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
+        from packager.ecosystems.archive.plan import lay_out
+
+        return lay_out(spec, inputs)
+
+    def version(self, stamp: Stamp) -> str:
+        return stamp.maven
+
+    def smoke_test(self, run: "SmokeRun") -> str:
+        from packager.ecosystems.archive.smoke import smoke_test
+
+        return smoke_test(run)
+
+    def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
+        return {"format": "zip"}
+
+    def check(self, view: "PackageView") -> Iterable[Finding]:
+        return ()  # An archive has no metadata, so the general rules cover it.
+
+    def purl_type(self, coordinates: Coordinates) -> str | None:
+        return None
+
+    def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
+        return ()  # A loose archive is published like any other file.
+
+    def rerun_key(self, package: Artifact) -> tuple[str, ...]:
+        return ("",)  # It has no package name, and its file name may change with every stamp.

@@ -1,0 +1,68 @@
+"""The row for NuGet packages."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from packager.core.finding import Finding
+from packager.core.stamp import Stamp
+from packager.ecosystems.dotnet.format import NUPKG
+from packager.ecosystems.dotnet.options import NugetSpec
+from packager.ecosystems.ecosystem import Ecosystem
+from packager.model.layout import Layout
+from packager.model.manifest import Coordinates
+from packager.model.plan import Plan
+from packager.model.plan_inputs import PlanInputs
+
+if TYPE_CHECKING:
+    from packager.ecosystems.smoke.run import Package, SmokeRun
+    from packager.linking.package_view import PackageView
+    from packager.publish.asset import Asset
+
+
+class DotNet(Ecosystem[NugetSpec]):
+    format = NUPKG
+    options = NugetSpec
+    command = "nuget"
+    noun = "NuGet package"
+
+    def lay_out(self, spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
+        from packager.ecosystems.dotnet.plan import lay_out
+
+        return lay_out(spec, inputs)
+
+    def version(self, stamp: Stamp) -> str:
+        return stamp.nuget
+
+    def smoke_test(self, run: "SmokeRun") -> str:
+        from packager.ecosystems.dotnet.smoke import smoke_test
+
+        return smoke_test(run)
+
+    def parts(self, package: "Package", beside: Sequence["Package"]) -> list["Package"]:
+        from packager.ecosystems.dotnet.smoke import parts
+
+        return parts(package, beside)
+
+    def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
+        return {"name": name}
+
+    def check(self, view: "PackageView") -> Iterable[Finding]:
+        from packager.ecosystems.dotnet.rules import check
+
+        return check(view)
+
+    def purl_type(self, coordinates: Coordinates) -> str | None:
+        return "nuget"
+
+    def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
+        from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, parse_nuspec
+        from packager.publish.zip_members import read_member
+
+        for file in (file for file in files if file.name.lower().endswith(NUPKG.suffix)):
+            nuspec = parse_nuspec(read_member(file, NUSPEC_PATH))
+            yield replace(file, kind=NUPKG.name, coordinates=nuspec.coordinates if nuspec else None)
+
+    def is_prerelease(self, version: str) -> bool:
+        """To NuGet, any label makes a version a prerelease."""
+        return "-" in version.partition("+")[0]

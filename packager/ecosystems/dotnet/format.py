@@ -1,0 +1,63 @@
+"""How NuGet packages are read, written and loaded."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from packager.core.file_names import is_symbols
+from packager.core.platforms import spelled
+from packager.model.entry import Entry
+from packager.model.format import Format, Place
+
+_RUNTIME_FOLDER = re.compile(r"runtimes/([^/]+)/native(?:/|$)", re.IGNORECASE)
+_BELOW_NATIVE = re.compile(r"^(runtimes/[^/]+/native/).*/")
+_SYSTEM_VERSION = re.compile(r"^(win|osx|ubuntu|alpine)(?:\.[\d.]+|7|81?|10)(?=-)")
+_VERSION_AT_END = re.compile(r"(?:\.\d+){3,4}(?:[-+].*)?$")
+
+
+class NupkgFormat(Format):
+    name = "nupkg"
+    suffix = ".nupkg"
+    metadata_files = re.compile(r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.nuspec$")
+    has_folder_entries = False
+    loads_by_path = True
+    copies_imported_libraries = True
+
+    def unpacked_path(self, path: str) -> str:
+        return unquote(path)
+
+    def loaded_path(self, path: str) -> str:
+        """A build copies everything below `native/` into one folder."""
+        return unquote(_BELOW_NATIVE.sub(r"\1", path))
+
+    def install_folder_length(self, stem: str) -> int:
+        """NuGet's package cache, and in it a folder named for the id and the version."""
+        return 40 + len(stem)
+
+    def is_installed_everywhere(self, name: str) -> bool:
+        return True
+
+    def platform_folder(self, path: str) -> Place | None:
+        """The runtime identifier in `runtimes/linux-x64/native/`."""
+        if not (match := _RUNTIME_FOLDER.match(path)):
+            return None
+        return Place(match[1], spelled(_SYSTEM_VERSION.sub(r"\1", match[1].lower())), is_certain=True)
+
+    def stands_in_for_a_library(self, path: str) -> bool:
+        """NuGet copies whatever a runtime's folder holds."""
+        return not is_symbols(path)
+
+    def dependencies(self, metadata: Iterable[Entry]) -> list[str]:
+        from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, parse_nuspec
+
+        nuspecs = (parse_nuspec(entry.blob.content) for entry in metadata if NUSPEC_PATH.fullmatch(entry.path))
+        return [name for nuspec in nuspecs if nuspec for name in nuspec.dependencies]
+
+    def name_without_version(self, stem: str, paths: Iterable[str]) -> str | None:
+        """An id may end in numbers, as `Lib.Cuda.12` does, so the nuspec's name tells where the version starts."""
+        ids = (path.removesuffix(".nuspec") for path in paths if path.endswith(".nuspec"))
+        named = (each for each in ids if re.match(rf"{re.escape(each)}\.\d", stem, re.IGNORECASE))
+        return f"{next(named, None) or _VERSION_AT_END.sub('', stem)}*"
+
+
+NUPKG = NupkgFormat()

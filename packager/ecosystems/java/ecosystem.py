@@ -1,0 +1,83 @@
+"""The row for JARs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from packager.core.errors import UsageError
+from packager.core.finding import Finding
+from packager.core.stamp import Stamp
+from packager.ecosystems.ecosystem import Ecosystem
+from packager.ecosystems.java.format import JAR, TESTS
+from packager.ecosystems.java.options import JarSpec
+from packager.model.format import PLAIN
+from packager.model.layout import Layout
+from packager.model.manifest import Artifact, Coordinates
+from packager.model.plan import Plan
+from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
+
+if TYPE_CHECKING:
+    from packager.ecosystems.smoke.options import SmokeOptions
+    from packager.ecosystems.smoke.run import SmokeRun
+    from packager.linking.package_view import PackageView
+    from packager.publish.asset import Asset
+
+
+class Java(Ecosystem[JarSpec]):
+    format = JAR
+    options = JarSpec
+    command = "merge-jars"
+    noun = "JAR"
+    opens = (JAR, PLAIN)
+    companion_kinds = ("sources", "javadoc", "pom", TESTS)
+    restamp_option = "--restamp"
+
+    def prepare(self, spec: JarSpec, scratch: Path) -> JarSpec:
+        """`--base` may name a file that is not among the inputs."""
+        return replace(spec, inputs=(*spec.inputs, spec.base)) if spec.base and Path(spec.base).is_file() else spec
+
+    def lay_out(self, spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
+        from packager.ecosystems.java.plan import lay_out
+
+        return lay_out(spec, inputs)
+
+    def version(self, stamp: Stamp) -> str:
+        return stamp.maven
+
+    def smoke_test(self, run: "SmokeRun") -> str:
+        from packager.ecosystems.java.smoke import smoke_test
+
+        return smoke_test(run)
+
+    def scratch_parent(self) -> Path | None:
+        from packager.ecosystems.java.smoke import scratch_parent
+
+        return scratch_parent()
+
+    def require_usable(self, options: "SmokeOptions", *, is_tested: bool) -> None:
+        if options.junit and (options.command or not is_tested):
+            reason = "your own command runs in its place" if options.command else "there is no JAR to test"
+            raise UsageError(f"--junit would run nothing: {reason}")
+
+    def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
+        return {"name": name, "layout": layout.name if layout and layout.jar else "jna"}
+
+    def check(self, view: "PackageView") -> Iterable[Finding]:
+        from packager.ecosystems.java.rules.all import check
+
+        return check(view)
+
+    def holds_tests(self, tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
+        from packager.ecosystems.java.testing import is_test_jar
+
+        return is_test_jar(tree, layout, recorded)
+
+    def purl_type(self, coordinates: Coordinates) -> str | None:
+        return "maven" if coordinates.group else None
+
+    def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
+        from packager.ecosystems.java.loose_files import identify
+
+        return identify(files)

@@ -1,0 +1,20 @@
+"""Run the rules for JARs and POMs."""
+
+from collections.abc import Iterator
+
+from packager.core.finding import Finding
+from packager.ecosystems.java.format import JAR
+from packager.ecosystems.java.rules.layout import missing_from_jar, unread_paths
+from packager.ecosystems.java.rules.metadata import bad_manifest, misnamed_files
+from packager.ecosystems.java.rules.signature import broken_signature
+from packager.linking.package_view import PackageView
+
+
+def check(view: PackageView) -> Iterator[Finding]:
+    if view.format is JAR:
+        yield from broken_signature(view)
+        yield from bad_manifest(view)
+    yield from misnamed_files(view)  # A POM may also be a loose file.
+    if view.loader and view.is_loaded:
+        yield from unread_paths(view, view.loader)
+        yield from missing_from_jar(view, view.loader)

@@ -1,0 +1,81 @@
+"""The row for wheels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from packager.core.finding import Finding
+from packager.core.stamp import Stamp
+from packager.ecosystems.ecosystem import Ecosystem
+from packager.ecosystems.python.format import WHEEL
+from packager.ecosystems.python.metadata.names import WheelName
+from packager.ecosystems.python.options import WheelSpec
+from packager.model.layout import Layout
+from packager.model.manifest import Artifact, Coordinates
+from packager.model.plan import Plan
+from packager.model.plan_inputs import PlanInputs
+
+if TYPE_CHECKING:
+    from packager.ecosystems.smoke.run import SmokeRun
+    from packager.linking.package_view import PackageView
+    from packager.publish.asset import Asset
+
+
+class Python(Ecosystem[WheelSpec]):
+    format = WHEEL
+    options = WheelSpec
+    command = "wheel"
+    noun = "wheel"
+    opens = (WHEEL,)
+
+    def prepare(self, spec: WheelSpec, scratch: Path) -> WheelSpec:
+        from packager.ecosystems.python.prepare import prepare
+
+        return prepare(spec, scratch)
+
+    def lay_out(self, spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
+        from packager.ecosystems.python.plan import lay_out
+
+        return lay_out(spec, inputs)
+
+    def version(self, stamp: Stamp) -> str:
+        return stamp.pep440
+
+    def smoke_test(self, run: "SmokeRun") -> str:
+        from packager.ecosystems.python.smoke import smoke_test
+
+        return smoke_test(run)
+
+    def finalise(self, plans: Sequence[Plan]) -> list[Plan]:
+        from packager.ecosystems.python.finalise import finalise
+
+        return finalise(plans)
+
+    def embed_sbom(self, plan: Plan, make_sbom: Callable[[], bytes]) -> Plan:
+        from packager.ecosystems.python.metadata.record import with_dist_info_file
+
+        return with_dist_info_file(plan, "sboms/native-libraries.cdx.json", make_sbom())
+
+    def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
+        return {"name": name}
+
+    def check(self, view: "PackageView") -> Iterable[Finding]:
+        from packager.ecosystems.python.rules.all import check
+
+        return check(view)
+
+    def purl_type(self, coordinates: Coordinates) -> str | None:
+        return "pypi"
+
+    def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
+        for file in (file for file in files if file.name.lower().endswith(WHEEL.suffix)):
+            name = WheelName.split(file.name)
+            yield replace(
+                file, kind=WHEEL.name, coordinates=Coordinates(name.distribution, name.version) if name else None
+            )
+
+    def rerun_key(self, package: Artifact) -> tuple[str, ...]:
+        """Wheels for different Pythons stand side by side."""
+        name = WheelName.split(package.name)
+        return (*super().rerun_key(package), *((name.tags.python, name.tags.abi) if name else ()))

@@ -1,0 +1,117 @@
+"""`bad-metadata` for a wheel: its name, METADATA, WHEEL and RECORD must agree."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from packager.core.file_names import folder_of
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.core.text import listed
+from packager.ecosystems.python.format import WHEEL
+from packager.ecosystems.python.metadata.headers import header_value, header_values
+from packager.ecosystems.python.metadata.record import parse_record
+from packager.ecosystems.python.metadata.tags import SKIPPED_MACOS
+from packager.linking.package_view import PackageView
+from packager.model.entry import Entry
+
+if TYPE_CHECKING:
+    from packaging.tags import Tag
+    from packaging.version import Version
+
+_DIST_INFO_FILE = re.compile(r"[^/]+\.dist-info/(?i:WHEEL|METADATA|RECORD|entry_points\.txt)")
+_CURE = "`pkg wheel` writes it anew"
+_BUILT_FOR = re.compile(r"\.(?:cpython-|cp)(3\d+)[a-z]*-[\w-]+\.(?:so|pyd)$")
+
+
+def bad_wheel(view: PackageView) -> Iterator[Finding]:
+    from packaging.utils import parse_wheel_filename
+
+    name = view.tree.name
+    try:
+        distribution, version, _, tags = parse_wheel_filename(name)
+    except ValueError as error:
+        yield _error(name, f"pip refuses this name ({error}); name it DISTRIBUTION-VERSION-PYTHON-ABI-PLATFORM.whl")
+        return
+    folders = {folder_of(entry.path) for entry in view.metadata if _DIST_INFO_FILE.fullmatch(entry.path)}
+    if len(folders) != 1:
+        yield _error(name, f"pip needs one .dist-info folder, but it has {listed(sorted(folders)) or 'none'}")
+        return
+    paths = [f"{min(folders)}/{file}" for file in ("METADATA", "WHEEL", "RECORD")]
+    if absent := [path for path in paths if path not in view.files]:
+        yield from (_error(path, "is missing, so installers refuse the wheel; build it again") for path in absent)
+        return
+    metadata, wheel, record = (view.files[path] for path in paths)
+    yield from _identity(metadata, distribution, version)
+    yield from _tags(view, wheel, tags)
+    yield from _interpreters(view, tags)
+    yield from _record(view, record)
+
+
+def _identity(metadata: Entry, distribution: str, version: "Version") -> Iterator[Finding]:
+    from packaging.utils import canonicalize_name, canonicalize_version
+
+    name, stated = (header_value(metadata.blob.lenient_text, field) for field in ("Name", "Version"))
+    if (canonicalize_name(name), canonicalize_version(stated)) != (distribution, canonicalize_version(version)):
+        message = f"says `{name} {stated}`, but the file is named for {distribution} {version}, so pip refuses it"
+        yield _error(metadata.path, f"{message}; {_CURE}")
+    elif not canonicalize_name(folder_of(metadata.path)).startswith(distribution):
+        yield _error(folder_of(metadata.path), f"is not named after {distribution}, so pip refuses the wheel; {_CURE}")
+
+
+def _tags(view: PackageView, wheel: Entry, tags: frozenset["Tag"]) -> Iterator[Finding]:
+    from packaging.tags import parse_tag
+
+    lines = [
+        line
+        for line in header_values(wheel.blob.lenient_text, "Tag")
+        if re.fullmatch(r"\w[\w.]*(?:-\w[\w.]*){2}", line)
+    ]
+    stated = {str(tag) for line in lines for tag in parse_tag(line)}
+    if stated != (named := set(map(str, tags))):
+        message = (
+            f"has the tags {listed(sorted(stated)) or '(none)'}, but the file's name has {listed(sorted(named))}: "
+            f"it was renamed, not retagged, and tools that read this file misjudge it; {_CURE}"
+        )
+        yield _error(wheel.path, message)
+    if not header_values(wheel.blob.lenient_text, "Wheel-Version"):
+        yield _error(wheel.path, f"has no Wheel-Version, so pip refuses the wheel; {_CURE}")
+    floors = [promise.macos for promise in WHEEL.promises(view.tree.name)]
+    if all(floor and floor[0] >= 11 and floor[1] for floor in floors):
+        yield _error(view.tree.name, f"no installer picks a tag for macOS 11 or later unless its minor is 0; {_CURE}")
+    elif skipped := [floor[0] for floor in floors if floor and floor[0] in SKIPPED_MACOS]:
+        message = f"is tagged for macOS {skipped[0]}, which never existed, so PyPI refuses it; {_CURE}"
+        yield Finding.warning(RuleId.BAD_METADATA, view.tree.name, message)
+
+
+def _interpreters(view: PackageView, tags: frozenset["Tag"]) -> Iterator[Finding]:
+    """Python imports only the extension modules that are named for its own version."""
+    built = {match[1]: entry.path for entry in view.code if (match := _BUILT_FOR.search(entry.path))}
+    tagged = {tag.interpreter.removeprefix("cp") for tag in tags if tag.abi.startswith("cp")}
+    if built and tagged and tagged.isdisjoint(built):
+        version, path = min(built.items())
+        message = f"is for cp{version}, but the wheel is tagged cp{min(tagged)}, which cannot import it; build it again"
+        yield _error(path, message)
+
+
+def _record(view: PackageView, record: Entry) -> Iterator[Finding]:
+    try:
+        rows = parse_record(record.blob.lenient_text)
+    except csv.Error as error:
+        yield _error(record.path, f"is not CSV ({error}); {_CURE}")
+        return
+    exempt = {record.path, f"{record.path}.jws", f"{record.path}.p7s"}
+    files = {path: entry for path, entry in view.files.items() if path not in exempt}
+    faults = {
+        "does not list": [path for path in files if path not in rows],
+        "has a wrong digest or size for": [p for p in files if p in rows and not rows[p].describes(files[p].blob)],
+        "lists the absent": [path for path in rows if path not in files and path not in exempt],
+    }
+    for fault, paths in faults.items():
+        if paths:
+            yield _error(record.path, f"{fault} {listed(paths)}, so `wheel unpack` or PyPI refuse the wheel; {_CURE}")
+
+
+def _error(path: str, message: str) -> Finding:
+    return Finding.error(RuleId.BAD_METADATA, path, message)

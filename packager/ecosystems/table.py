@@ -1,0 +1,47 @@
+"""The table of formats. Everything else finds them through this module."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from packager.core.finding import Finding
+from packager.ecosystems.archive.ecosystem import Archives
+from packager.ecosystems.dotnet.ecosystem import DotNet
+from packager.ecosystems.ecosystem import Ecosystem
+from packager.ecosystems.java.ecosystem import Java
+from packager.ecosystems.python.ecosystem import Python
+from packager.model.known_formats import KnownFormats
+from packager.model.layout import Layout, known_layouts
+from packager.model.output_spec import OutputSpec
+
+if TYPE_CHECKING:
+    from packager.linking.package_view import PackageView
+
+ECOSYSTEMS: list[Ecosystem[Any]] = [
+    Java(),
+    Archives(),
+    Python(),
+    DotNet(),
+]
+
+
+def known_formats(*named_layouts: Layout | None) -> KnownFormats:
+    """What a scanner needs: the formats, and the files that layouts ask it to keep in memory."""
+    build_files = (name for layout in known_layouts(*named_layouts) for name in layout.build_info.files)
+    return KnownFormats((each.format for each in ECOSYSTEMS), build_files)
+
+
+def ecosystem_for(spec: OutputSpec) -> Ecosystem[Any]:
+    return next(each for each in ECOSYSTEMS if isinstance(spec, each.options))
+
+
+def ecosystem_of(kind: str) -> Ecosystem[Any] | None:
+    """The one that makes files of this kind, as packages or beside them."""
+    return next((each for each in ECOSYSTEMS if kind in (each.format.name, *each.companion_kinds)), None)
+
+
+def package_kinds() -> list[str]:
+    return [each.format.name for each in ECOSYSTEMS]
+
+
+def format_rules() -> list[Callable[["PackageView"], Iterable[Finding]]]:
+    return [each.check for each in ECOSYSTEMS]

@@ -1,0 +1,59 @@
+"""Recognise archives and packages by their names, and then by their content."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from packager.model.format import PLAIN, Format
+
+_WRITTEN: dict[str, Literal["zip", "tar"]] = {
+    **dict.fromkeys((".zip", ".aar"), "zip"),
+    **dict.fromkeys((".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".tar.xz", ".txz", ".tar.bz2", ".tbz2"), "tar"),
+}
+_ONLY_READ = ".7z"
+
+
+def _any_suffix(suffixes: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(map(re.escape, suffixes))})$", re.IGNORECASE)
+
+
+PLAIN_SUFFIX = _any_suffix([*_WRITTEN, _ONLY_READ])
+
+
+def plain_container(name: str) -> Literal["zip", "tar"] | None:
+    """What a plain archive of this name is written as. None for any other name, and for 7z, which is only read."""
+    suffix = PLAIN_SUFFIX.search(name)
+    return _WRITTEN.get(suffix[0].lower()) if suffix else None
+
+
+class KnownFormats:
+    """The formats of the table, for the layers below it. `other_metadata` names further files to keep in memory."""
+
+    def __init__(self, formats: Iterable[Format], other_metadata: Iterable[str] = ()) -> None:
+        # A format with a marker is the more specific one for its suffix.
+        self.packages = sorted((each for each in formats if each.is_package), key=lambda each: each.marker is None)
+        self._suffix = _any_suffix([*_WRITTEN, _ONLY_READ, *(each.suffix for each in self.packages)])
+        patterns = [each.metadata_files.pattern for each in self.packages if each.metadata_files]
+        patterns += [f"(?:^|/){re.escape(name)}$" for name in other_metadata]
+        self._metadata = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+
+    def candidates(self, name: str) -> Sequence[Format]:
+        """The formats that a file of this name may have, with `PLAIN` last. Empty if it is not named as an archive."""
+        if not self._suffix.search(name):
+            return ()
+        packages = [each for each in self.packages if name.lower().endswith(each.suffix)]
+        return [*packages, PLAIN] if PLAIN_SUFFIX.search(name) else packages
+
+    def recognise(self, name: str, paths: Collection[str] = ()) -> Format:
+        """The format of an archive with this name that holds these paths."""
+        return next((each for each in self.candidates(name) if each.marker is None or each.marker in paths), PLAIN)
+
+    def is_output_name(self, name: str) -> bool:
+        """Whether this is the name of a package or an archive, and not of a folder or a file that `pkg` only reads."""
+        return bool(self.candidates(name)) and not name.lower().endswith(_ONLY_READ)
+
+    def stem(self, name: str) -> str:
+        return self._suffix.sub("", name)
+
+    def is_metadata(self, path: str) -> bool:
+        return self._metadata.search(path) is not None

@@ -1,0 +1,31 @@
+"""What a planner is given. It reads nothing else, and opens no file."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from packager.core.stamp import Stamp
+from packager.model.entry import Entry
+from packager.model.known_formats import KnownFormats
+from packager.model.layout import Layout
+from packager.model.tree import Tree
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlanInputs:
+    trees: tuple[Tree, ...]
+    """The inputs in a fixed order: without litter, selected and renamed, with what `bundle-from` brought."""
+    stamp: Callable[[], Stamp]
+    """Call it only if a name needs it: work that keeps its names must succeed without git."""
+    version: Callable[[], str]
+    """The stamp's version as this ecosystem spells it. Calling it takes the stamp."""
+    formats: KnownFormats
+    given_stamp: Stamp | None = None
+    """The stamp, where the user has given a version or asked for a nightly."""
+    layout: Layout | None = None
+    """The layout that the user named."""
+    extras: tuple[Entry, ...] = ()
+    """The user's `files`, for the top of each package."""
+    sides: Mapping[str, Tree] = field(default_factory=dict)
+    """Each of the output's `side_inputs`, scanned."""
+    file: str | None = None
+    """The name of the one file to write, where the user chose it with `-o`."""

@@ -1,1 +1,0 @@
-"""OpenPGP, outside signers, SBOMs and provenance."""

@@ -1,0 +1,1 @@
+"""OpenPGP, external signing programs, SBOMs and provenance."""

@@ -1,0 +1,189 @@
+"""Every destination on a network that goes wrong, and against a server that is after its credentials."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qs, quote
+
+import pytest
+import requests
+
+from packager.core.errors import PkgError
+from packager.destinations.site.azure_account import BLOCK_SIZE
+from packager.publish.retrying import TransientError
+from tests.destinations import loopback
+from tests.destinations.loopback import Answer, once_each
+from tests.destinations.samples import file, maven_files, nupkg, publish, publish_here, tag, wheel
+
+
+@dataclass
+class Target:
+    to: str
+    files: list
+    proxy: loopback.Server
+    secret: str
+    is_announced: Callable = lambda: True
+    """Whether what lists the release is there, and true."""
+
+    def assert_whole(self):
+        """Another run finds every file served and nothing to write."""
+        self.proxy.requests.clear()
+        assets = publish_here(self.files, self.to).assets
+        assert self.proxy.writes == []
+        assert {path.name for path in self.files} <= {asset.name for asset in assets}
+        assert all(hashlib.sha256(fetch(asset.url)).hexdigest() == asset.sha256 for asset in assets)
+        assert self.is_announced()
+
+
+def fetch(url):
+    return requests.get(url, timeout=60).content
+
+
+def azure_with_key(given):
+    site = given("azure")
+    files = [file("large.zip", bytes(BLOCK_SIZE + 1))]
+    return Target(
+        site.to,
+        files,
+        site.proxy,
+        site.account.key,
+        lambda: json.loads(fetch(f"{site.url}latest.json"))["tag"] == tag(),
+    )
+
+
+def azure_with_sas(given):
+    site = given("azure")
+    sas = site.account.sas(site.name)
+    given("monkeypatch").setenv(
+        "AZURE_STORAGE_CONNECTION_STRING", f"BlobEndpoint={site.account.url};SharedAccessSignature={sas}"
+    )
+    return Target(site.to, [file("a.zip")], site.proxy, parse_qs(sas)["sig"][0])
+
+
+def index(given):
+    proxy = given("index")
+    return Target(f"pypi:{proxy.origin}", [wheel(name=given("unique"))], proxy, "pypi-not-a-real-token")
+
+
+def maven(given):
+    gitea = given("gitea")
+    return Target(f"maven:{gitea.url('maven')}", maven_files(given("unique")), given("gitea_proxy"), gitea.token)
+
+
+def snapshot(given):
+    server = given("plain_repository")
+    metadata = f"{server.origin}/org/example/demo/maven-metadata.xml"
+
+    def is_announced():
+        return fetch(f"{metadata}.sha1").decode() == hashlib.sha1(fetch(metadata)).hexdigest()
+
+    return Target(f"maven:{server.origin}", maven_files(version="1-SNAPSHOT"), server, "maven-pass-word", is_announced)
+
+
+def nuget(given):
+    gitea = given("gitea")
+    return Target(f"nuget:{gitea.url('nuget')}", [nupkg(given("unique"))], given("gitea_proxy"), gitea.token)
+
+
+def targets(*makers):
+    return pytest.mark.parametrize("target", makers, indirect=True)
+
+
+@pytest.fixture
+def target(request):
+    return request.param(request.getfixturevalue)
+
+
+@targets(azure_with_key, index, maven, snapshot, nuget)
+@pytest.mark.parametrize("fault", [loopback.lose_answer, loopback.act_and_fail, loopback.be_busy, loopback.cut_answer])
+def test_one_run_outlasts_a_fault_on_each_of_its_requests(target, fault):
+    usual = target.proxy.answer
+    target.proxy.interfere(fault, once_each())
+    publish_here(target.files, target.to, retries=100)
+    target.proxy.answer = usual
+    target.assert_whole()
+
+
+@targets(azure_with_key, index, maven, nuget)
+def test_an_upload_that_stalls_is_given_up_and_made_again(target):
+    name = target.files[0].name.encode()
+    stalled = []
+
+    def is_first_upload(request):
+        if (
+            first := not stalled
+            and request.writes
+            and (name in request.target.encode() or b"filename=" in request.body)
+        ):
+            stalled.append(request)
+        return first
+
+    target.proxy.interfere(loopback.stall, is_first_upload)
+    publish_here(target.files, target.to, timeout=2, retries=20)
+    assert stalled
+    target.assert_whole()
+
+
+@targets(azure_with_key, index, maven, nuget)
+def test_a_run_that_ends_at_any_write_is_finished_by_the_next(target):
+    target.proxy.interfere(loopback.lose_answer, once_each(lambda request: request.writes))
+    for attempt in range(50):
+        with suppress(TransientError):
+            publish_here(target.files, target.to, retries=0)
+            assert attempt > 0
+            break
+    target.assert_whole()
+
+
+@targets(azure_with_key, index, maven, nuget)
+def test_the_wait_that_a_server_asks_for_reaches_the_retry_logic(target):
+    busy = Answer(503, headers={"Retry-After": "86400"})
+    target.proxy.interfere(lambda request, usual: busy, lambda request: request.writes)
+    with pytest.raises(TransientError) as failure:
+        publish_here(target.files, target.to)
+    assert (failure.value.retry_after, len(target.proxy.writes)) == (86400, 1)
+
+
+def echo(request, usual):
+    """Refuse, and repeat every credential in each form that a server has it."""
+    scheme, _, value = request.headers.get("Authorization", "").partition(" ")
+    login = base64.b64decode(value).decode() if scheme == "Basic" else ""
+    signature = parse_qs(request.target).get("sig")
+    said = f"{login} {request.headers.get('X-NuGet-ApiKey')} {value} {signature} {request.target}"
+    return Answer(403, said.encode(), {"Content-Type": "text/plain"})
+
+
+@targets(azure_with_key, azure_with_sas, index, maven, nuget)
+@pytest.mark.parametrize("fault", [echo, loopback.lose_answer])
+def test_no_secret_is_in_any_output(target, fault):
+    target.proxy.interfere(fault, once_each(lambda request: request.writes))
+    result = publish(*target.files, "--to", target.to, "--debug", "--json", status=int(fault is echo))
+    logins = [each.headers.get("Authorization", "") for each in target.proxy.writes]
+    forms = {target.secret, quote(target.secret), quote(target.secret, safe="")}
+    forms |= {login.split()[1] for login in logins if login.startswith("Basic")}
+    assert not [form for form in forms if form in result.stdout + result.stderr]
+    assert ("403" if fault is echo else "trying again") in result.stderr
+
+
+@targets(azure_with_key, azure_with_sas, index, maven, nuget)
+@pytest.mark.parametrize("writes", [False, True], ids=["reads", "writes"])
+def test_no_credential_follows_a_redirect(target, serve, writes):
+    elsewhere = serve(lambda request: Answer(404))
+    redirected = []
+
+    def redirect(request, usual):
+        redirected.append(request)
+        return Answer(307, headers={"Location": f"{elsewhere.origin}/moved"})
+
+    target.proxy.interfere(redirect, lambda request: request.writes == writes)
+    with suppress(PkgError):
+        publish_here(target.files, target.to, retries=0)
+    assert has_credential(redirected[0])
+    assert not any(request.writes or has_credential(request) for request in elsewhere.requests)
+
+
+def has_credential(request):
+    return "sig=" in request.target or bool({"Authorization", "X-NuGet-ApiKey"} & request.headers.keys())

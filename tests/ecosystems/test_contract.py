@@ -1,0 +1,147 @@
+"""What every row of the table of formats has to do. A new row gets these tests without a line written for it."""
+
+import hashlib
+import json
+import os
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import packager
+from packager.ecosystems.table import ECOSYSTEMS
+from tests.ecosystems import toy
+from tests.support.cli import pkg
+from tests.support.compiled import file_name, library
+from tests.support.files import write_tree
+from tests.support.tools import ROOT, tool
+
+PLATFORMS = ("linux-x64", "osx-arm64", "win-x64")
+SIGNATURE = b"signed by the test"
+ADD_THE_TOYS = """
+from packager.destinations.table import DESTINATIONS
+from packager.ecosystems.table import ECOSYSTEMS
+from tests.destinations.toy import ROW as DESTINATION
+from tests.ecosystems.toy import ROW as FORMAT
+
+DESTINATIONS.append(DESTINATION)
+ECOSYSTEMS.append(FORMAT)
+"""
+APPEND = f"import sys; open(sys.argv[1], 'ab').write({SIGNATURE})"
+ENDS_WITH = f"import sys; sys.exit(not open(sys.argv[1], 'rb').read().endswith({SIGNATURE}))"
+PROFILE = f"""
+format = 1
+stage = "binary"
+binaries = ["elf"]
+sign = {json.dumps([sys.executable, "-I", "-c", APPEND, "{file}"])}
+verify = {json.dumps([sys.executable, "-I", "-c", ENDS_WITH, "{file}"])}
+"""
+
+
+def kind_of(row):
+    return row.options.kind
+
+
+@pytest.fixture
+def with_toys(monkeypatch):
+    """Every `pkg` that the test starts has one more row in each table."""
+    startup = write_tree("startup", {"sitecustomize.py": ADD_THE_TOYS}).resolve()
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, [startup, ROOT])))
+
+
+@pytest.fixture(autouse=True)
+def _drops():
+    for platform in PLATFORMS:
+        write_tree(f"drops/{platform}", {file_name("engine", platform): library("engine", platform)})
+
+
+def build(row, version, *options, **keys):
+    """Package the drops with what `pkg init` suggests for the format, and return the packages of `release.json`."""
+    table = {"kind": kind_of(row), "inputs": "drops/*", "name": "engine", **row.sample_output("engine", None), **keys}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in table.items() if value is not None]
+    Path("pkg.toml").write_text("\n".join(["[[output]]", *lines]))
+    pkg("build", "--version", version, "--time", "2026-12-25T08:00Z", "--out", version, *options)
+    artifacts = json.loads(Path(version, "release.json").read_text())["artifacts"]
+    return [each for each in artifacts if each["kind"] == row.format.name]
+
+
+@pytest.mark.parametrize("signed", [False, True], ids=["unsigned", "signed"])
+@pytest.mark.parametrize("variant", [None, "lite"])
+@pytest.mark.parametrize("row", [*ECOSYSTEMS, toy.ROW], ids=kind_of)
+def test_a_format_works_with_every_command(row, variant, signed, with_toys):
+    Path("signer.toml").write_text(PROFILE)
+    keys = {"variant": variant, "sbom": True, "sign-with": "signer.toml" if signed else None}
+    packages = build(row, "1.0.0", **keys)
+    assert sorted(platform for each in packages for platform in each["platforms"]) == list(PLATFORMS)
+    assert all(("lite" in each["name"]) == bool(variant) for each in packages)
+
+    checked = pkg("check", "1.0.0", "--require", ",".join(PLATFORMS), "--json").json["packages"]
+    assert sum(each["binaries"] for each in checked) == len(PLATFORMS)
+    assert pkg("check", "1.0.0", "--require", "linux-arm64", "--json", status=1).rules() == {"missing-platform"}
+
+    shipped = library("engine", "linux-x64").read_bytes() + SIGNATURE * signed
+    sboms = [json.loads(Path("1.0.0", f"{each['name']}.cdx.json").read_text()) for each in packages]
+    assert [each["metadata"]["component"]["hashes"][0]["content"] for each in sboms] == [p["sha256"] for p in packages]
+    digests = {part["name"]: part["hashes"][0]["content"] for each in sboms for part in each["components"]}
+    assert digests["libengine.so"] == hashlib.sha256(shipped).hexdigest()
+
+    with_dotnet = {"PATH": os.pathsep.join([str(Path(tool("dotnet")).parent), os.environ["PATH"]])}
+    assert pkg("test", "--from", "1.0.0", "--json", env=with_dotnet).json["ran"] == ["linux-x64"]
+
+    pkg("release", "--from", "1.0.0", "--commit", "c" * 40, "--to", "dir:site", "--to", "toy:registry")
+    pkg("verify", "--to", "dir:site", "--tag", "1.0.0")
+    for name in (each["name"] for each in packages):
+        assert Path("registry", name).read_bytes() == Path("1.0.0", name).read_bytes()
+
+    build(row, "1.1.0", **keys)
+    assert pkg("diff", "1.0.0", "1.1.0", "--json").json["differences"] == []
+    build(row, "1.2.0", **keys, inputs=["drops/linux-x64", "drops/win-x64"])
+    differences = pkg("diff", "1.1.0", "1.2.0", "--json", status=1).json["differences"]
+    [loss] = [each for each in differences if each["effect"] == "loss"]
+    assert "osx-arm64" in (loss["platform"], *loss["items"])
+
+
+@pytest.mark.parametrize("row", [*ECOSYSTEMS, toy.ROW], ids=kind_of)
+def test_a_rerun_under_another_name_replaces_a_formats_packages(row, with_toys):
+    first = build(row, "1.0.0", variant="full")
+    second = build(row, "1.0.0", variant="lite")
+    assert len(second) == len(first)
+    assert not any(Path("1.0.0", each["name"]).exists() for each in first)
+
+
+@pytest.mark.parametrize("row", ECOSYSTEMS, ids=kind_of)
+def test_the_config_the_command_and_the_api_make_the_same_packages(row):
+    keys = {"name": "engine", **row.sample_output("engine", None), "version": "1.0.0", "time": "2026-12-25T08:00Z"}
+    by_config = {each["name"]: each["sha256"] for each in build(row, "1.0.0")}
+    by_command = pkg(row.command, "drops/*", *(f"--{key}={value}" for key, value in keys.items()), "--json")
+    by_api = getattr(packager, row.command.removesuffix("-jars"))("drops/*", out="by-api", **keys)
+    assert {each["name"]: each["sha256"] for each in by_command.json["artifacts"]} == by_config
+    assert {each.name: each.sha256 for each in by_api.artifacts} == by_config
+
+
+def test_every_ecosystems_folder_has_a_row():
+    folders = {path.parent.name for path in (ROOT / "packager/ecosystems").glob("*/ecosystem.py")}
+    assert {type(row).__module__.split(".")[2] for row in ECOSYSTEMS} == folders
+
+
+def test_a_new_row_brings_its_options_rules_and_package_url(with_toys):
+    [package] = build(toy.ROW, "1.0.0", motto="Have fun", sbom=True)
+    assert "motto" in pkg("schema").json["$defs"]["ToySpec"]["properties"]
+    assert 'kind = "toy"' in pkg("init", "drops/*", "--force", "--json").json["text"]
+    assert '"pkg:generic/engine@1.0.0"' in Path("1.0.0", f"{package['name']}.cdx.json").read_text()
+    with tarfile.open(Path("1.0.0", package["name"])) as archive:
+        archive.extractall("unpacked", filter="data")
+    assert Path("unpacked/MOTTO").read_text() == "Have fun"
+
+    def repacked(name, *members):
+        with tarfile.open(name, "w:gz") as archive:
+            for member in members:
+                archive.add(Path("unpacked", member), member)
+        return name
+
+    Path("unpacked/native/win-x64/engine.dll").unlink()
+    broken = pkg("check", repacked("broken.tgz", "native", toy.INDEX), "--json", status=1)
+    assert broken.rules() == {"bad-metadata", "missing-platform"}
+    # Without its marker it is a plain tarball, where neither the toy's rule nor its platform folders count.
+    assert pkg("check", repacked("plain.tgz", "native"), "--json").rules() == set()

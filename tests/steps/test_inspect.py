@@ -1,0 +1,148 @@
+"""`pkg inspect`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from packager import inspect
+from tests.support import real
+from tests.support.binaries import JNA, SQLITE, fat_binary, gpu_library, member, universal
+from tests.support.cli import pkg
+from tests.support.compiled import library
+from tests.support.files import write_tree, write_zip, zip_bytes
+
+WIDE = {"COLUMNS": 120}
+
+
+def words(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def test_the_table_has_each_platforms_libraries_floors_and_needs():
+    lines = words(pkg("inspect", real.onnxruntime_jar(), env=WIDE).stdout)
+    assert lines[:2] == ["onnxruntime-1.23.2.jar", "PLATFORM LIBRARY SIZE NEEDS AT LEAST"]
+    assert "linux-x64 libonnxruntime.so 22.3 MB glibc 2.27, GLIBCXX 3.4.22" in lines
+    assert "osx-arm64 libonnxruntime.dylib 35.1 MB macOS 13.4" in lines
+    assert lines[-2:] == ["users bring: the MSVC runtime", "also 4 debug files"]
+
+
+def test_json_has_the_promised_members_and_null_where_they_do_not_apply():
+    core = library("core", "linux-x64")
+    write_tree("out", {"libuser.so": library("user", "linux-x64", imports=[core])})
+    (binary,) = pkg("inspect", "out", "--json").json["binaries"]
+    promised = {"path": "libuser.so", "platform": "linux-x64", "format": "elf", "soname": "libuser.so"}
+    promised |= {"needs": ["libcore.so"], "glibc": None, "macos": None, "cuda": None, "users_bring": ["libcore.so"]}
+    assert {name: binary[name] for name in promised} == promised
+
+
+def test_a_universal_file_is_one_item_for_each_slice():
+    Path("libcore.dylib").write_bytes(universal(library("core", "osx-x64"), library("core", "osx-arm64")))
+    binaries = pkg("inspect", "libcore.dylib", "--json").json["binaries"]
+    assert [(each["platform"], each["macos"]) for each in binaries] == [("osx-arm64", "11.0"), ("osx-x64", "11.0")]
+
+
+def test_gpu_architectures_and_the_cuda_version_are_shown():
+    user = library("user", "win-x64", imports=[library("cublasLt64_12", "win-x64")])
+    kernels = gpu_library("win-x64", fat_binary("sm_75", "sm_90a", "compute_90") + fat_binary("sm_75", "compute_90"))
+    write_tree("out", {"user.dll": user, "kernels.dll": kernels})
+    lines = words(pkg("inspect", "out", env=WIDE).stdout)
+    assert "GPU: machine code 75 90a; PTX 90; only some kernels have sm_90a" in lines
+    assert "users bring: CUDA 12" in lines
+
+
+def test_what_the_package_holds_is_not_for_users_to_bring():
+    core = library("core", "win-x64")
+    write_tree("out", {"user.dll": library("user", "win-x64", imports=[core]), "CORE.DLL": core})
+    assert [binary.users_bring for binary in inspect("out").binaries] == [(), ()]
+
+
+def test_a_platform_without_rules_is_listed_and_said_to_be_unchecked():
+    lines = words(pkg("inspect", real.maven(JNA), env={"COLUMNS": 400}).stdout)
+    assert "aix-ppc64 libjnidispatch.a 657.3 kB" in lines
+    assert lines[-1].startswith("unchecked, since pkg has no rules for them: aix-ppc, aix-ppc64, dragonfly-x64")
+
+
+def test_equal_names_get_the_folder_that_tells_them_apart():
+    write_tree("out", {f"lib/{variant}/libcore.so": library("core", "linux-x64") for variant in ("avx", "noavx")})
+    assert [line.split()[1] for line in words(pkg("inspect", "out").stdout)[2:]] == [
+        "avx/libcore.so",
+        "noavx/libcore.so",
+    ]
+
+
+def test_a_narrow_terminal_cuts_nothing():
+    wide, narrow = (pkg("inspect", real.onnxruntime_wheel("linux-x64"), env={"COLUMNS": n}).stdout for n in (200, 72))
+    assert sorted(narrow.replace(",", "").split()) == sorted(wide.replace(",", "").split())
+    assert max(map(len, narrow.splitlines()[1:])) <= 72 < max(map(len, wide.splitlines()[1:]))
+
+
+@pytest.mark.parametrize(
+    ("package", "path", "neighbour", "platform"),
+    [
+        ("lib.zip", "libcore.so", None, "linux-x64"),
+        ("lib.zip", "freebsd/x86_64/libcore.so", None, "freebsd-x64"),
+        ("lib.zip", "win-x64/libcore.so", None, "linux-x64"),
+        ("lib-1.0-py3-none-musllinux_1_2_x86_64.whl", "lib/libcore.so", None, "linux-musl-x64"),
+        ("lib.zip", "libcore.so", "Linux-Musl/x86_64", "linux-musl-x64"),
+    ],
+    ids=["linux-by-default", "by-its-folder", "never-by-a-folder-that-cannot-be", "by-the-tag", "by-its-neighbours"],
+)
+def test_the_system_of_an_elf_file_without_a_c_library(package, path, neighbour, platform):
+    files = {path: library("core", "linux-x64")}
+    if neighbour:
+        files["libother.so"] = member(real.maven(SQLITE), f"org/sqlite/native/{neighbour}/libsqlitejdbc.so")
+    assert {binary.platform for binary in inspect(write_zip(package, files)).binaries} == {platform}
+
+
+def test_packages_in_a_folder_or_a_ci_artifact_are_opened():
+    jar = zip_bytes({"libcore.so": library("core", "linux-x64")})
+    write_tree("dist", {"lib.jar": jar, "lib.pom": "<project/>"})
+    write_zip("artifact.zip", {"other.jar": jar})
+    inspection = inspect("dist", Path("artifact.zip"))
+    assert sorted(inspection.packages) == sorted(binary.package for binary in inspection.binaries)
+    assert sorted(inspection.packages) == ["lib.jar", "other.jar"]
+
+
+def test_a_package_without_binaries_says_so():
+    assert pkg("inspect", write_zip("pure.jar", {"A.class": "code"})).stdout == "pure.jar: no native code\n"
+
+
+def test_a_damaged_file_is_a_warning():
+    Path("libcore.so").write_bytes(library("core", "linux-x64").read_bytes()[:500])
+    result = pkg("inspect", "libcore.so")
+    assert result.stderr.startswith("warning: libcore.so is damaged: ")
+    assert result.stdout == "libcore.so: no native code, only 1 damaged file\n"
+
+
+def test_a_missing_path_is_an_error_that_names_it():
+    assert "nothing matches `absent.jar`" in pkg("inspect", "absent.jar", status=1).stderr
+
+
+def test_github_gets_the_table_as_a_step_summary():
+    pkg("inspect", library("core", "osx-arm64"), env={"GITHUB_STEP_SUMMARY": "summary.md"})
+    assert "| `osx-arm64` | `libcore.dylib` |" in Path("summary.md").read_text()
+
+
+def imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "packager", *map(str, arguments)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+
+
+SLOW = {"azure", "build", "cyclonedx", "github", "pysequoia", "requests", "rich", "tenacity", "twine", "zstandard"}
+READERS = {"elftools", "macholib", "pefile"}
+
+
+def test_help_imports_nothing_slow():
+    imported = imported_by("--help")
+    assert "click" in imported
+    assert not imported & (SLOW | READERS | {"msgspec", "packaging", "zlib_ng"})
+
+
+@pytest.mark.parametrize(
+    ("platform", "reader"), [("linux-x64", "elftools"), ("osx-x64", "macholib"), ("win-x64", "pefile")]
+)
+def test_only_the_reader_of_the_format_at_hand_is_imported(platform, reader):
+    assert imported_by("inspect", library("core", platform)) & (SLOW | READERS) == {reader}
