@@ -39,7 +39,7 @@ def blocks(language, pages):
 
 def test_the_command_reference_is_the_help():
     page = PAGE.read_text(encoding="utf-8")
-    assert page == reference(), "run `python -m tests.project.reference`"
+    assert page == reference(), "run `make generated`"
     assert page.count("\n  Example") == 1 + len(COMMANDS)
 
 
