@@ -1,4 +1,4 @@
-"""The content of one file: where its bytes lie, and all that one pass over them has shown."""
+"""The content of one file: where its bytes are stored, and what the scan found out about them."""
 
 import hashlib
 from collections.abc import Iterable
@@ -18,37 +18,36 @@ HEAD_SIZE = 512
 
 @dataclass(frozen=True, slots=True)
 class Extent:
-    """A run of bytes in a file on disk, plain or as a raw deflate stream."""
+    """A range of bytes in a file on disk, either uncompressed or a raw deflate stream."""
 
     file: str
     offset: int
     length: int
     deflated: bool = False
     crc: int | None = None
-    """Of the bytes as they lie. Once it is known, every later read is held to it."""
+    """The CRC of the stored bytes, before any inflating. Once it is set, every later read is compared with it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Blob:
     origin: str
-    """Where a person would find it: `drop.zip!/lib/x.dll`."""
+    """Where the file came from, for messages: `drop.zip!/lib/x.dll`."""
     size: int
     crc: int
     sha256: str
     extent: Extent | None = None
     """None for content that `pkg` made itself."""
     content: bytes = b""
-    """All of a metadata file or of what `pkg` made; the first `HEAD_SIZE` bytes of a file named as a library."""
+    """The whole of a metadata file or a generated one, or the first `HEAD_SIZE` bytes of a file named as a library."""
     binaries: tuple[Binary, ...] = ()
     damage: str | None = None
     """Why a file that starts like a binary could not be read as one."""
     script: bool = False
     """It starts with `#!`."""
     format: FileFormat | None = None
-    """What a file is that is neither text nor a binary, or what a program carries after its own code."""
+    """The format of a file that is neither text nor a binary, or of the archive appended to a program or script."""
     unread: Unread | None = None
     """Set where the file may hold code that the rules do not see."""
-
     named_as_archive: bool = False
     """Its name has the suffix of an archive or of a package format."""
 
@@ -64,14 +63,14 @@ class Blob:
 
     @property
     def text(self) -> str:
-        """The text of a metadata file, with plain line ends."""
+        """The text of a metadata file, with LF line endings."""
         if not self.is_in_memory:
             raise ValueError(f"{self.origin} is not among the files whose content the scanner keeps")
         return decode(self.content, self.origin)
 
     @property
     def lenient_text(self) -> str:
-        """Like `text`, but in any encoding. It serves rules, which read only ASCII fields."""
+        """Like `text`, but falls back to Latin-1. That is enough for the rules, which read only ASCII fields."""
         try:
             return self.text
         except PkgError:

@@ -13,7 +13,7 @@ from packager.model.blob import Blob
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A file or a symbolic link, by its path with `/` between names."""
+    """A file or a symbolic link in a tree. `path` has `/` as its separator on every system."""
 
     path: str
     blob: Blob
@@ -34,7 +34,10 @@ class Entry:
 
 
 class Folders:
-    """The folders above some paths. A set of them would take memory in the square of each path's depth."""
+    """Tests whether a folder contains any of the given paths.
+
+    It searches the sorted paths, because a set of all their parents would need memory quadratic in a path's depth.
+    """
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = sorted(paths)
@@ -50,12 +53,15 @@ def platforms_of(entries: Iterable[Entry]) -> tuple[Platform, ...]:
 
 
 def below(folder: str, entries: Iterable[Entry]) -> list[Entry]:
-    """The entries inside `folder`, which may be empty for the top."""
+    """Move the entries into `folder`. An empty `folder` leaves them at the top."""
     return [entry.at(f"{folder}/{entry.path}") for entry in entries] if folder else list(entries)
 
 
 def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """Identical files collapse. Different ones under one path all stay, for the rules to name."""
+    """Drop repeats of the same path and content, preferring an executable copy.
+
+    Different files at one path are all kept, so that the `conflict` rule can report them.
+    """
     first: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         earlier = first.setdefault((entry.path, entry.blob.sha256), entry)

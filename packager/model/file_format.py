@@ -1,17 +1,20 @@
-"""What a file is that is neither text nor a native binary, and why its content may not have been examined."""
+"""The format of a file that is neither text nor a native binary, and why its content may not have been examined."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Reader = Literal["zip", "tar", "7z", "stream"]
 Holds = Literal["files", "code", "data"]
-"""`files` may be a whole build, `code` is a static library or the like, and `data` is of no known format."""
+"""What a format contains.
+
+`files` is an archive, which may hold a whole build. `code` is a static library or the like. `data` is anything else.
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class FileFormat:
     name: str
-    """With its article, for messages."""
+    """For messages, so it includes the article: `a zip archive`."""
     reader: Reader | None = None
     """None if `pkg` cannot open it. A `stream` is one compressed file, which may be a tarball."""
     holds: Holds = "files"
@@ -24,6 +27,7 @@ class Unread:
     format: FileFormat
     reason: str = "which pkg does not read"
     cure: str = "unpack it and give pkg its content"
+    """What the user can do about it, for messages."""
     has_binary: bool = False
     """`pkg` looked inside it and found a binary."""
 

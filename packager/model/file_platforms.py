@@ -1,9 +1,9 @@
 """Decide which platform a file is for.
 
-A binary's headers say what it was built for, and `infer_os` completes that once, right after the scan. From then on
-`Blob.platforms` is the answer. The path or the input's name may declare a platform too, which `declared_for` reads.
-A planner trusts one or the other, with `platforms_as_built` or `platforms_as_declared`, and the rules report where
-the two disagree.
+A binary's headers say what it was built for. Where they omit the OS, `infer_os` fills it in once, right after the scan,
+and from then on `Blob.platforms` is the answer. The path or the input's name may declare a platform too, which
+`declared_for` reads. A planner trusts one source or the other, with `platforms_as_built` or `platforms_as_declared`,
+and the rules report where the two disagree.
 """
 
 import re
@@ -19,21 +19,21 @@ from packager.model.tree import Tree
 
 
 def infer_os(tree: Tree) -> Tree:
-    """Settle the system of each ELF file that links to no C library, and so does not tell it.
+    """Infer the OS of each ELF file that links to no C library, and whose headers therefore do not name one.
 
-    The first hint that fits counts: the stated platform, the file's path, the tree's name, and then the system of the
-    other ELF files of its architecture.
+    The first hint that the file can run on wins: the platform stated with `PLATFORM=`, the file's path, the tree's
+    name, and then the platform of the other ELF files of its architecture, if they all agree.
     """
-    neighbours: dict[str, set[Platform]] = defaultdict(set)
+    elf_platforms: dict[str, set[Platform]] = defaultdict(set)
     for binary in (binary for entry in tree.entries if entry.blob.binaries for binary in entry.blob.native):
         if not binary.any_system and binary.format == "elf":
-            neighbours[binary.platform.arch].add(binary.platform)
+            elf_platforms[binary.platform.arch].add(binary.platform)
 
     def settle(entry: Entry) -> Entry:
         if not entry.blob.binaries or not (binary := entry.blob.binaries[0]).any_system:
             return entry
-        agreed = only if len(only := neighbours[binary.platform.arch]) == 1 else set()
-        hints = [*tree.stated, *named_in(entry.path), *named_in(tree.stem), *agreed]
+        consensus = only if len(only := elf_platforms[binary.platform.arch]) == 1 else set()
+        hints = [*tree.stated, *named_in(entry.path), *named_in(tree.stem), *consensus]
         return replace(entry, blob=entry.blob.for_platforms([next(filter(binary.runs_on, hints), binary.platform)]))
 
     return replace(tree, entries=tuple(map(settle, tree.entries)))
@@ -45,9 +45,10 @@ def declared_for(tree: Tree, path: str) -> tuple[Platform, ...]:
 
 
 def platforms_as_declared(blob: Blob, declared: Sequence[Platform]) -> tuple[Platform, ...]:
-    """The declared platforms that a library runs on. If it runs on none, it is packaged for them all the same.
+    """The platforms to package a library for, when the declared ones take precedence over its headers.
 
-    The rules then refuse it. Its own headers count only if nothing is declared.
+    These are the declared platforms that it runs on. If it runs on none, all of them are returned, so that the rules
+    report the mismatch. Its headers decide only if nothing is declared.
     """
     return blob.fitting(declared) or tuple(declared) or blob.platforms
 
@@ -55,7 +56,8 @@ def platforms_as_declared(blob: Blob, declared: Sequence[Platform]) -> tuple[Pla
 def platforms_as_built(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) -> tuple[Platform, ...]:
     """The platforms in a library's headers, unless the user has stated others. `of_tree` is `tree.platforms`.
 
-    Names count only for a file that has no headers, or that runs on any system. Empty if nothing tells.
+    Folder and input names are consulted only for a file that has no headers, or whose headers name no OS. The result is
+    empty if the platform cannot be determined.
     """
     blob = entry.blob
     if tree.stated:
@@ -67,10 +69,13 @@ def platforms_as_built(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) ->
 
 
 def named_platforms(tree: Tree) -> tuple[Platform, ...]:
-    """The platforms in an input's name. An archive's tree is named after its top folder, so its file is tried too."""
+    """The platforms in an input's name: the tree's own name, else the last part of its origin.
+
+    The two differ where an archive's tree is named after its top folder.
+    """
     return named_in(tree.stem) or named_in(origin_names(tree.origin)[-1])
 
 
 def origin_names(origin: str) -> list[str]:
-    """The folders, archives and file on the way to an origin, in lower case, as any system writes them."""
+    """Split an origin into its folder, archive and file names, in lower case. `/` and backslash both separate."""
     return re.split(r"!?[/\\]", origin.strip().lower())

@@ -23,7 +23,7 @@ class Place:
     """The platform as the path spells it."""
     platforms: tuple[Platform, ...]
     is_certain: bool
-    """A loader is known to choose files by it. Otherwise it is only a name that looks like a platform's."""
+    """True if a loader is known to choose files by this name, False if it merely looks like a platform's."""
 
     def suits(self, binary: Binary) -> bool:
         return any(map(binary.runs_on, self.platforms))
@@ -31,7 +31,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Promise:
-    """The platforms and the oldest system versions for which a platform tag lets installers choose a package."""
+    """What a platform tag tells installers: the platforms and the oldest system versions that a package supports."""
 
     tag: str = field(compare=False)
     platforms: tuple[Platform, ...]
@@ -42,7 +42,7 @@ class Promise:
 
 
 class Format:
-    """The answers here are those for plain files, folders, zips and tarballs. A format overrides what differs."""
+    """The defaults describe plain files, folders, zips and tarballs. Each package format overrides what differs."""
 
     # Reading and writing
 
@@ -53,14 +53,14 @@ class Format:
     marker: str | None = None
     """A path that every such package holds. It is needed where plain archives or other formats have the same suffix."""
     metadata_files: re.Pattern[str] | None = None
-    """Is searched for in each path. The scanner keeps these files in memory, so that planners and rules open none."""
+    """Matches the paths of metadata files. The scanner keeps these in memory, so planners and rules open no file."""
     has_folder_entries = True
     duplicate_names: Severity = "warning"
-    """How grave it is if the archive holds one name twice."""
+    """The severity of the finding for an archive that holds one name twice."""
 
     @property
     def is_package(self) -> bool:
-        """Whether a package manager takes it as a whole, with its metadata. Such a format cannot hold links."""
+        """Whether a package manager installs it, unlike a plain archive. Such a format cannot hold symbolic links."""
         return bool(self.suffix)
 
     def entry_rank(self, name: str) -> int:
@@ -73,11 +73,11 @@ class Format:
     """Whether its files are written to the user's disk, where their names must be valid."""
 
     def unpacked_path(self, path: str) -> str:
-        """Where a file lies once the package is installed."""
+        """A file's path once the package is installed."""
         return path
 
     def loaded_path(self, path: str) -> str:
-        """Where a library lies when it is loaded, which decides what it finds beside itself."""
+        """A library's path when it is loaded, which decides where its relative search paths lead."""
         return self.unpacked_path(path)
 
     def install_folder_length(self, stem: str) -> int:
@@ -104,7 +104,10 @@ class Format:
         return False
 
     def platform_folder(self, path: str) -> Place | None:
-        """The folder by which the format's own loader chooses this file. It has no platforms if it names none."""
+        """The folder by which the format's own loader chooses this file, if there is one.
+
+        Its `platforms` are empty if the folder's name is not that of a known platform.
+        """
         return None
 
     # Loading
@@ -112,18 +115,18 @@ class Format:
     follows_layout = False
     """Whether the package's own code loads its libraries, from the paths in the `[jar]` table of a layout."""
     loads_by_path = False
-    """Whether the loader chooses libraries by their paths alone, and so tries whatever lies there."""
+    """Whether the loader chooses libraries by path alone, and so tries to load whatever file is there."""
     loads_extension_modules = False
     """Whether Python's `import` loads the extension modules in it."""
     copies_imported_libraries = False
-    """Whether a library that is imported under another name than users load it by has to be there twice."""
+    """Whether a library needs a second copy when binaries import it under another name than users load it by."""
 
     def stands_in_for_a_library(self, path: str) -> bool:
-        """Whether a platform's folder that holds only this file is complete. Asked only if `loads_by_path`."""
+        """Whether this file makes a platform's folder complete without a library. Used only if `loads_by_path`."""
         return False
 
     def dependencies(self, metadata: Iterable[Entry]) -> list[str]:
-        """The packages that an installer brings along, according to these files of a package."""
+        """The names of the packages that this one depends on, according to its metadata files."""
         return []
 
     # Comparing builds

@@ -21,16 +21,19 @@ PLAIN_SUFFIX = _any_suffix([*_WRITTEN, _ONLY_READ])
 
 
 def plain_container(name: str) -> Literal["zip", "tar"] | None:
-    """What a plain archive of this name is written as. None for any other name, and for 7z, which is only read."""
+    """The container to write for a plain archive's name. None for other names, and for 7z, which is only read."""
     suffix = PLAIN_SUFFIX.search(name)
     return _WRITTEN.get(suffix[0].lower()) if suffix else None
 
 
 class KnownFormats:
-    """The formats of the table, for the layers below it. `other_metadata` names further files to keep in memory."""
+    """The formats of all ecosystems, for the layers that may not import the table of ecosystems.
+
+    `other_metadata` names further files that the scanner should keep in memory.
+    """
 
     def __init__(self, formats: Iterable[Format], other_metadata: Iterable[str] = ()) -> None:
-        # A format with a marker is the more specific one for its suffix.
+        # Formats with a marker are tried first: they are more specific than others with the same suffix.
         self.packages = sorted((each for each in formats if each.is_package), key=lambda each: each.marker is None)
         self._suffix = _any_suffix([*_WRITTEN, _ONLY_READ, *(each.suffix for each in self.packages)])
         patterns = [each.metadata_files.pattern for each in self.packages if each.metadata_files]

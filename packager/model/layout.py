@@ -29,11 +29,11 @@ class Slot:
     token: str
     """The platform as the path spells it."""
     platforms: tuple[Platform, ...]
-    """Where the loader reads this path; empty if it never does."""
+    """The platforms on which the loader reads this path; empty if it never does."""
     library: str | None
     """The library's bare name; None for a file that is not named as one."""
     span: tuple[int, int]
-    """Where the token stands in the path."""
+    """The start and end of the token in the path."""
 
 
 class JarLayout(Table, frozen=True, kw_only=True):
@@ -50,9 +50,9 @@ class JarLayout(Table, frozen=True, kw_only=True):
     """The loader finds `libx.so.1` too, so libraries keep their names."""
     required: tuple[str, ...] = ()
     preloads: bool = False
-    """The loader loads dependencies first, so a need is met by SONAME or install name."""
+    """The loader loads a library's dependencies first, so imports are resolved by SONAME or install name."""
     aliases: bool | None = None
-    """The loader also gives `libx` further names like `libx_suffix`. By default, if it preloads every library."""
+    """The loader also provides `libx` under names like `libx_suffix`. By default, true if it preloads every library."""
     extracts: tuple[str, ...] = ()
     """The only libraries that the loader takes out of the JAR; empty for any."""
     classifiers: dict[str, str] = {}
@@ -78,11 +78,11 @@ class JarLayout(Table, frozen=True, kw_only=True):
         return self.suffixes.get(platform.os, library_suffix(platform))
 
     def locate(self, path: str) -> Slot | None:
-        """Read a path as the loader would; None if it is not shaped like one of the loader's."""
-        readers = _readers(tuple(self.platforms.items()), tuple(self.other_tokens.items()))
-        for pattern in _patterns((*self.other_paths, self.path), tuple(readers)):
+        """Parse a path as the loader would. None if it matches none of the layout's path templates."""
+        by_token = _platforms_by_token(tuple(self.platforms.items()), tuple(self.other_tokens.items()))
+        for pattern in _patterns((*self.other_paths, self.path), tuple(by_token)):
             if match := pattern.fullmatch(path):
-                platforms = readers.get(match["platform"], ())
+                platforms = by_token.get(match["platform"], ())
                 # netty's tokens name only the architecture, and the suffix tells the system.
                 by_suffix = tuple(p for p in platforms if path.endswith((self.suffix(p), library_suffix(p))))
                 named = library_name(path)
@@ -130,17 +130,18 @@ class BuildInfo(Table, frozen=True, kw_only=True):
 
 
 class Layout(Table, frozen=True, kw_only=True):
-    """Libraries are named bare, without `lib` or a suffix, and may be globs."""
+    """One project's convention. Libraries are named without `lib` or a suffix, and the names may be globs."""
 
     format: Literal[1] = 1
     name: str
     description: str = ""
     marks: tuple[str, ...] = ()
-    """Globs for libraries' paths that only this convention has."""
+    """Globs for library paths that only this convention has. They identify the layout when the user names none."""
     required: tuple[str, ...] = ()
-    """What every platform needs in a package that is not a JAR, where the user names this layout."""
+    """The libraries that every platform needs in a package other than a JAR. Applies only if the user names the layout.
+    """
     companions: dict[str, str] = {}
-    """Libraries that open another at run time, which no import table shows."""
+    """Maps a library to one that it opens at run time, a dependency that no import table shows."""
     test_libraries: tuple[str, ...] = ()
     test_platforms: tuple[str, ...] = ()
     """Where the test libraries of several platforms have one name, the test JAR gets that of the earliest here."""
@@ -173,8 +174,8 @@ def shipped_layouts() -> tuple[Layout, ...]:
 def known_layouts(*named: Layout | None) -> list[Layout]:
     """The layouts that the user named, and then the shipped ones.
 
-    A file name that one of them gives, for `build-info` or `test-jar`, is recognised in every package. Such a file
-    often arrives without the libraries that would show its layout.
+    The file names in their `build-info` and `test-jar` are recognised in every package, because such a file often
+    arrives without the libraries that would identify its layout.
     """
     return [*filter(None, named), *shipped_layouts()]
 
@@ -187,13 +188,13 @@ def recognise(paths: Iterable[str]) -> Layout | None:
 
 
 @functools.cache
-def _readers(
+def _platforms_by_token(
     platforms: tuple[tuple[str, str], ...], other_tokens: tuple[tuple[str, tuple[str, ...]], ...]
 ) -> dict[str, tuple[Platform, ...]]:
-    readers: dict[str, tuple[Platform, ...]] = {}
+    by_token: dict[str, tuple[Platform, ...]] = {}
     for name, token in [*platforms, *((name, token) for token, names in other_tokens for name in names)]:
-        readers[token] = (*readers.get(token, ()), Platform.parse(name))
-    return readers
+        by_token[token] = (*by_token.get(token, ()), Platform.parse(name))
+    return by_token
 
 
 @functools.cache

@@ -14,7 +14,7 @@ _MOST_HOPS = 40
 
 
 def follow(path: str, links: Mapping[str, str]) -> str:
-    """The path that `path` leads to, given each link's target. Refuses a loop and a way out of the tree."""
+    """Resolve `path`, given each link's target. Raises `PkgError` for a loop or a link that leaves the tree."""
     resolved: list[str] = []
     ahead = path.split("/")[::-1]
     hops = 0
@@ -50,7 +50,10 @@ def link_targets(entries: Iterable[Entry]) -> dict[str, str]:
 
 
 def resolve_links(entries: Iterable[Entry]) -> list[Entry]:
-    """Replace links by what they lead to, for formats that have none. A broken link stays, for the rules."""
+    """Replace links with copies of their targets, for formats that cannot hold links.
+
+    A broken link is kept, so that the rules can report it.
+    """
     entries = list(entries)
     if not (links := link_targets(entries)):
         return entries
@@ -76,7 +79,7 @@ def resolve_links(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def alias_groups(entries: Iterable[Entry]) -> list[list[Entry]]:
-    """Group the equal files that are one library under several names, the shortest name first.
+    """Group the identical files that are one library under several names, the shortest name first.
 
     `libx.so`, `libx.so.1` and `libx.so.1.2.3` in one folder are a group; any other entry is a group of its own.
     """

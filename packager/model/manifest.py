@@ -21,13 +21,13 @@ GENERAL_KINDS = ("symbols", "sbom", "provenance", "file")
 """The kinds of artifact that belong to no format."""
 _NO_HAND_EDITS = "delete that file and package again; --version and --time change a build's name"
 
-_UNFIT_FILE_NAME = re.compile(
+_UNPORTABLE_FILE_NAME = re.compile(
     r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
 )
 
 
 class Coordinates(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a Maven repository, a package index or a NuGet feed knows a file by."""
+    """How a Maven repository, a package index or a NuGet feed identifies a file."""
 
     name: str
     version: str
@@ -65,7 +65,7 @@ class Artifact(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Signature(msgspec.Struct, frozen=True, kw_only=True):
-    """A detached signature. It is published with its subject, and stale once the subject's digest is another."""
+    """A detached signature. It is published with the file that it signs, and is stale once that file changes."""
 
     name: str
     subject: str
@@ -76,7 +76,7 @@ class Signature(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Source(msgspec.Struct, frozen=True, order=True):
-    """An input: the SHA-256 of a file, or that of a folder's files listed as in `SHA256SUMS`."""
+    """An input and its SHA-256. For a folder, that is the digest of a `SHA256SUMS` listing of its files."""
 
     name: str
     sha256: str
@@ -89,12 +89,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     stamp: Stamp | None = None
     commit: str | None = None
-    """The working folder's checkout at packaging: where a release's tag goes."""
+    """The commit that was checked out in the working folder during packaging. The release's tag points to it."""
     artifacts: tuple[Artifact, ...] = ()
     signatures: tuple[Signature, ...] = ()
     inputs: tuple[Source, ...] = ()
     tools: dict[str, str] = {}
-    """The versions that the bytes depend on."""
+    """The versions of the tools and libraries that affect the output's bytes."""
 
     @property
     def published(self) -> tuple[Artifact, ...]:
@@ -105,12 +105,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return {artifact.name for artifact in self.artifacts} | {signature.name for signature in self.signatures}
 
     def adding(self, artifacts: Iterable[Artifact]) -> "Manifest":
-        """With these artifacts, each in place of any of its name."""
+        """A copy with these artifacts added, each replacing any of the same name."""
         by_name = {artifact.name: artifact for artifact in (*self.artifacts, *artifacts)}
         return msgspec.structs.replace(self, artifacts=tuple(by_name[name] for name in sorted(by_name)))
 
     def without(self, names: Collection[str]) -> "Manifest":
-        """Without these files, and without their signatures and the inputs that went into nothing else."""
+        """A copy without these files, their signatures, and the inputs that went into no other file."""
         kept = (each for each in self.signatures if each.name not in names and each.subject not in names)
         uses = ((each, tuple(name for name in each.artifacts if name not in names)) for each in self.inputs)
         return msgspec.structs.replace(
@@ -121,7 +121,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def made_from(self, sources: Sequence[Source]) -> "Manifest":
-        """With these inputs, and without those whose files have all been made anew."""
+        """A copy with these inputs added. An earlier input is dropped once all the files made from it are rebuilt."""
         remade = {name for source in sources for name in source.artifacts}
         uses: dict[Source, set[str]] = defaultdict(set)
         for source, outdated in [*((each, remade) for each in self.inputs), *((each, set()) for each in sources)]:
@@ -159,7 +159,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _checked_stamp(stamp: Stamp, path: Path) -> Stamp:
-    """The stamp in UTC. Releases keep it as a token, so one whose token cannot be read back is refused here."""
+    """Convert the stamp to UTC, and refuse it unless it can be read back from its token, which releases store."""
     try:
         return Stamp.from_token(dataclasses.replace(stamp, time=in_utc(stamp.time)).token)
     except (PkgError, OverflowError) as error:
@@ -168,7 +168,7 @@ def _checked_stamp(stamp: Stamp, path: Path) -> Stamp:
 
 def require_file_name(name: str, context: str) -> None:
     """Refuse a name that would leave the folder, or that some system cannot store."""
-    if _UNFIT_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
+    if _UNPORTABLE_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
         hint = 'use at most 240 bytes, without / \\ : * ? " < > | or a dot at the end'
         raise PkgError(f"{context} `{name}`, which is not a file name that every system can store", hint=hint)
 

@@ -20,7 +20,7 @@ def _parse_encoding(typed: str) -> str | None:
 
 
 def zip_encoding_option() -> Any:
-    """For every command that reads zips."""
+    """The `--zip-encoding` option, which every command that reads zips has."""
     return option("The encoding of the names in a zip that does not state it.", metavar="gbk", parse=_parse_encoding)
 
 
@@ -67,14 +67,14 @@ class OutputSpec(SharedOptions):
     """One packaging command, or one `[[output]]` table of `pkg.toml`."""
 
     kind: ClassVar[str]
-    """The `kind` of such a table."""
+    """The `kind` that selects this class in an `[[output]]` table."""
 
     id: str | None = option("The word for `--only` and `--set`.", default_text="the output's kind", flags=())
 
     def naming_options(self) -> tuple[object, ...]:
-        """The options by which two commands make different packages from the same inputs, apart from `variant`.
+        """The options, besides `variant`, that tell apart two commands which package the same inputs.
 
-        `release.json` holds a digest of their `repr`, so reruns stop matching if that changes.
+        `release.json` stores a digest of their `repr`. If that changes, a rerun no longer recognises its earlier files.
         """
         return (self.name,)
 

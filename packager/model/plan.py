@@ -15,7 +15,7 @@ from packager.model.tree import Tree
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
-    """The tree has the file's name. Its container chooses the writer, and its format the order of the entries."""
+    """One file to write. The tree gives its name, its container (which chooses the writer) and its entries."""
 
     tree: Tree
     kind: str
@@ -25,10 +25,9 @@ class Plan:
     belongs_to: str | None = None
     """The name of the package that it accompanies, as a POM or a classifier JAR does."""
     layout: Layout | None = None
-    """The layout that it was planned by, where the rules could not tell from its paths."""
+    """The layout that the planner used, for when the rules cannot recognise it from the paths."""
     findings: tuple[Finding, ...] = ()
-    """What only the planner could see."""
-
+    """Problems that the planner found, and that the rules cannot see in the tree."""
     spare_name: str | None = None
     """The name to use if the output folder has a file of the usual name that accompanies another package."""
 
@@ -49,7 +48,7 @@ class Plan:
 
     @classmethod
     def copy(cls, name: str, blob: Blob, kind: str, coordinates: Coordinates | None = None) -> Self:
-        """A plan to write these very bytes."""
+        """A plan to write `blob` unchanged, as a file of its own."""
         return cls(
             tree=Tree(name=name, container="file", entries=(Entry(name, blob),)), kind=kind, coordinates=coordinates
         )

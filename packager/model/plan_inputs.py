@@ -13,9 +13,9 @@ from packager.model.tree import Tree
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlanInputs:
     trees: tuple[Tree, ...]
-    """The inputs in a fixed order: without litter, selected and renamed, with what `bundle-from` brought."""
+    """The inputs in a fixed order, after removing litter, selecting, renaming and adding from `bundle-from`."""
     stamp: Callable[[], Stamp]
-    """Call it only if a name needs it: work that keeps its names must succeed without git."""
+    """Takes the stamp, which may run git. Call it only if a name needs it, so that other work succeeds without git."""
     version: Callable[[], str]
     """The stamp's version as this ecosystem spells it. Calling it takes the stamp."""
     formats: KnownFormats

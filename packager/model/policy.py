@@ -24,7 +24,7 @@ class Allowance(NamedTuple):
 
     rule: RuleId
     glob: str = ""
-    """For the file, the package or the imported library. Empty where the rule is allowed everywhere."""
+    """Matched against the file, the package and the imported library. Empty if the rule is allowed everywhere."""
 
 
 def parse_allowances(typed: Iterable[str]) -> tuple[Allowance, ...]:
@@ -103,7 +103,7 @@ class Policy:
         return [finding for finding in findings if not is_allowed(finding)]
 
     def is_external(self, library: str) -> bool:
-        """Whether users bring this import. `libssl.so.3` may also be named `libssl.so`, `libssl` or `ssl`."""
+        """Whether `--external` names this import. `libssl.so.3` may also be given as `libssl.so`, `libssl` or `ssl`."""
         named = library_name(library)
         names = [library, named.unversioned, named.prefix + named.name, named.name] if named else [library]
         return any(matches(name.lstrip("/"), self.external) for name in names)

@@ -26,15 +26,15 @@ class Tree:
     folders: tuple[str, ...] = ()
     """Folders with nothing in them."""
     stated: tuple[Platform, ...] = ()
-    """What the user said it is for, with `PLATFORM=INPUT`."""
+    """The platforms that the user stated for it with `PLATFORM=INPUT`."""
     archive_size: int | None = None
     """The size of the archive that it was read from, if any."""
     file: Blob | None = None
     """That archive itself, where the scanner was asked to hash it."""
     flaws: tuple[Finding, ...] = ()
-    """Faults of that archive that did not stop it from being read."""
+    """Defects of that archive that did not stop it from being read."""
     warnings: tuple[Finding, ...] = ()
-    """What may have been read wrongly. Unlike a flaw, it carries over into a package that is made from this tree."""
+    """Signs that the input may have been misread. Unlike `flaws`, they are also reported for packages made from it."""
 
     @property
     def stem(self) -> str:
