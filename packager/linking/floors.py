@@ -14,8 +14,8 @@ _GLIBC_LOADER = re.compile(r"ld-linux.*\.so\.\d+|ld(?:64)?\.so\.\d+")
 def system_versions(view: PackageView) -> dict[PlacedBinary, set[str]]:
     """The symbol versions that each binary needs from the system, and not from the package.
 
-    A process has glibc loaded before it loads any library. So a copy of glibc in the package lowers no floor, unless
-    the package starts its own programs with its own loader.
+    A process has loaded the system's glibc before it loads any library. So versions needed from a copy of glibc in the
+    package count too, unless the package starts its own programs with its own dynamic loader.
     """
     own_glibc = _runs_on_own_glibc(view)
     shipped = {placed.binary.soname for placed in view.binaries}
@@ -36,7 +36,7 @@ def needs_newer_macos(binary: Binary, oldest: Version) -> bool:
 
 
 def minimum_macos(binary: Binary) -> Version:
-    """Always three numbers."""
+    """The oldest macOS that a binary runs on, padded to three numbers. `(0, 0, 0)` if it names none."""
     return (*version_key(binary.macos or "0"), 0, 0)[:3]
 
 

@@ -14,6 +14,8 @@ from packager.core.platforms import Platform
 
 @dataclass(frozen=True, slots=True)
 class Runtime:
+    """A well-known set of libraries that users install themselves, as listed in `runtimes.toml`."""
+
     name: str
     files: list[str]
     host: bool = False
@@ -24,7 +26,7 @@ class Runtime:
 
 
 def has_rules(platform: Platform) -> bool:
-    """Whether `pkg` knows enough about this platform to judge its binaries."""
+    """Whether `pkg` knows this platform's system libraries, without which it cannot check its binaries."""
     return platform.device.os in shipped_table("system_libraries")
 
 
@@ -45,7 +47,7 @@ def find_runtime(library: str) -> Runtime | None:
 
 @functools.cache
 def shipped_table(name: str) -> dict[str, Any]:
-    """One of the TOML files beside the rules."""
+    """Read one of the TOML files in this package."""
     return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
 
 

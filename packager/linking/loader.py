@@ -37,7 +37,7 @@ class PlacedBinary:
         return self.binary.runs_on(other.platform) or other.runs_on(self.binary.platform)
 
     def relative(self, path: str) -> str | None:
-        """Where a path that starts at this binary's own folder leads; None for any other path."""
+        """Expand `$ORIGIN` or its macOS equivalents to a path in the package. None for any other path."""
         start = _OWN_FOLDER.match(path)
         if not start or (start["program"] and self.binary.role != "executable"):
             return None
@@ -50,6 +50,13 @@ class PlacedBinary:
 
 @dataclass(frozen=True, slots=True)
 class Import:
+    """One imported library of one binary, and where it was found.
+
+    `found`: the loader finds it in the package. `system`: the OS provides it. `unreachable`: it is in the package, but
+    not where the loader looks. `other-version`: the package has it only under a name with another version. `outside`:
+    it is in neither the package nor the OS.
+    """
+
     importer: PlacedBinary
     need: Need
     outcome: Literal["found", "system", "unreachable", "other-version", "outside"]
@@ -61,7 +68,10 @@ class Import:
 
 
 def resolve(binaries: Iterable[PlacedBinary], preloaded: Callable[[PlacedBinary], bool]) -> list[Import]:
-    """Every import of every binary whose platform has rules. `preloaded` tells what a JAR's loader loads first."""
+    """Resolve the imports of every binary whose platform has rules.
+
+    `preloaded` says whether the package's own loader loads a library before those that import it.
+    """
     loader = _Loader([placed for placed in binaries if has_rules(placed.binary.platform)], preloaded)
     return [loader.look_up(placed, need) for placed in loader.binaries for need in placed.binary.needs]
 
@@ -77,7 +87,7 @@ def places_for(importer: PlacedBinary, need: Need, folders: Iterable[str]) -> li
 
 
 def lookup_name(name: str, binary: Binary) -> str:
-    """A file name as that binary's system compares it."""
+    """A file name in the form that the binary's system compares: lower case on Windows."""
     return file_name(name).lower() if binary.format == "pe" else file_name(name)
 
 
@@ -95,11 +105,11 @@ class BinaryIndex:
 
     def add(self, binaries: Iterable[PlacedBinary]) -> None:
         for placed in binaries:
-            for name in {lookup_name(name, placed.binary) for name in (placed.installed, _identity(placed))}:
+            for name in {lookup_name(name, placed.binary) for name in (placed.installed, _loaded_name(placed))}:
                 self._by_name[name].append(placed)
 
     def candidates(self, importer: PlacedBinary, need: Need) -> Iterator[PlacedBinary]:
-        """Those that could meet an import, wherever they lie."""
+        """The binaries that could satisfy an import, whether or not the loader would find them."""
         named = self._by_name.get(lookup_name(need.name, importer.binary), ())
         return (placed for placed in named if placed.fits(importer.binary))
 
@@ -114,36 +124,43 @@ class _Loader:
         self.binaries = binaries
         self._preloaded = preloaded
         self._candidates = BinaryIndex(binaries).candidates
-        self._by_family: dict[str, list[PlacedBinary]] = defaultdict(list)
+        self._by_unversioned_name: dict[str, list[PlacedBinary]] = defaultdict(list)
         for placed in binaries:
-            self._by_family[_family(placed.installed)].append(placed)
+            self._by_unversioned_name[_unversioned_name(placed.installed)].append(placed)
         self._inherited: dict[PlacedBinary, set[str]] = defaultdict(set)
-        self._found_by: dict[PlacedBinary, set[PlacedBinary]] = defaultdict(set)
+        self._providers: dict[PlacedBinary, set[PlacedBinary]] = defaultdict(set)
         self._importers: dict[PlacedBinary, set[PlacedBinary]] = defaultdict(set)
-        self._pass_down()
+        self._propagate()
 
     def look_up(self, importer: PlacedBinary, need: Need) -> Import:
-        if provider := self._reach(importer, need):
+        if provider := self._find_provider(importer, need):
             return Import(importer, need, "found", provider)
         if _is_system(importer, need):
             return Import(importer, need, "system")
         if provider := _nearest(importer, self._candidates(importer, need)):
             return Import(importer, need, "unreachable", provider)
-        relatives = (placed for placed in self._by_family.get(_family(need.name), ()) if placed is not importer)
-        if provider := _nearest(importer, (placed for placed in relatives if placed.fits(importer.binary))):
+        other_versions = (
+            placed
+            for placed in self._by_unversioned_name.get(_unversioned_name(need.name), ())
+            if placed is not importer
+        )
+        if provider := _nearest(importer, (placed for placed in other_versions if placed.fits(importer.binary))):
             return Import(importer, need, "other-version", provider)
         return Import(importer, need, "outside")
 
-    def _pass_down(self) -> None:
-        """A library also finds what the binary that loads it has loaded, and what is on that one's RPATH."""
+    def _propagate(self) -> None:
+        """Pass search folders and loaded libraries down from each binary to its imports, until nothing changes.
+
+        A library also finds what its importer has already loaded, and what is on its importer's RPATH.
+        """
         pending = dict.fromkeys(self.binaries)
         while pending:
             importer, _ = pending.popitem()
-            found = {provider for need in importer.binary.needs if (provider := self._reach(importer, need))}
+            found = {provider for need in importer.binary.needs if (provider := self._find_provider(importer, need))}
             own = importer.search_folders if importer.binary.search_paths_inherited else []
             folders = self._inherited[importer].union(own)
-            loads_more = not found <= self._found_by[importer]
-            self._found_by[importer] |= found
+            loads_more = not found <= self._providers[importer]
+            self._providers[importer] |= found
             for provider in found:
                 self._importers[provider].add(importer)
                 if loads_more or not folders <= self._inherited[provider]:
@@ -154,7 +171,7 @@ class _Loader:
         """Whether a binary that loads `other` loads this one too."""
         return not self._importers[placed].isdisjoint(self._importers[other])
 
-    def _reach(self, importer: PlacedBinary, need: Need) -> PlacedBinary | None:
+    def _find_provider(self, importer: PlacedBinary, need: Need) -> PlacedBinary | None:
         if not (candidates := list(self._candidates(importer, need))):
             return None
         has_runpath = importer.binary.search_paths and not importer.binary.search_paths_inherited
@@ -168,7 +185,7 @@ class _Loader:
         in_memory = (
             placed
             for placed in candidates
-            if _identity(placed) == wanted
+            if _loaded_name(placed) == wanted
             and (
                 self._is_loaded_with(placed, importer) or (placed.folder == importer.folder and self._preloaded(placed))
             )
@@ -176,18 +193,18 @@ class _Loader:
         return _nearest(importer, on_path) or next(in_memory, None)
 
 
-def _identity(placed: PlacedBinary) -> str:
-    """The name by which a library that is already loaded meets an import."""
+def _loaded_name(placed: PlacedBinary) -> str:
+    """The name that an import must have to be satisfied by this library once it is loaded."""
     return file_name(placed.installed).lower() if placed.binary.format == "pe" else placed.binary.soname or ""
 
 
-def _family(path: str) -> str:
+def _unversioned_name(path: str) -> str:
     named = library_name(path)
     return named.unversioned if named else path
 
 
 def _is_on_dll_path(placed: PlacedBinary, importer: PlacedBinary) -> bool:
-    """Beside the importer, in an install tree's `bin`, or in the `.libs` that a repaired wheel registers."""
+    """Whether a DLL is beside its importer, in an install tree's `bin`, or in a repaired wheel's `.libs` folder."""
     beside = (importer.folder, joined(importer.folder, "../bin"))
     return placed.folder in beside or placed.folder.endswith(".libs")
 
@@ -195,9 +212,9 @@ def _is_on_dll_path(placed: PlacedBinary, importer: PlacedBinary) -> bool:
 def _is_system(importer: PlacedBinary, need: Need) -> bool:
     tail = need.name.removeprefix("@rpath/")
     searched = [f"{path.rstrip('/')}/{tail}" for path in importer.binary.search_paths if tail != need.name]
-    # /usr/lib on the search path does not make every library macOS's own.
-    apples = [path for path in searched if re.match(r"lib(?:c\+\+|z\.|objc|System)|\w+\.framework/", tail)]
-    return any(is_system(name, importer.binary.platform) for name in [need.name, *apples])
+    # Having /usr/lib on the search path does not make every import a system library, so only Apple's names count.
+    apple_paths = [path for path in searched if re.match(r"lib(?:c\+\+|z\.|objc|System)|\w+\.framework/", tail)]
+    return any(is_system(name, importer.binary.platform) for name in [need.name, *apple_paths])
 
 
 def _nearest(importer: PlacedBinary, binaries: Iterable[PlacedBinary]) -> PlacedBinary | None:

@@ -8,11 +8,11 @@ from packager.binaries.facts import GLIBC_ABI_VERSIONS, Version, version_key
 from packager.linking.known_libraries import shipped_table
 
 _NUMBERED = re.compile(r"([A-Z]+)(?:_LDBL|_IEEE128|_ARM)?_(\d{1,9}(?:\.\d{1,9})*)")
-_OF_THE_RUNTIME = ("GLIBC_", "GLIBCXX_", "CXXABI_")
+_RUNTIME_PREFIXES = ("GLIBC_", "GLIBCXX_", "CXXABI_")
 
 
 def beyond(versions: Collection[str], glibc: Version, arch: str) -> list[str]:
-    """Of these symbol versions, the newest of each family that a system with that glibc may lack, and unknown ones."""
+    """The symbol versions that a system with this glibc may lack: the newest of each family, and all unknown ones."""
     limits, named = _limits(glibc, arch), shipped_table("manylinux")["named"]
     newest: dict[str, tuple[Version, str]] = {}
     for version in versions:
@@ -29,7 +29,7 @@ def unknown(versions: Iterable[str]) -> list[str]:
     """The C and C++ libraries' symbol versions that no known release guarantees, such as `GLIBC_PRIVATE`."""
     named = shipped_table("manylinux")["named"]
     return sorted(
-        each for each in versions if each.startswith(_OF_THE_RUNTIME) and not (_numbered(each) or each in named)
+        each for each in versions if each.startswith(_RUNTIME_PREFIXES) and not (_numbered(each) or each in named)
     )
 
 
@@ -43,7 +43,7 @@ def oldest_glibc(versions: Collection[str], arch: str) -> Version | None:
 
 
 def _numbered(version: str) -> tuple[str, Version] | None:
-    """The family and number of a symbol version. One of glibc's ABI names counts as the release that brought it."""
+    """The family and number of a symbol version. A `GLIBC_ABI_*` name counts as the release that introduced it."""
     match = _NUMBERED.fullmatch(GLIBC_ABI_VERSIONS.get(version, version))
     return (match[1], version_key(match[2])) if match else None
 

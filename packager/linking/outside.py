@@ -1,4 +1,4 @@
-"""What a package's users must bring."""
+"""The libraries that a package imports and that its users must install themselves."""
 
 from collections import defaultdict
 

@@ -27,7 +27,7 @@ class PackageView:
     is_loaded: bool = True
     """False for what users never load: debug symbols, and a project's own tests."""
     label: str = ""
-    """What findings call it, where its own name would not tell it from another package."""
+    """Its name in findings, for when another package has the same file name."""
 
     @property
     def name(self) -> str:
@@ -70,7 +70,7 @@ class PackageView:
 
     @cached_property
     def aliases(self) -> list[Entry]:
-        """The further paths that links give to code."""
+        """A copy of each file in `code` at every other path that a symbolic link gives it."""
         links = [entry for entry in self.files.values() if entry.link is not None]
         return [entry for entry in resolve_links([*self.code, *links])[len(self.code) :] if entry.link is None]
 
@@ -93,14 +93,13 @@ class PackageView:
         return self.loader.locate(path) if self.loader else None
 
     def is_extracted(self, path: str) -> bool:
-        """Whether the package's loader ever takes this library out of it."""
+        """False if the package's loader extracts only certain libraries, and this is not one of them."""
         slot = self.slot(path)
-        return not (self.loader and self.loader.extracts) or matches(
-            (slot and slot.library) or "", self.loader.extracts
-        )
+        library = (slot and slot.library) or ""
+        return not (self.loader and self.loader.extracts) or matches(library, self.loader.extracts)
 
     def is_on_loader_path(self, path: str) -> bool:
-        """Whether the layout's loader would read this path. A drop counts too, even with one more folder on top."""
+        """Whether the layout's loader would read this path, with or without its top folder, which a drop may add."""
         jar = self.layout.jar if self.layout else None
         return jar is not None and any(map(jar.locate, [path, path.partition("/")[2]]))
 
