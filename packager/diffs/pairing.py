@@ -1,4 +1,4 @@
-"""Which package or file of one build is which of the next, though versions and stamps in their names differ."""
+"""Match the packages and files of one build with those of the next, whose names have other versions and stamps."""
 
 import re
 from collections import defaultdict, deque
@@ -23,7 +23,7 @@ _CHANGES_WITH_EACH_BUILD = re.compile(
             r"^[^/]+(?=\.(?:dist-info|data)/)",
             rf"(?<=\.so)(?:\.\d+)+(?:{_QUALIFIER})*",
             r"(?:\.\d+)+(?=\.dylib)",
-            # Not the 3.11 of `python3.11`, which tells two files of one build apart.
+            # A version, but not the 3.11 of `python3.11`, which tells two files of one build apart.
             rf"(?:(?<![a-z\d])v|(?<![a-z\d.]))\d+(?:\.\d+)+(?:{_QUALIFIER})*",
             r"(?<!\d)\d{6}-\d{4}(?!\d)",
             # What auditwheel and delvewheel add to a bundled library's name, and NuGet's name for its properties.
@@ -49,18 +49,18 @@ def pair_packages(old: Sequence[Tree], new: Sequence[Tree]) -> Pairing[Tree]:
         _split_universal(old, new),
         _split_universal(new, old),
         lambda tree: (tree.name, tree.binary_platforms),
-        lambda tree: (_stable_name(tree), _kind(tree), tree.binary_platforms),
-        lambda tree: (_stable_name(tree), _kind(tree)),
+        lambda tree: (_stable_name(tree), _container_and_format(tree), tree.binary_platforms),
+        lambda tree: (_stable_name(tree), _container_and_format(tree)),
         _stable_name,
-        lambda tree: (_product(tree), _kind(tree), tree.binary_platforms or tree.name),
+        lambda tree: (_product(tree), _container_and_format(tree), tree.binary_platforms or tree.name),
         lambda tree: tree.container == "folder" or tree.name,
     )
 
 
 def pair_files(old: Sequence[Entry], new: Sequence[Entry]) -> Pairing[Entry]:
-    """Paths come back without a top folder, where that makes more of them agree."""
-    ways = product(_with_and_without_top(old), _with_and_without_top(new))
-    pairings = (_pair(*way, lambda entry: entry.path, _stable_path, _versionless_path) for way in ways)
+    """Pair two packages' files. A single top folder is stripped from the paths if that pairs more of them."""
+    combinations = product(_with_and_without_top(old), _with_and_without_top(new))
+    pairings = (_pair(*sides, lambda entry: entry.path, _stable_path, _versionless_path) for sides in combinations)
     return max(pairings, key=lambda pairing: len(pairing.pairs))
 
 
@@ -109,7 +109,7 @@ def _versionless_path(entry: Entry) -> str:
 
 
 def _stable_path(entry: Entry) -> tuple[str, int]:
-    """The dots keep `libx.so.1` apart from `libx.so.1.2.3`."""
+    """The path without versions, and the number of dots in its name to keep `libx.so.1` apart from `libx.so.1.2.3`."""
     return _versionless_path(entry), entry.path.rpartition("/")[2].count(".")
 
 
@@ -119,7 +119,7 @@ def _stable_name(tree: Tree) -> str:
     return (known or _FLOOR_IN_TAG.sub(r"\1", _CHANGES_WITH_EACH_BUILD.sub("*", tree.stem))).lower()
 
 
-def _kind(tree: Tree) -> tuple[str, str]:
+def _container_and_format(tree: Tree) -> tuple[str, str]:
     return tree.container, tree.format.name
 
 
