@@ -1,4 +1,4 @@
-"""The one pass over a file: its CRC, its SHA-256 and, for a binary, its facts."""
+"""Read a file once, for its CRC, its SHA-256 and, if it is a binary, its headers."""
 
 import hashlib
 import io
@@ -29,26 +29,29 @@ _SCRIPT = (b"#!/", b"#! /")
 
 
 class Pass:
-    """A member's content in pieces, of which only the last may be shorter than a head. Checked at its end."""
+    """Iterates over a member's uncompressed content, and checks its size and CRC at the end.
+
+    The first piece has at least `HEAD_SIZE` bytes, or the whole of a smaller file, so it can identify the format.
+    """
 
     def __init__(self, member: Member) -> None:
         self._member = member
-        self._lying_crc = 0
+        self._stored_crc = 0
         self.crc = 0
 
     def __iter__(self) -> Iterator[bytes]:
         member = self._member
-        lying = raw_pieces(member.extent)
+        stored = raw_pieces(member.extent)
         size = 0
-        short = b""
-        for piece in inflate(self._summed(lying), member.size) if member.extent.deflated else lying:
+        pending = b""
+        for piece in inflate(self._update_stored_crc(stored), member.size) if member.extent.deflated else stored:
             self.crc = zlib_ng.crc32(piece, self.crc)
             size += len(piece)
             if size < min(HEAD_SIZE, member.size):
-                short += piece
+                pending += piece
             else:
-                yield short + piece
-                short = b""
+                yield pending + piece
+                pending = b""
         if size != member.size:
             raise CorruptError("its size is not the one that its archive says")
         if member.crc not in (None, self.crc):
@@ -56,14 +59,14 @@ class Pass:
 
     @property
     def extent(self) -> Extent:
-        """The member's extent with the CRC that later reads are held to."""
-        lying = self._member.extent
-        crc = self._lying_crc if lying.deflated else self.crc
-        return Extent(lying.file, lying.offset, lying.length, lying.deflated, crc)
+        """The member's extent with the CRC of its stored bytes, which later reads are compared with."""
+        stored = self._member.extent
+        crc = self._stored_crc if stored.deflated else self.crc
+        return Extent(stored.file, stored.offset, stored.length, stored.deflated, crc)
 
-    def _summed(self, lying: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in lying:
-            self._lying_crc = zlib_ng.crc32(piece, self._lying_crc)
+    def _update_stored_crc(self, stored: Iterable[bytes]) -> Iterator[bytes]:
+        for piece in stored:
+            self._stored_crc = zlib_ng.crc32(piece, self._stored_crc)
             yield piece
 
 
@@ -79,8 +82,8 @@ def digest(
     kept: list[bytes] | None = [] if formats.is_metadata(member.path) else None
     binaries: tuple[Binary, ...] = ()
     damage = None
-    seekable = _seekable(member, scratch) if is_binary(head) else None
-    file_format = None if seekable else _format(first, member.path)
+    seekable = _open_seekable(member, scratch) if is_binary(head) else None
+    file_format = None if seekable else _detect_format(first, member.path)
     try:
         for piece in chain([first], pieces):
             sha256.update(piece)
@@ -100,7 +103,7 @@ def digest(
         if seekable:
             seekable.close()
     if member.modified is not None:
-        status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files would show.
+        status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files is slow.
         if (status.st_mtime_ns, status.st_size) != (member.modified, member.size):
             raise changed(member.origin)
     return Blob(
@@ -118,15 +121,18 @@ def digest(
     )
 
 
-def _format(start: bytes, path: str) -> FileFormat | None:
+def _detect_format(start: bytes, path: str) -> FileFormat | None:
     if start.startswith(_SCRIPT):
         return appended_to_script(start)
     head = start[:HEAD_SIZE]
     return recognise_format(head, path) or (None if is_text(head) else UNKNOWN)
 
 
-def _seekable(member: Member, scratch: Path) -> BinaryIO:
-    """The binary readers seek, and each seek in a deflate stream would inflate it again."""
+def _open_seekable(member: Member, scratch: Path) -> BinaryIO:
+    """A seekable file for the binary readers. For a deflated member it is empty, and the caller fills it.
+
+    Seeking in the deflate stream itself would inflate it again each time.
+    """
     if not member.extent.deflated:
         return open_extent(member.extent)
     if member.size <= _INSPECTED_IN_MEMORY:

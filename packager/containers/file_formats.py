@@ -41,7 +41,7 @@ _WITH_ZIP = FileFormat("a program with a zip archive appended, such as a self-ex
 _SEVEN_ZIP_START = b"7z\xbc\xaf\x27\x1c"
 # The oldest tar format has no magic number. After the name come mode, owner, group, size, time and checksum in octal.
 _V7_TAR_START = rb"[^\0].{98}\0(?:[ 0-7]{7}[ \0]){3}(?:[ 0-7]{11}[ \0]){2}[ 0-7]{6}\0"
-_STARTS = {
+_MAGIC_NUMBERS = {
     # Tar comes first, because it starts with a file name, which may look like another format's magic number.
     TAR: rb".{257}ustar(?:\x0000|  \0)|" + _V7_TAR_START,
     ZIP: rb"(?:PK00|PK\x07\x08)?PK\x03\x04|PK\x05\x06",
@@ -69,8 +69,8 @@ _STARTS = {
     FileFormat("a WebAssembly module", holds="code"): rb"\0asm",
     FileFormat("LLVM bitcode", holds="code"): rb"BC\xc0\xde|\xde\xc0\x17\x0b",
 }
-_START = re.compile(b"|".join(b"(%b)" % start for start in _STARTS.values()), re.DOTALL)
-_BY_START = list(_STARTS)
+_MAGIC = re.compile(b"|".join(b"(%b)" % start for start in _MAGIC_NUMBERS.values()), re.DOTALL)
+_BY_MAGIC = list(_MAGIC_NUMBERS)
 
 # For formats whose first bytes do not identify them, and for files whose first bytes are damaged.
 _SUFFIXES = {
@@ -90,8 +90,8 @@ _BY_SUFFIX = list(_SUFFIXES)
 
 _UNREAD_COMPRESSION = (_LZ4, _LZIP, _LZOP, _LZMA, _COMPRESS)
 _NAMED_AS_A_BUILD = re.compile(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
-# LZ4 and lzop keep the first bytes of their content as they are.
-_SHOWS_A_BUILD = re.compile(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
+# LZ4 and lzop store the first bytes of their content uncompressed, so a binary's or a tarball's magic number shows.
+_BUILD_MAGIC = re.compile(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 
 _SCRIPT_PAYLOAD = re.compile(rb"\n(?:(PK\x03\x04)|\x1f\x8b\x08|\xfd7zXZ\0|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd)|\0ustar")
@@ -107,16 +107,16 @@ def recognise_format(head: bytes, path: str) -> FileFormat | None:
     """The format of a file that is no binary, given its first 512 bytes. None for text and unknown data."""
     if (by_name := format_by_name(path)) and is_text(head):
         by_name = None
-    if by_name is _SPLIT or not ((start := _START.match(head)) and start.lastindex):
+    if by_name is _SPLIT or not ((start := _MAGIC.match(head)) and start.lastindex):
         return by_name
-    found = _BY_START[start.lastindex - 1]
+    found = _BY_MAGIC[start.lastindex - 1]
     if found in _UNREAD_COMPRESSION and not _looks_like_a_build(head, path):
         return FileFormat(found.name, holds="data")
     return found
 
 
 def format_by_name(path: str) -> FileFormat | None:
-    """The format that a suffix promises, if that is one that `pkg` does not read."""
+    """The format that a file's suffix indicates, among those that `pkg` does not read."""
     named = _SUFFIX.search(path)
     return _BY_SUFFIX[named.lastindex - 1] if named and named.lastindex else None
 
@@ -159,6 +159,6 @@ def appended_to_program(file: BinaryIO, size: int) -> FileFormat | None:
 
 
 def _looks_like_a_build(head: bytes, path: str) -> bool:
-    """`pkg` cannot look inside these compressed files, and most of them are data."""
+    """Guess whether a file that `pkg` cannot decompress holds a build. Most such files are only data."""
     is_library = library_name(path) or library_name(path.rpartition(".")[0])
-    return bool(is_library or _NAMED_AS_A_BUILD.search(path) or _SHOWS_A_BUILD.search(head))
+    return bool(is_library or _NAMED_AS_A_BUILD.search(path) or _BUILD_MAGIC.search(head))

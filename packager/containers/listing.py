@@ -1,4 +1,4 @@
-"""What an input says it holds, before any content is read; and the refusals that need no more than that."""
+"""The list of an input's entries before any content is read, and the checks on their paths, number and sizes."""
 
 import re
 from collections import Counter
@@ -27,15 +27,15 @@ class Member:
     size: int
     extent: Extent
     crc: int | None = None
-    """What its archive says."""
+    """The CRC that its archive records."""
     modified: int | None = None
-    """For a file on disk: its time when it was listed."""
+    """For a file on disk: its modification time in nanoseconds when it was listed, to detect later changes."""
     executable: bool = False
 
 
 @dataclass
 class Budget:
-    """What the inputs of one command have used of the limits."""
+    """How much of each limit the inputs of one command have used."""
 
     entries: int = 0
     unpacked: int = 0
@@ -61,7 +61,7 @@ class Budget:
 
 @dataclass
 class Listing:
-    """Readers fill this in, and it keeps what none of them may let through."""
+    """The entries of one folder, archive or file. Every reader fills one in, so all get the same safety checks."""
 
     name: str
     container: Container
@@ -71,7 +71,7 @@ class Listing:
     outermost: "Listing | None" = None
     """The archive on disk that this one is inside."""
     zip_encoding: str | None = None
-    """Of the names in a zip that does not state theirs. Archives inside this one inherit it."""
+    """The encoding of the names in a zip that does not state it. Archives inside this one inherit it."""
     format: Format = PLAIN
     members: list[Member] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
@@ -88,7 +88,7 @@ class Listing:
         return f"{self.origin}{'/' if self.container == 'folder' else '!/'}{path}"
 
     def admit(self, name: str, size: int = 0) -> str | None:
-        """Count an entry against the limits and give its clean path; None for the top, or one that is refused."""
+        """Count an entry against the limits and return its normalised path. None for the root or a refused entry."""
         self.budget.add_entry(self.origin)
         self.count_unpacked(size)
         path = name.replace("\\", "/")
@@ -109,7 +109,7 @@ class Listing:
 
     def count_unpacked(self, size: int) -> None:
         self.budget.add_unpacked(self.origin, size)
-        (self.outermost or self)._hold_to_ratio(size)
+        (self.outermost or self)._check_compression_ratio(size)
 
     def add_link(self, path: str, target: str) -> None:
         if not 0 < len(target.encode(errors="replace")) <= limits.NAME_BYTES or re.search("[\0\ud800-\udfff]", target):
@@ -124,7 +124,7 @@ class Listing:
         return None
 
     def add_member(self, member: Member) -> None:
-        """Add a file of an archive. A name that stands twice gets an origin of its own, and is a flaw."""
+        """Add a file of an archive. A repeated name is recorded as a flaw, and each copy gets a distinct origin."""
         self._times_seen[member.path] += 1
         if (copy := self._times_seen[member.path]) > 1:
             member = replace(member, origin=f"{member.origin} (copy {copy})")
@@ -140,7 +140,7 @@ class Listing:
             occupied = Folders([*(member.path for member in self.members), *self.links, *self.folders])
             self.folders = {folder for folder in self.folders if folder not in occupied}
 
-    def _hold_to_ratio(self, size: int) -> None:
+    def _check_compression_ratio(self, size: int) -> None:
         self.unpacked += size
         if self.archive and self.unpacked > max(limits.RATIO_APPLIES_ABOVE, limits.RATIO * self.archive.size):
             raise past_limit(self.origin, f"it unpacks to more than {limits.RATIO} times its size")

@@ -1,4 +1,4 @@
-"""Look inside an archive that stays a file of its package, to tell ordinary data from native code that no rule sees."""
+"""Look inside an archive that is packaged unopened, to find out whether it holds native code that no rule sees."""
 
 import tempfile
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from packager.model.file_format import FileFormat, Unread
 
 
 class Prober:
-    """Has limits of its own, so that the content of data files does not count against those of the inputs."""
+    """Looks inside such archives, on a `Budget` of its own so that data files do not use up the inputs' limits."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -29,7 +29,7 @@ class Prober:
         self._found: dict[Member, Unread | None] = {}
 
     def unread(self, member: Member, file_format: FileFormat) -> Unread | None:
-        """None if the file is known to hold no code, as a `.docx`, an `.npz` or a compressed text does."""
+        """Why the file may hold unchecked code. None if it holds none, like a `.docx`, an `.npz` or compressed text."""
         if member not in self._found:
             self._found[member] = self._probe(member, file_format, None, depth=1)
         return self._found[member]
@@ -42,7 +42,7 @@ class Prober:
         listing = Listing(file_name(member.path), "zip", member.origin, self._budget, member, outermost)
         try:
             with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
-                _list(listing, file_format, Path(folder))
+                _list_archive(listing, file_format, Path(folder))
                 return self._first_unread(listing, file_format, depth)
         except UnreadableError as error:
             return error.unread
@@ -53,8 +53,8 @@ class Prober:
             return Unread(file_format, f"which could not be read: {problem}", "make or download it again")
 
     def _first_unread(self, listing: Listing, file_format: FileFormat, depth: int) -> Unread | None:
-        """A binary or an unreadable archive outranks a static library."""
-        lesser = None
+        """Describe the first binary or unreadable archive inside. If there is none, a static library or the like."""
+        code_only = None
         for member in listing.members:
             head = first_bytes(member.extent, member.size, HEAD_SIZE)
             if is_binary(head):
@@ -67,11 +67,11 @@ class Prober:
                     found = replace(inner, format=outer, reason=f"which holds {member.path}, {inner}")
                     if outer.holds == "files":
                         return found
-                    lesser = lesser or found
-        return lesser
+                    code_only = code_only or found
+        return code_only
 
 
-def _list(listing: Listing, file_format: FileFormat, scratch: Path) -> None:
+def _list_archive(listing: Listing, file_format: FileFormat, scratch: Path) -> None:
     assert listing.archive is not None
     assert file_format.reader is not None
     with _HeadSpool(scratch) as spool:
@@ -91,7 +91,7 @@ def _list_one_file(listing: Listing, member: Member, file_format: FileFormat, sp
             inner = recognise_format(head, path)
             if inner is TAR or path.lower().endswith(".tar"):
                 return False
-            rest = _counted(stream, listing) if inner and inner.reader else ()
+            rest = _read_within_limits(stream, listing) if inner and inner.reader else ()
             extent = spool.add(chain([head], rest))
     except BAD_STREAM as error:
         if getattr(error, "errno", None):
@@ -101,15 +101,15 @@ def _list_one_file(listing: Listing, member: Member, file_format: FileFormat, sp
     return True
 
 
-def _counted(stream: IO[bytes], listing: Listing) -> Iterator[bytes]:
-    """A compressed file does not state its size, so it is held to the limits while it is read."""
+def _read_within_limits(stream: IO[bytes], listing: Listing) -> Iterator[bytes]:
+    """Count each piece against the limits as it is read, since a compressed file does not state its size."""
     while piece := stream.read(PIECE_SIZE):
         listing.count_unpacked(len(piece))
         yield piece
 
 
 class _HeadSpool(Spool):
-    """Keeps only the first bytes of a file, unless that is an archive to look inside too."""
+    """Keeps only the first bytes of each file, unless it is an archive that must be looked into as well."""
 
     def add_stream(self, stream: IO[bytes]) -> Extent:
         head = stream.read(HEAD_SIZE)

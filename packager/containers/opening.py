@@ -1,4 +1,4 @@
-"""Open one archive with the reader that its content calls for."""
+"""Identify an archive by its content, and list it with the matching reader."""
 
 import importlib.util
 from dataclasses import replace
@@ -28,7 +28,7 @@ def format_of(member: Member) -> FileFormat | None:
 
 
 def seekable(member: Member, scratch: Path) -> Member:
-    """An archive's directory is at its end, so one that is itself deflated needs a scratch copy."""
+    """Inflate a deflated member to a scratch file, so that an archive reader can seek to its directory at the end."""
     if not member.extent.deflated:
         return member
     with Spool(scratch) as spool:
@@ -39,7 +39,7 @@ def seekable(member: Member, scratch: Path) -> Member:
 
 
 def fill(listing: Listing, reader: Reader, spool: Spool) -> None:
-    """List `listing.archive`. Raises `PkgError` if it is damaged, and `UnreadableError` if the reader falls short."""
+    """List `listing.archive`. Raises `PkgError` if it is damaged, and `UnreadableError` if it is unsupported."""
     assert listing.archive is not None
     # The readers are imported here because their libraries are slow to import.
     if reader == "zip":

@@ -13,7 +13,7 @@ _DEEPEST_FOLDER_ENTRY = 32
 
 class Item(NamedTuple):
     name: str
-    """A folder's ends in `/`."""
+    """A folder's name ends in `/`."""
     mode: int
     entry: Entry | None
 
@@ -27,7 +27,10 @@ def in_order(tree: Tree) -> list[Item]:
 
 
 def _implied_folders(paths: Iterable[str]) -> set[str]:
-    """Unpacking creates the deeper ones by itself, and entries for them would grow with the square of the depth."""
+    """The parent folders of these paths, down to `_DEEPEST_FOLDER_ENTRY` levels.
+
+    Unpacking creates deeper ones anyway, and the size of their entries would grow with the square of the depth.
+    """
     found: set[str] = set()
     for innermost in set(map(folder_of, paths)):
         folder = "/".join(innermost.split("/", _DEEPEST_FOLDER_ENTRY)[:_DEEPEST_FOLDER_ENTRY])
@@ -40,6 +43,6 @@ def _implied_folders(paths: Iterable[str]) -> set[str]:
 def _mode(entry: Entry) -> int:
     if entry.link is not None:
         return stat.S_IFLNK | 0o777
-    # CI systems drop execute bits, so what plainly needs one gets it back.
-    runs = entry.blob.script or any(binary.format != "pe" for binary in entry.blob.native)
-    return stat.S_IFREG | (0o755 if entry.executable or runs else 0o644)
+    # CI artifacts lose their execute bits, so restore them on scripts and on binaries that are not for Windows.
+    needs_execute_bit = entry.blob.script or any(binary.format != "pe" for binary in entry.blob.native)
+    return stat.S_IFREG | (0o755 if entry.executable or needs_execute_bit else 0o644)

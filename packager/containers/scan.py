@@ -29,16 +29,16 @@ from packager.model.format import Format
 from packager.model.known_formats import KnownFormats
 from packager.model.tree import Tree
 
-_SMALL = 128 * 1024
+_SMALL_FILE_SIZE = 128 * 1024
 _WORTH_TWO_THREADS = 16 * 1024 * 1024
 _COST_OF_A_FILE = 16 * 1024
 
 
 class Scanner:
-    """Use it in a `with` block: blobs may lie in its scratch folder, so they can be read only until that ends.
+    """Use it in a `with` block. Blobs may be stored in its scratch folder, so they are readable only inside it.
 
-    `skip` is for the command's own output, which must never be packed into itself. Without `hash_archives`, only
-    what lies in an opened archive is read, and its tree has no `file`.
+    `skip` is for the command's own output, which must never be packed into itself. Without `hash_archives`, only the
+    members of an opened archive are read, and its tree has no `file`.
     """
 
     def __init__(
@@ -77,13 +77,15 @@ class Scanner:
 
         Their order does not depend on that of the arguments. `PLAIN` in `opens` stands for zips and tarballs.
 
-        What `exclude` names in a folder is not even looked at. `zip_encoding` is that of the names in a zip that
-        does not state theirs.
+        Files in a folder that match `exclude` are never read. `zip_encoding` is the encoding of the names in a zip that
+        does not state it.
         """
         listed = [
             (listing, each.stated)
             for each in resolve_inputs(inputs)
-            for listing in self._unpacker.listings(each.path, opens, self._skipped(each.path, exclude), zip_encoding)
+            for listing in self._unpacker.listings(
+                each.path, opens, self._skip_filter(each.path, exclude), zip_encoding
+            )
         ]
         # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
         members = [member for listing, _ in listed for member in listing.members]
@@ -93,7 +95,7 @@ class Scanner:
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
         """The files of one folder, none of them opened as an archive."""
-        listing = self._unpacker.folder(path, self._skipped(path, ()))
+        listing = self._unpacker.folder(path, self._skip_filter(path, ()))
         self._read(listing.members)
         return self._tree(listing, ()).entries
 
@@ -103,7 +105,7 @@ class Scanner:
         blob = digest(member, self.scratch, lambda done: None, self.formats, exports=self._exports)
         return self._with_unread(blob, member)
 
-    def _skipped(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
+    def _skip_filter(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
         if not folder.is_dir():
             return lambda path: False
         top = folder.resolve()
@@ -116,12 +118,13 @@ class Scanner:
             if self.formats.is_metadata(member.path):
                 self._unpacker.budget.add_metadata(member)
         total = sum(member.size for member in unread.values())
-        # Small files are mostly the interpreter's work, and threads that share them only wait for each other.
-        batches = [[member] for member in unread.values() if member.size > _SMALL]
-        batches.append([member for member in unread.values() if member.size <= _SMALL])
-        # The most work goes first, so that no thread is left with it at the end.
+        # Small files go in one batch: their time is spent in Python code, so several threads would only contend for the
+        # GIL.
+        batches = [[member] for member in unread.values() if member.size > _SMALL_FILE_SIZE]
+        batches.append([member for member in unread.values() if member.size <= _SMALL_FILE_SIZE])
+        # Start the largest batches first, so that no thread is still busy with one after the others finish.
         batches.sort(key=lambda batch: -sum(member.size + _COST_OF_A_FILE for member in batch))
-        share = max(total // (2 * self.jobs), _WORTH_TWO_THREADS) if self.jobs > 1 else total
+        two_thread_size = max(total // (2 * self.jobs), _WORTH_TWO_THREADS) if self.jobs > 1 else total
         stopped = threading.Event()
         with progress.task("reading", total) as report:
 
@@ -132,19 +135,19 @@ class Scanner:
 
             with ThreadPoolExecutor(self.jobs) as pool:
                 try:
-                    results = pool.map(lambda batch: self._read_batch(batch, share, advance), batches)
+                    results = pool.map(lambda batch: self._read_batch(batch, two_thread_size, advance), batches)
                     refusals = [refusal for result in results for refusal in result]
                 finally:
                     stopped.set()
         if refusals:
             raise unreadable(refusals)
 
-    def _read_batch(self, members: list[Member], share: int, advance: progress.Advance) -> list[Finding]:
-        """A file above `share` would keep the other threads waiting, so it gets a second one."""
+    def _read_batch(self, members: list[Member], two_thread_size: int, advance: progress.Advance) -> list[Finding]:
+        """Scan these members. One larger than `two_thread_size` gets a second thread, or it would finish long after."""
         refusals = []
         for member in members:
             try:
-                threads = 2 if member.size > share else 1
+                threads = 2 if member.size > two_thread_size else 1
                 self._blobs[member.origin] = digest(
                     member, self.scratch, advance, self.formats, exports=self._exports, threads=threads
                 )
@@ -156,7 +159,10 @@ class Scanner:
         return refusals
 
     def _with_unread(self, blob: Blob, member: Member, *, is_input: bool = False) -> Blob:
-        """Data of an unknown format is ordinary in a package, and worth reporting only as an input of its own."""
+        """Set `Blob.unread` if the file may hold code that the rules do not see.
+
+        Data of an unknown format is normal inside a package, so it is marked only if it is an input by itself.
+        """
         if blob.format is None or (blob.format.holds == "data" and not is_input):
             return blob
         unread = self._unpacker.unread(member, blob.format)

@@ -1,4 +1,4 @@
-"""From an input's path to listings: of the input itself, and of the archives inside it."""
+"""List an input, and the archives nested inside it."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -47,7 +47,7 @@ class Unpacker:
             member = file_member(path)
             is_archive = self._formats.candidates(path.name) or self._is_archive_by_content(member)
             listing = (is_archive and self._archive(member, None, zip_encoding)) or self._single_file(member)
-        return self._with_inner(listing, opens, depth=1)
+        return self._with_nested(listing, opens, depth=1)
 
     def folder(self, path: Path, skip: Callable[[str], bool]) -> Listing:
         name = path.resolve().name if path.name in ("", "..") else path.name
@@ -57,17 +57,17 @@ class Unpacker:
         return listing
 
     def unread(self, member: Member, file_format: FileFormat) -> Unread | None:
-        """What the rules do not see of a file that was not opened, given the format that its scan found."""
+        """Why an unopened file may hold code that the rules do not see, given the format that its scan found."""
         return self._unreadable.get(member.origin) or self._prober.unread(member, file_format)
 
-    def _with_inner(self, listing: Listing, opens: Collection[Format], depth: int) -> Iterator[Listing]:
-        """The listing and the archives inside it. One that only wraps archives, as a CI artifact does, is left out."""
+    def _with_nested(self, listing: Listing, opens: Collection[Format], depth: int) -> Iterator[Listing]:
+        """Yield the listing and those of its nested archives. A mere wrapper, such as a CI artifact, is omitted."""
         if listing.container == "file" or listing.format.is_package:
             yield listing
             return
         files = sorted((each for each in listing.members if not is_litter(each.path)), key=lambda each: each.path)
-        wrapped = self._wrapped(listing, files, opens)
-        inner = wrapped or [member for member in files if self._is_opened(member, opens)]
+        wrapped = self._wrapped_archives(listing, files, opens)
+        inner = wrapped or [member for member in files if self._should_open(member, opens)]
         if inner and depth > limits.NESTING:
             raise past_limit(inner[0].origin, f"archives may be nested {limits.NESTING} deep")
         outermost = listing.outermost or (listing if listing.archive else None)
@@ -77,16 +77,19 @@ class Unpacker:
         inherited = listing.warnings if wrapped else []
         for member, archive in opened.items():
             if each := archive or (wrapped and self._single_file(member)):
-                yield from self._with_inner(replace(each, warnings=[*inherited, *each.warnings]), opens, depth + 1)
+                yield from self._with_nested(replace(each, warnings=[*inherited, *each.warnings]), opens, depth + 1)
                 inherited = []
 
-    def _wrapped(self, listing: Listing, files: list[Member], opens: Collection[Format]) -> list[Member]:
-        """The archives, readable or not, if there is nothing else but their signatures and checksums."""
+    def _wrapped_archives(self, listing: Listing, files: list[Member], opens: Collection[Format]) -> list[Member]:
+        """The archives in a listing that holds only archives and their sidecars, at least one of them readable.
+
+        Empty for any other listing.
+        """
         if any(leads_outside(path, listing.links) for path in listing.links):
-            return []  # The rules must see that link, which may stand for a whole drop.
+            return []  # Keep the listing so that the rules report that link, whose target may be a whole drop.
         archives, any_readable = [], False
         for member in (member for member in files if not is_sidecar(member.path)):
-            if self._is_opened(member, (PLAIN, *opens)):
+            if self._should_open(member, (PLAIN, *opens)):
                 any_readable = True
             else:
                 found = None if library_name(member.path) else format_of(member)
@@ -95,15 +98,18 @@ class Unpacker:
             archives.append(member)
         return archives if any_readable else []
 
-    def _is_opened(self, member: Member, opens: Collection[Format]) -> bool:
-        """Its suffix decides. Near the top, where drops lie, a file without a suffix is recognised by its content."""
+    def _should_open(self, member: Member, opens: Collection[Format]) -> bool:
+        """Whether to open a member as an archive, which its suffix decides.
+
+        In the top two levels, where drops are, a file without a suffix is recognised by its content.
+        """
         if candidates := self._formats.candidates(member.path):
             return any(each in opens for each in candidates)
         may_be_a_drop = PLAIN in opens and member.path.count("/") < 2 and not _EXTENSION.search(member.path)
         return may_be_a_drop and self._is_archive_by_content(member)
 
     def _is_archive_by_content(self, member: Member) -> bool:
-        """An archive under another name is opened if it holds a binary, so that a `.docx` or `.npz` stays a file."""
+        """Whether a file without an archive's suffix is an archive with a binary in it, unlike a `.docx` or `.npz`."""
         found = None if library_name(member.path) else format_of(member)
         if not (found and found.reader and (unread := self._prober.unread(member, found)) and unread.has_binary):
             return False
@@ -117,20 +123,20 @@ class Unpacker:
         return listing
 
     def _archive(self, member: Member, outermost: Listing | None, zip_encoding: str | None) -> Listing | None:
-        """None if it is of a kind that `pkg` cannot open."""
+        """The cached listing of an archive. None if `pkg` cannot open its format."""
         if (member, zip_encoding) not in self._archives and member.origin not in self._unreadable:
             try:
-                self._archives[member, zip_encoding] = self._opened(member, outermost, zip_encoding)
+                self._archives[member, zip_encoding] = self._open_archive(member, outermost, zip_encoding)
             except UnreadableError as error:
                 self._unreadable[member.origin] = error.unread
         return self._archives.get((member, zip_encoding))
 
-    def _opened(self, member: Member, outermost: Listing | None, zip_encoding: str | None) -> Listing:
+    def _open_archive(self, member: Member, outermost: Listing | None, zip_encoding: str | None) -> Listing:
         name = file_name(member.path)
         by_name = self._formats.recognise(name)
         is_tar = (by_name.container if by_name.is_package else plain_container(name)) == "tar"
         named = SEVEN_ZIP if name.lower().endswith(".7z") else TAR if is_tar else ZIP
-        # A package's readers take only its own container, so any other content is damage there.
+        # Package managers accept only the format's own container, so a package with other content counts as damaged.
         found = named if by_name.is_package else format_of(member) or named
         if found.reader is None:
             raise UnreadableError(Unread(replace(found, holds="files")))

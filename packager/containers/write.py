@@ -23,7 +23,7 @@ _BUFFER_SIZE = 128 * 1024
 
 
 class Writer:
-    """Leave each written file as it is until the last is done: later zips copy deflated data out of earlier ones."""
+    """Writes trees. Do not move or change a written file before the last is done: later zips copy data out of it."""
 
     def __init__(self, *, jobs: int, level: int | None = None, time: datetime | None = None) -> None:
         self._jobs = jobs
@@ -32,7 +32,7 @@ class Writer:
         self._deflated: dict[str, Extent] = {}
 
     def write(self, tree: Tree, path: Path, advance: Advance) -> str:
-        """Gives the file's SHA-256."""
+        """Write `tree` to `path`, and return the file's SHA-256."""
         with path.open("wb", _BUFFER_SIZE) as file, TrailingHash(file) as sha256:
             if tree.container in ("file", "tar"):
                 for piece in self._stream(tree, advance):
@@ -52,37 +52,40 @@ class Writer:
         return compress(tar_stream(in_order(tree), self._time, advance), self._level, self._jobs)
 
     def _write_zip(self, items: Sequence[Item], file: BinaryIO, archive: ZipWriter, advance: Advance) -> None:
-        blobs = (item.entry.blob for item in items if item.entry and self._deflates(item))
-        new = {blob.sha256: blob for blob in blobs if not self._ready(blob)}
+        blobs = (item.entry.blob for item in items if item.entry and self._should_deflate(item))
+        new = {blob.sha256: blob for blob in blobs if not self._reusable_extent(blob)}
         results = deflate_streams(map(pieces, new.values()), deflate_level(self._level), self._jobs)
         for item in items:
-            blob = item.entry.blob if item.entry else _NOTHING
-            if not self._deflates(item):
+            blob = item.entry.blob if item.entry else _EMPTY_BLOB
+            if not self._should_deflate(item):
                 archive.add(item.name, item.mode, blob, pieces(blob), blob.size, deflated=False)
                 advance(blob.size)
-            elif extent := self._ready(blob):
+            elif extent := self._reusable_extent(blob):
                 if extent.file == file.name:
                     file.flush()
                 archive.add(item.name, item.mode, blob, unchanged(extent, blob.origin), extent.length, deflated=True)
                 advance(blob.size)
             else:
-                stream = _Stream(results, advance)
+                stream = _DeflateStream(results, advance)
                 offset, length = archive.add(item.name, item.mode, blob, stream, stream.length, deflated=True)
                 self._deflated[blob.sha256] = Extent(file.name, offset, length, deflated=True, crc=stream.crc)
         archive.finish()
 
-    def _deflates(self, item: Item) -> bool:
+    def _should_deflate(self, item: Item) -> bool:
         return self._level != 0 and item.entry is not None and item.entry.link is None and item.entry.blob.size > 0
 
-    def _ready(self, blob: Blob) -> Extent | None:
-        """Deflated data to copy as it is. An input's own is used unless the user asked for a level."""
+    def _reusable_extent(self, blob: Blob) -> Extent | None:
+        """Already deflated data for this blob, from its input or an earlier entry.
+
+        The input's data is not reused if the user asked for a compression level.
+        """
         if self._level is None and blob.extent and blob.extent.deflated:
             return blob.extent
         return self._deflated.get(blob.sha256)
 
 
-class _Stream:
-    """The next whole stream among the deflater's results."""
+class _DeflateStream:
+    """The pieces of one file's deflate stream, taken from the results for all files."""
 
     def __init__(self, results: Iterator[Deflated], advance: Advance) -> None:
         first = next(results)
@@ -100,4 +103,4 @@ class _Stream:
                 return
 
 
-_NOTHING = Blob.of(b"")
+_EMPTY_BLOB = Blob.of(b"")

@@ -1,4 +1,4 @@
-"""List a zip, and find where each entry's bytes lie."""
+"""List a zip, and find where each entry's data is stored."""
 
 import io
 import lzma
@@ -35,7 +35,7 @@ def list_zip(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Exte
         try:
             if _is_last_of_several_parts(file, extent.length):
                 raise corrupt(listing.origin, "it is the last part of a split zip; join the parts with `zip -s 0`")
-            with zipfile.ZipFile(_Guarded(file, listing.origin)) as archive:
+            with zipfile.ZipFile(_DirectoryLimiter(file, listing.origin)) as archive:
                 if _is_inside_another_zip(archive, file):
                     raise corrupt(listing.origin, "it is cut short, or is two zip files joined end to end")
                 _list_entries(archive, file, extent, listing, spool)
@@ -62,9 +62,10 @@ def _is_last_of_several_parts(file: BinaryIO, size: int) -> bool:
 
 
 def _is_inside_another_zip(archive: zipfile.ZipFile, file: BinaryIO) -> bool:
-    """`zipfile` takes the last directory that it finds, and whatever precedes that zip for a launcher's code.
+    """Whether the central directory that `zipfile` found belongs to a zip inside this one, or appended to it.
 
-    If a zip was cut off after an inner zip that it stores uncompressed, that directory is the inner zip's.
+    `zipfile` uses the last directory that it finds, and takes whatever precedes that zip for a launcher's code. If a
+    zip was cut off after an inner zip that it stores uncompressed, that directory is the inner zip's.
     """
     start = archive.start_dir
     if infos := archive.infolist():
@@ -91,15 +92,15 @@ def _list_entries(
     archive: zipfile.ZipFile, file: BinaryIO, whole: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]
 ) -> None:
     names = decoded_names(archive.infolist(), listing)
-    # Admit them all first, so that an archive past a limit is refused before anything is unpacked.
+    # Count all entries first, so that an archive over a limit is refused before anything is unpacked.
     paths = {info: listing.admit(name, info.file_size) for info, name in names.items()}
-    for info, start in _located(archive, file):
+    for info, start in _locate_entries(archive, file):
         if (path := paths[info]) is None:
             continue
         mode = info.external_attr >> 16 if info.create_system in (UNIX, _MACOS) else 0
         if names[info].endswith(("/", "\\")) or (info.external_attr & _DOS_FOLDER and not info.file_size):
             listing.folders.add(path)
-        elif reason := _refusal(info, mode, start):
+        elif reason := _reason_to_refuse(info, mode, start):
             listing.refuse(path, reason)
         elif stat.S_ISLNK(mode):
             with archive.open(info) as link:
@@ -118,7 +119,7 @@ def _list_entries(
     listing.flaws += _flaws(names, listing)
 
 
-def _located(archive: zipfile.ZipFile, file: BinaryIO) -> Iterator[tuple[zipfile.ZipInfo, int | None]]:
+def _locate_entries(archive: zipfile.ZipFile, file: BinaryIO) -> Iterator[tuple[zipfile.ZipInfo, int | None]]:
     """Each entry with the start of its data, or None if that runs into another entry or has no header."""
     infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
     ends = [*(info.header_offset for info in infos[1:]), archive.start_dir]
@@ -129,7 +130,7 @@ def _located(archive: zipfile.ZipFile, file: BinaryIO) -> Iterator[tuple[zipfile
         yield info, start if signature == LOCAL_SIGNATURE and start + info.compress_size <= end else None
 
 
-def _refusal(info: zipfile.ZipInfo, mode: int, start: int | None) -> str | None:
+def _reason_to_refuse(info: zipfile.ZipInfo, mode: int, start: int | None) -> str | None:
     if info.flag_bits & _ENCRYPTED:
         return "it is encrypted"
     if start is None:
@@ -143,7 +144,7 @@ def _refusal(info: zipfile.ZipInfo, mode: int, start: int | None) -> str | None:
 
 
 def _flaws(names: dict[zipfile.ZipInfo, str], listing: Listing) -> Iterator[Finding]:
-    """What `pkg` reads past, but the archive's own consumers may not."""
+    """Report defects that `pkg` tolerates but other readers of the archive may not."""
     strict_readers = listing.format.is_package
     if slashed := [name for name in names.values() if "\\" in name]:
         message = f"{len(slashed)} names have backslashes, which only Windows reads as folders; pack it again with pkg"
@@ -153,8 +154,11 @@ def _flaws(names: dict[zipfile.ZipInfo, str], listing: Listing) -> Iterator[Find
         yield Finding.error(RuleId.BAD_ARCHIVE, rare[0], message)
 
 
-class _Guarded(io.RawIOBase):
-    """`zipfile` takes in the whole directory with one read; look at that before it makes an object per entry."""
+class _DirectoryLimiter(io.RawIOBase):
+    """A file wrapper that refuses a central directory with too many entries.
+
+    `zipfile` reads the whole directory in one call, so it can be checked before an object is made for each entry.
+    """
 
     def __init__(self, file: BinaryIO, origin: str) -> None:
         self._file = file
