@@ -44,7 +44,7 @@ class Cuda:
     sass: tuple[str, ...] = ()
     ptx: tuple[str, ...] = ()
     partial: tuple[str, ...] = ()
-    """Those that only some of the binary's source files were compiled for, as `sm_86` or `compute_90`."""
+    """Architectures that only some of the binary's source files were compiled for, written `sm_86` or `compute_90`."""
     unknown: bool = False
     """Some of the GPU code is in a form that could not be read."""
 
@@ -56,7 +56,7 @@ class Binary:
     format: Literal["elf", "pe", "macho", "xcoff"]
     platform: Platform
     any_system: bool = False
-    """An ELF file that names no C library and no system. Its `platform.os` is inferred from where it lies."""
+    """An ELF file that names no C library and no OS. `infer_os` sets its `platform.os` from its surroundings."""
     hybrid: bool = False
     """ARM64EC or ARM64X code, which Windows on Arm loads into x64 processes too."""
     role: Role = "library"
@@ -65,7 +65,7 @@ class Binary:
     needs: tuple[Need, ...] = ()
     search_paths: tuple[str, ...] = ()
     search_paths_inherited: bool = False
-    """They serve the needs of its needs too: true of RPATH and `LC_RPATH`, not of RUNPATH."""
+    """Whether the search paths also apply to indirect imports: true of RPATH and `LC_RPATH`, not of RUNPATH."""
     defined_versions: tuple[str, ...] = ()
     macos: str | None = None
     """The oldest macOS that it runs on, such as `13.4`."""
@@ -78,7 +78,7 @@ class Binary:
     """Hardening that it was built without: `RELRO`, `NX`, `ASLR`, `CFG`."""
     cuda: Cuda | None = None
     exports: frozenset[str] | None = None
-    """None unless they were asked for."""
+    """The exported symbols. None unless the scan asked for them and they could be read."""
 
     @property
     def is_native(self) -> bool:
@@ -104,7 +104,7 @@ class Binary:
         return max(numbers, key=version_key, default=None)
 
     def runs_on(self, platform: Platform) -> bool:
-        """Whether nothing in the file speaks against that platform."""
+        """Whether the binary can run on that platform, as far as its headers show."""
         if self.any_system and not (platform.is_apple or platform.os in ("win", "aix")):
             return self.platform.arch == platform.arch
         # Many builds name a simulator's folder after the device, as in `ios-x86_64`.
@@ -112,10 +112,10 @@ class Binary:
 
 
 def version_key(version: str) -> Version:
-    """Order `2.5` before `2.17`."""
+    """A sort key that puts `2.5` before `2.17`."""
     return tuple(int(number) for number in version.split("."))
 
 
 def architecture_key(architecture: str) -> tuple[int, str]:
-    """Order the GPU architectures `90`, `90a` and `100` so."""
+    """A sort key that puts GPU architectures in the order `90`, `90a`, `100`."""
     return int(architecture.rstrip("af")), architecture

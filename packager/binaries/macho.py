@@ -59,7 +59,7 @@ _SYSTEMS_BY_COMMAND = {
     mach_o.LC_VERSION_MIN_TVOS: 3,
     mach_o.LC_VERSION_MIN_WATCHOS: 4,
 }
-# Which word of each command has the trie's offset; its size follows.
+# For each command, the index of the 32-bit word that holds the export trie's offset. Its size is the next word.
 _EXPORT_TRIES = {mach_o.LC_DYLD_INFO: 8, mach_o.LC_DYLD_INFO_ONLY: 8, mach_o.LC_DYLD_EXPORTS_TRIE: 0}
 _COMMAND_HEADER_SIZE = 8
 _MOST_COMMANDS = 8192
@@ -76,7 +76,7 @@ class _Command:
         return _parse(mach_o.LC_REGISTRY[self.kind], self.content, _COMMAND_HEADER_SIZE, self.order)
 
     def word(self, index: int) -> int:
-        """For the versions, which macholib's structures garble."""
+        """A raw 32-bit word of the command's body. Versions are read this way, because macholib garbles them."""
         return int(self.content.unpack(f"{self.order}I", _COMMAND_HEADER_SIZE + 4 * index)[0])
 
     @property
@@ -109,7 +109,7 @@ class _Slice:
 
 def read(file: Region, *, exports: bool) -> Iterator[Binary]:
     if file.read(0, 4) in _THIN:
-        yield _facts(_Slice(file), exports)
+        yield _read_slice(_Slice(file), exports)
         return
     header = _parse(mach_o.fat_header, file, 0, ">")
     structure = mach_o.fat_arch64 if header.magic == mach_o.FAT_MAGIC_64 else mach_o.fat_arch
@@ -119,10 +119,10 @@ def read(file: Region, *, exports: bool) -> Iterator[Binary]:
         if content.peek(0, 8) == b"!<arch>\n":
             yield Binary(format="macho", platform=Platform("osx", _architecture(entry)), role="object")
         else:
-            yield _facts(_Slice(content), exports)
+            yield _read_slice(_Slice(content), exports)
 
 
-def _facts(image: _Slice, exports: bool) -> Binary:
+def _read_slice(image: _Slice, exports: bool) -> Binary:
     role = _ROLES.get(image.header.filetype, "object")
     architecture = _architecture(image.header)
     system, minimum = _system(image, is_intel=architecture in ("x86", "x64"))
@@ -181,7 +181,7 @@ def _exports(image: _Slice) -> Iterator[str]:
 
 
 def _external_symbols(image: _Slice) -> Iterator[str]:
-    """All that a file for macOS 10.5 or older has."""
+    """Read the exports from the symbol table, since a file for macOS 10.5 or older has no export trie."""
     layout, size = ("IB11x", 16) if image.bits == 64 else ("IB7x", 12)
     for command in image.commands(mach_o.LC_SYMTAB)[:1]:
         table = command.fields
