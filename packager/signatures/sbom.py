@@ -1,4 +1,4 @@
-"""A CycloneDX bill of materials for one package: the same bytes for the same package."""
+"""A reproducible CycloneDX bill of materials (SBOM) for one package."""
 
 import json
 import uuid
@@ -20,27 +20,33 @@ from packager.model.plan import Plan
 
 
 def make_sbom(plan: Plan, purl_type: str | None, version: str | None, sha256: str | None) -> bytes:
-    """`version` serves a package without coordinates. `sha256` is its digest, which an SBOM inside it cannot know."""
-    entries = {entry.path: entry for entry in plan.tree.entries if _code(entry) and not is_symbols(entry.path)}
+    """Make the SBOM of a planned package.
+
+    `version` is used if the package has no coordinates. `sha256` is the package's digest, or None for an SBOM that goes
+    inside the package.
+    """
+    entries = {entry.path: entry for entry in plan.tree.entries if _code_binaries(entry) and not is_symbols(entry.path)}
     shipped = {path: _binary_component(entry) for path, entry in entries.items()}
-    brought = {
+    external = {
         (platform, _lookup_name(name, platform)): _outside_component(name, platform)
         for platform, names in outside_dependencies(plan.tree).items()
         for name in sorted(names)
     }
     package = _package_component(plan, purl_type, version, sha256)
-    bom = Bom(components=[*shipped.values(), *brought.values()])
+    bom = Bom(components=[*shipped.values(), *external.values()])
     bom.metadata.component = package
     bom.metadata.tools.components.add(Component(name="native-packager", type=ComponentType.APPLICATION, bom_ref="pkg"))
-    bom.register_dependency(package, [*shipped.values(), *brought.values()])
+    bom.register_dependency(package, [*shipped.values(), *external.values()])
 
-    providers = {key: [component] for key, component in brought.items()}
+    providers = {key: [component] for key, component in external.items()}
     for path, entry in entries.items():
-        for key in _provided(entry):
+        for key in _provided_names(entry):
             providers.setdefault(key, []).append(shipped[path])
     for path, entry in entries.items():
         needs = (
-            (each.platform, _lookup_name(need.name, each.platform)) for each in _code(entry) for need in each.needs
+            (each.platform, _lookup_name(need.name, each.platform))
+            for each in _code_binaries(entry)
+            for need in each.needs
         )
         found = [provider for need in needs for provider in providers.get(need, [])]
         bom.register_dependency(shipped[path], [provider for provider in found if provider is not shipped[path]])
@@ -48,14 +54,14 @@ def make_sbom(plan: Plan, purl_type: str | None, version: str | None, sha256: st
 
 
 def with_digest(content: bytes, sha256: str) -> bytes:
-    """The same bill, for its package after signing has given that another digest."""
+    """Update the package's digest in an SBOM, after signing has changed the package."""
     document = json.loads(content)
     document["metadata"]["component"]["hashes"] = [{"alg": "SHA-256", "content": sha256}]
     return _encode(document)
 
 
 def _encode(document: dict[str, Any]) -> bytes:
-    """The library's clock time goes, and its random serial number becomes one that the content decides."""
+    """Serialise reproducibly: drop the timestamp, and derive the serial number from the content."""
     document["metadata"].pop("timestamp", None)
     document.pop("serialNumber", None)
     document["serialNumber"] = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(document, sort_keys=True)).urn
@@ -63,15 +69,15 @@ def _encode(document: dict[str, Any]) -> bytes:
 
 
 def _package_component(plan: Plan, purl_type: str | None, version: str | None, sha256: str | None) -> Component:
-    known_as, purl = plan.coordinates, None
-    if known_as and purl_type:
-        qualifiers = {"classifier": known_as.classifier} if known_as.classifier else None
-        purl = PackageURL(purl_type, known_as.group, known_as.name, known_as.version, qualifiers)
+    coordinates, purl = plan.coordinates, None
+    if coordinates and purl_type:
+        qualifiers = {"classifier": coordinates.classifier} if coordinates.classifier else None
+        purl = PackageURL(purl_type, coordinates.group, coordinates.name, coordinates.version, qualifiers)
     return Component(
         bom_ref="package",
-        group=known_as.group if known_as else None,
-        name=known_as.name if known_as else plan.name,
-        version=known_as.version if known_as else version,
+        group=coordinates.group if coordinates else None,
+        name=coordinates.name if coordinates else plan.name,
+        version=coordinates.version if coordinates else version,
         purl=purl,
         hashes=[HashType(alg=HashAlgorithm.SHA_256, content=sha256)] if sha256 else [],
         properties=_properties(file=[plan.name], platform=[str(platform) for platform in plan.platforms]),
@@ -79,7 +85,7 @@ def _package_component(plan: Plan, purl_type: str | None, version: str | None, s
 
 
 def _binary_component(entry: Entry) -> Component:
-    code = _code(entry)
+    code = _code_binaries(entry)
     gpu = [binary.cuda for binary in code if binary.cuda]
     return Component(
         bom_ref=f"file:{entry.path}",
@@ -113,12 +119,12 @@ def _properties(**values: Sequence[str]) -> list[Property]:
     return [Property(name=f"native-packager:{name}", value=value) for name, each in values.items() for value in each]
 
 
-def _code(entry: Entry) -> list[Binary]:
+def _code_binaries(entry: Entry) -> list[Binary]:
     return [binary for binary in entry.blob.binaries if binary.is_native or binary.role == "managed"]
 
 
 def _version(path: str, binary: Binary) -> str | None:
-    """As the binary states it, else its name, else its `VERS_1.2.3` symbols, else its SONAME."""
+    """A binary's version: from its headers, else its file name, else its `VERS_1.2.3` symbols, else its SONAME."""
     if binary.version and binary.version.strip("0."):
         return binary.version
     in_name, in_soname = (
@@ -128,8 +134,8 @@ def _version(path: str, binary: Binary) -> str | None:
     return in_name or (symbols[0] if len(symbols) == 1 else "") or in_soname or None
 
 
-def _provided(entry: Entry) -> Iterator[tuple[Platform, str]]:
-    for binary in _code(entry):
+def _provided_names(entry: Entry) -> Iterator[tuple[Platform, str]]:
+    for binary in _code_binaries(entry):
         for name in {_lookup_name(name, binary.platform) for name in (entry.path, binary.soname) if name}:
             yield binary.platform, name
 

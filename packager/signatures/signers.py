@@ -12,20 +12,20 @@ from packager.signatures.program import Signer
 
 log = logging.getLogger(__name__)
 
-_WHERE_IT_BELONGS = {
+_WRONG_STAGE_MESSAGES = {
     "binary": ("signs binaries, which comes before packing", "give `--sign-with {}` to the packaging command"),
     "detached": ("makes detached signatures, which come after packing", "run `pkg sign --with {}` afterwards"),
 }
 
 
 def load_signers(names: Sequence[str], stages: Collection[Stage] = ("binary", "package")) -> list[Signer]:
-    """Profiles by name or file, each with its program and its variables at hand."""
+    """Load profiles by name or file, and check that each one's program and environment variables are available."""
     profiles = {name: load_profile(name) for name in names}
     signers: list[Signer] = []
     problems: list[PkgError] = []
     for name, profile in profiles.items():
         if profile.stage not in stages:
-            what, hint = _WHERE_IT_BELONGS[profile.stage]
+            what, hint = _WRONG_STAGE_MESSAGES[profile.stage]
             raise UsageError(f"{profile.name} {what}", hint=hint.format(name))
         try:
             if all(profile != signer.profile for signer in signers):
@@ -40,7 +40,7 @@ def load_signers(names: Sequence[str], stages: Collection[Stage] = ("binary", "p
 
 
 def load_verifiers(names: Sequence[str]) -> list[Signer]:
-    """Profiles of the detached stage, each with just what it needs to verify."""
+    """Load profiles that make detached signatures, and require only what each needs in order to verify."""
     profiles = [load_profile(name) for name in dict.fromkeys(names)]
     for profile in profiles:
         if profile.stage != "detached":
@@ -50,14 +50,17 @@ def load_verifiers(names: Sequence[str]) -> list[Signer]:
 
 
 def sign_package(staged: Path, name: str, signers: Sequence[Signer], scratch: Path) -> bool:
-    """Sign a written package that will be called `name`. True if it changed; after a failure it has not."""
-    its_signers = [signer for signer in signers if takes_package(signer, name)]
-    if not its_signers:
+    """Sign a staged package whose final name is `name`, and return whether any signer applied to it.
+
+    The signers work on a copy, so the staged file is unchanged if one fails.
+    """
+    applicable = [signer for signer in signers if takes_package(signer, name)]
+    if not applicable:
         return False
-    # Signers go by the extension, which a staged file lacks.
+    # Signing programs recognise a package by its extension, which a staged file lacks.
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         copy = shutil.copyfile(staged, Path(folder) / name)
-        for signer in its_signers:
+        for signer in applicable:
             signer.embed(copy)
         shutil.copyfile(copy, staged)
     return True
