@@ -10,7 +10,7 @@ from pathlib import Path
 from packager.core.errors import UsageError
 from packager.core.platforms import Platform
 
-_LIBRARY_SUFFIX = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # Spares most names the slow pattern.
+_LIBRARY_SUFFIX = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # A quick test before `_LIBRARY`.
 _LIBRARY = re.compile(
     r"(?P<stem>.+?)(?:(?P<before>(?:\.\d+)*)\.(?P<apple>dylib|jnilib)|\.(?P<windows>dll|pyd)"
     r"|\.so(?P<after>(?:\.\d+(?:[a-z]+\d*)?)*))",
@@ -67,7 +67,7 @@ def folder_of(path: str) -> str:
 
 
 def package_path(typed: str, context: str) -> str:
-    """A path that the user chose inside a package, with `/` between its names."""
+    """Validate a path that the user gave for use inside a package, and normalise it to `/` separators."""
     names = [name for name in typed.strip().replace("\\", "/").split("/") if name not in ("", ".")]
     if ".." in names or re.search(r"^\s*[A-Za-z]:|[\x00-\x1f\ud800-\udfff]", typed):
         raise UsageError(f"{context} `{typed}` is not a path inside a package", hint="write it like lib/extra")
@@ -75,7 +75,10 @@ def package_path(typed: str, context: str) -> str:
 
 
 def typed_path(typed: str) -> Path:
-    """A path that the user chose on disk. Workflows are shared between systems, so a backslash separates folders."""
+    """Parse a path on disk that the user gave.
+
+    Workflows are shared between systems, so a backslash separates folders unless the path exists as typed.
+    """
     if not typed.strip():
         raise UsageError("a path is empty", hint="is a variable not set? The working folder is `.`")
     if re.search(r"[\b\f\n\r\t]", typed):
@@ -85,17 +88,17 @@ def typed_path(typed: str) -> Path:
 
 
 def is_litter(path: str) -> bool:
-    """Left by Finder, Explorer, git, a CI system or a `pkg` that was killed."""
+    """Whether the file was left behind by Finder, Explorer, git, a CI system or a `pkg` that was killed."""
     return _LITTER.search(f"/{path}") is not None
 
 
 def is_symbols(path: str) -> bool:
-    """Debug symbols in a file of their own."""
+    """Whether the path is that of separate debug symbols, such as a `.pdb` or a file in a `.dSYM`."""
     return _SYMBOLS.search(path) is not None
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    """Whether a glob names this path, its tail or a folder above it, in any letter case.
+    """Whether a glob matches this path, its last components or a folder above it, ignoring letter case.
 
     `*` and `?` stay within a name, `**` crosses folders, and a leading `/` ties the glob to the top.
     """

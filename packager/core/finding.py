@@ -1,4 +1,4 @@
-"""What a rule has to say about a package."""
+"""A problem or a fact that a rule reports about a package."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -10,7 +10,7 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """An error certainly fails for somebody, a warning may, and a note is a plain fact."""
+    """An error is certain to break the package for some users, a warning may break it, and a note only informs."""
 
     rule: RuleId
     severity: Severity

@@ -21,9 +21,9 @@ class Details(TypedDict, total=False):
     """What a declaration may say besides the help text and the default."""
 
     metavar: str
-    """What stands for the value in `--help`."""
+    """The placeholder for the value in `--help`."""
     default_text: str
-    """What `--help` and the schema call the default."""
+    """How `--help` and the schema describe the default."""
     flags: tuple[str, ...]
     """The spellings on the command line, if not the field's name with dashes. Empty if it has none."""
     key: str
@@ -56,7 +56,7 @@ class Option:
 
     @property
     def is_group(self) -> bool:
-        """Whether it is a set of options itself: a table in `pkg.toml`, and further options everywhere else."""
+        """Whether it is itself a set of options: a sub-table in `pkg.toml`, and flattened in the CLI and the API."""
         return dataclasses.is_dataclass(self.type)
 
     @property
@@ -100,7 +100,7 @@ def options_of(declared: type) -> tuple[Option, ...]:
 
 
 def flattened(*declared: type) -> Iterator[Option]:
-    """The options of these classes, with those of a group in the group's place."""
+    """The options of these classes, with each group replaced by its members."""
     for each in (each for options in declared for each in options_of(options)):
         yield from flattened(each.type) if each.is_group else [each]
 

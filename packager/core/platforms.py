@@ -92,7 +92,7 @@ class Platform:
 
 
 def spelled(text: str) -> tuple[Platform, ...]:
-    """What the whole of `text` names: no platform, one, or the two of a universal macOS build."""
+    """The platforms that the whole of `text` spells: none, one, or the two of a universal macOS build."""
     return _search(text, "^{}$")
 
 
@@ -107,10 +107,10 @@ def parse_platforms(lists: Iterable[str]) -> tuple[Platform, ...]:
     return tuple(sorted({platform for word in words for platform in spelled(word) or [Platform.parse(word)]}))
 
 
-def _search(text: str, frame: str) -> tuple[Platform, ...]:
+def _search(text: str, template: str) -> tuple[Platform, ...]:
     plain = re.sub(r"[_./\s]", "-", text.strip().lower())
     for spelling in _SPELLINGS:
-        if match := re.search(frame.format(spelling), plain):
+        if match := re.search(template.format(spelling), plain):
             system = _with_environment(_canonical(match["system"], _SYSTEMS), match["environment"])
             arch = _canonical(match["arch"], _ARCHITECTURES)
             return tuple(Platform(system, each) for each in (["arm64", "x64"] if arch == _UNIVERSAL else [arch]))
@@ -118,7 +118,7 @@ def _search(text: str, frame: str) -> tuple[Platform, ...]:
 
 
 def _with_environment(system: str, environment: str | None) -> str:
-    """The last word of `linux-x64-musl` or `ios-arm64-simulator` makes it another system."""
+    """Apply a suffix that selects another system, as in `linux-x64-musl` or `ios-arm64-simulator`."""
     if system in _SIMULATED and environment in ("simulator", "sim"):
         return system + _SIMULATOR
     if system == "ios" and environment in ("maccatalyst", "macabi"):
@@ -133,7 +133,7 @@ def _canonical(word: str, table: dict[str, str]) -> str:
 def platforms_named(name: str) -> tuple[Platform, ...]:
     """Like `named_in`, but without the guesses that are too weak to base a finding on."""
     platforms = named_in(re.sub(r"-\d+(?:\.\d+)+", "", name))  # The 64 of `x-linux-64.0.1` is a version.
-    # By itself `win32` is as often the name of Windows as of its 32-bit kind.
+    # By itself, `win32` means any Windows as often as it means 32-bit Windows.
     if platforms == (Platform("win", "x86"),) and not re.search(r"x86|i[3-6]86|win(?:dows)?[-_/]32", name.lower()):
         return ()
     return platforms

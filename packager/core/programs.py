@@ -57,9 +57,9 @@ def run_program(
 ) -> ProgramResult:
     """Run a program to its end, or until `timeout` seconds have passed. The default environment is `child_environment`.
 
-    `contained` is for programs that run other people's code, such as builds and tests. Whatever they start is ended
-    with them, and only the end of their output is kept. They have no terminal, so a signer that asks for a PIN
-    must not be contained.
+    `contained` is for programs that run other people's code, such as builds and tests. Any processes that they start
+    are killed when they end, and only the end of their output is kept. They have no terminal, so a signer that asks for
+    a PIN must not be contained.
     """
     program, *arguments = map(str, command)
     if not (found := shutil.which(program)):
@@ -104,7 +104,10 @@ def child_environment(settings: Mapping[str, str] | None = None) -> dict[str, st
 
 
 def require_literal_arguments(program: str, arguments: Iterable[str], file: str, hint: str) -> None:
-    """Windows runs a batch file through cmd.exe, even when it is told to use no shell."""
+    """Refuse arguments with cmd.exe's special characters if the program is a batch file.
+
+    Windows runs a batch file through cmd.exe even when no shell is requested.
+    """
     if program.lower().endswith((".bat", ".cmd")) and re.search(r'[&|<>^%!"\r\n]', "".join(arguments)):
         raise PkgError(f"cannot hand {file} to a batch file: cmd.exe would act on an argument", hint=hint)
 

@@ -1,4 +1,4 @@
-"""The names of the files that describe a package beside it: signatures, checksums, SBOMs and provenance."""
+"""Recognise sidecars, the files beside a package that describe it: signatures, checksums, SBOMs and provenance."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Take the stamp: the one place where git, the clock and the environment name a build."""
+"""Work out a build's stamp (its version, commit and time) from the options, the environment, git and the clock."""
 
 import logging
 import os
@@ -36,32 +36,32 @@ class StampRequest:
 
 
 def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
-    """`PKG_STAMP` if it is set; else the request's stamp, with whatever that leaves open taken from `stored`."""
+    """The stamp in `PKG_STAMP` if that is set. Otherwise the requested one, with unset parts taken from `stored`."""
     version = given_version(request)
     time = given_time(request)
     if token := os.environ.get("PKG_STAMP", "").strip():
-        carried = Stamp.from_token(token)
-        if version and bare_version(version) != carried.version:
+        inherited = Stamp.from_token(token)
+        if version and bare_version(version) != inherited.version:
             hint = "give the version once, in the job that takes the stamp"
-            raise PkgError(f"PKG_STAMP is for version {carried.version}, not {version}", hint=hint)
-        if request.nightly and carried.phase == "at":
+            raise PkgError(f"PKG_STAMP is for version {inherited.version}, not {version}", hint=hint)
+        if request.nightly and inherited.phase == "at":
             hint = "pass --nightly in the job that takes the stamp"
-            raise PkgError(f"PKG_STAMP is for the final version {carried.version}, not for a nightly", hint=hint)
-        return carried
+            raise PkgError(f"PKG_STAMP is for the final version {inherited.version}, not for a nightly", hint=hint)
+        return inherited
     time = time or (stored.time if stored else datetime.now(UTC).replace(microsecond=0))
     source = request.source or Path()
     if version:
         phase: Phase = "before" if request.nightly else "at"
         stamp = Stamp(version, bare_version(version) or version, phase, time, git.head(source))
-        return _reconciled(stamp, stored, request)
+        return _keep_stored_commit(stamp, stored, request)
     same_source = stored and (request.source is None or git.head(source) == stored.commit)
     if stored and same_source and not (request.nightly and stored.phase == "at"):
         return replace(stored, time=time)
-    return _described(source, request.nightly, time)
+    return _stamp_from_git(source, request.nightly, time)
 
 
 def given_version(request: StampRequest) -> str | None:
-    """The version that replaces `git describe`, refused if it is none."""
+    """The version from `--version` or `--version-file`, which replaces `git describe`. Raises if it is invalid."""
     if request.version is not None and request.version_file is not None:
         raise UsageError("--version and --version-file exclude each other")
     text = read_text(request.version_file) if request.version_file else request.version
@@ -88,13 +88,13 @@ def source_date() -> datetime | None:
         raise PkgError(f"SOURCE_DATE_EPOCH is not a time: `{epoch}`", hint="give whole seconds since 1970") from error
 
 
-def _reconciled(stamp: Stamp, stored: Stamp | None, request: StampRequest) -> Stamp:
-    """A later command need not repeat `--source` to name the same build."""
+def _keep_stored_commit(stamp: Stamp, stored: Stamp | None, request: StampRequest) -> Stamp:
+    """Keep the stored commit if the version is the same, so that a later command need not repeat `--source`."""
     same_name = stored and (stored.describe, stored.phase) == (stamp.describe, stamp.phase)
     return replace(stamp, commit=stored.commit) if stored and same_name and request.source is None else stamp
 
 
-def _described(source: Path, nightly: bool, time: datetime) -> Stamp:
+def _stamp_from_git(source: Path, nightly: bool, time: datetime) -> Stamp:
     try:
         position = git.position(source)
     except git.GitError as error:

@@ -1,4 +1,4 @@
-"""Text as people save it, and sizes and counts as people read them."""
+"""Decode text files, parse typed values, and format sizes, counts and lists for messages."""
 
 import json
 import re
@@ -8,12 +8,12 @@ from pathlib import Path
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
 
-_MOST_NAMED = 4
+_MOST_LISTED = 4
 _QUOTES = "\"'"
 
 
 def decode(data: bytes, origin: str) -> str:
-    """Text without its byte order mark and with plain line ends."""
+    """Decode UTF-8, UTF-16 or UTF-32, drop any byte order mark, and convert line endings to LF."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -22,7 +22,7 @@ def decode(data: bytes, origin: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """Read a file that a person wrote."""
+    """Read a text file of the user's, with a limit on its size and in any encoding that `decode` accepts."""
     try:
         with path.open("rb") as file:
             data = file.read(METADATA_SIZE + 1)
@@ -52,8 +52,8 @@ def count(number: int, noun: str) -> str:
 def listed(things: Iterable[object]) -> str:
     """`a`, `a and b`, `a, b and c`, or `a, b, c, d and 7 more`."""
     names = list(dict.fromkeys(map(str, things)))
-    if len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    if len(names) > _MOST_LISTED + 1:
+        names[_MOST_LISTED:] = [f"{len(names) - _MOST_LISTED:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

@@ -28,7 +28,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         return tomllib.loads(text, parse_float=Decimal)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
-        # Escapes show the curly quote or the no-break space that a web page has brought.
+        # Escaping reveals a curly quote or a no-break space that was pasted from a web page.
         line = [text.split("\n")[int(place[1]) - 1][:200].encode("ascii", "namereplace").decode()] if place else []
         hint = "text and versions go in straight quotes, and true and false are in small letters"
         if re.search(r"Unescaped|hex value|Escaped character", str(error)):
@@ -40,10 +40,10 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 def convert(document: dict[str, Any], shape: type[T], origin: str, hint: str | None = None) -> T:
     problems: list[str] = []
-    meant = _as_meant(document, shape, "", problems)
+    coerced = _coerce(document, shape, "", problems)
     try:
         if not problems:
-            return msgspec.convert(meant, shape)
+            return msgspec.convert(coerced, shape)
     except msgspec.ValidationError as error:
         problems.append(str(error).replace("`$.", "`").replace(" | null", ""))
     raise PkgError(f"{origin} is not valid", details=dict.fromkeys(problems), hint=hint)
@@ -56,7 +56,7 @@ def shipped(package: str) -> list[str]:
 
 
 def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
-    """Read a shipped file by its name or a user's by its path. `name` defaults to the file's stem."""
+    """Read a shipped file by its name or a user's by its path. Its `name` key defaults to the file's stem."""
     if name.strip().lower() in shipped(package):
         name = name.strip().lower()
         text = (resources.files(package) / f"{name}.toml").read_text(encoding="utf-8")
@@ -68,8 +68,11 @@ def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
     return convert({"name": typed_path(name).stem} | parse_toml(text, origin), shape, origin)
 
 
-def _as_meant(value: object, shape: Any, place: str, problems: list[str]) -> object:
-    """People write one item without brackets, a version without quotes, and words in any letter case."""
+def _coerce(value: object, shape: Any, place: str, problems: list[str]) -> object:
+    """Convert loosely written values to the type `shape`, and add unknown keys and invalid choices to `problems`.
+
+    People write one item without brackets, a version without quotes, and words in any letter case.
+    """
     for choice in union_members(shape):
         if choice is str and isinstance(value, int | Decimal | PurePath) and not isinstance(value, bool):
             return str(value)
@@ -83,24 +86,24 @@ def _as_meant(value: object, shape: Any, place: str, problems: list[str]) -> obj
             return value.lower()
         if get_origin(choice) is tuple and value is not None:
             items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-            return [_as_meant(item, get_args(choice)[0], place, problems) for item in items]
+            return [_coerce(item, get_args(choice)[0], place, problems) for item in items]
         if isinstance(value, dict) and get_origin(choice) is dict:
             return {
-                _as_meant(key, str, place, problems): _as_meant(item, get_args(choice)[1], place, problems)
+                _coerce(key, str, place, problems): _coerce(item, get_args(choice)[1], place, problems)
                 for key, item in value.items()
             }
         if isinstance(value, dict) and _is_table_of(choice, value):
-            shapes, above = _keys(choice), f"{place}." if place else ""
+            shapes, above = _key_types(choice), f"{place}." if place else ""
             unknown = [key for key in value if key not in shapes and choice.__struct_config__.forbid_unknown_fields]
-            problems += [f"unknown key `{above}{key}`; {_likely_meant(key, shapes, above)}" for key in unknown]
-            return {key: _as_meant(item, shapes.get(key), above + key, problems) for key, item in value.items()}
+            problems += [f"unknown key `{above}{key}`; {_suggest_key(key, shapes, above)}" for key in unknown]
+            return {key: _coerce(item, shapes.get(key), above + key, problems) for key, item in value.items()}
     return value
 
 
-def _likely_meant(key: str, shapes: dict[str, Any], above: str) -> str:
+def _suggest_key(key: str, shapes: dict[str, Any], above: str) -> str:
     for name, shape in shapes.items():
         inner = get_args(shape)[0] if get_origin(shape) is tuple else shape
-        if any(_is_table_of(table, {}) and key in _keys(table) for table in union_members(inner)):
+        if any(_is_table_of(table, {}) and key in _key_types(table) for table in union_members(inner)):
             return f"did you mean `{above}{name}.{key}`?"
     return nearest(key, shapes)
 
@@ -112,12 +115,12 @@ def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
     return table.get(shape.__struct_config__.tag_field or "", tag) == tag
 
 
-def _keys(table: type[msgspec.Struct]) -> dict[str, Any]:
+def _key_types(table: type[msgspec.Struct]) -> dict[str, Any]:
     tag = table.__struct_config__.tag_field
     types = {field.encode_name: _without_description(field.type) for field in msgspec.structs.fields(table)}
     return types | ({tag: str} if tag else {})
 
 
 def _without_description(shape: Any) -> Any:
-    """An option's type is annotated with its help text. A type annotated with constraints is taken strictly."""
+    """Strip an annotation that holds help text. One with only constraints stays, so its value is not coerced."""
     return get_args(shape)[0] if get_origin(shape) is Annotated and get_args(shape)[1].description else shape
