@@ -30,7 +30,10 @@ class BuildOptions:
 
 
 def build_options(view: PackageView) -> Iterator[BuildOptions]:
-    """Those at the top of the package or of a platform's folder. What lies deeper describes other projects."""
+    """Read the options files at the top of the package or of a platform's folder.
+
+    Deeper ones are ignored, because they describe third-party projects.
+    """
     tables = (layout.build_info for layout in reversed(known_layouts(view.named_layout)))
     by_name = {info.options_file.lower(): info for info in tables if info.options_file}
     for entry in view.metadata:

@@ -12,14 +12,14 @@ from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.model.layout import known_layouts
 
-_RELEASE = r"\d+\.\d+\.\d+"
-# A file at the top of a package or of a platform's folder in it. What lies deeper describes other people's libraries.
+_RELEASE_VERSION = r"\d+\.\d+\.\d+"
+# A file at the top of a package or of a platform's folder in it. Deeper files describe third-party libraries.
 _NEAR_THE_TOP = re.compile(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}[^/]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class _Sighting:
-    """A version, and the file that shows it."""
+class _FileVersion:
+    """A version or a commit, and the file in which it was found."""
 
     version: str
     path: str
@@ -29,74 +29,80 @@ class _Sighting:
 
 def mixed_builds(views: Sequence[PackageView]) -> Iterator[Finding]:
     loaded = [view for view in views if view.is_loaded]
-    yield from _by_build_files(loaded)
-    yield from _by_libraries(loaded)
+    yield from _compare_build_files(loaded)
+    yield from _compare_libraries(loaded)
 
 
-def _by_build_files(views: Sequence[PackageView]) -> Iterator[Finding]:
+def _compare_build_files(views: Sequence[PackageView]) -> Iterator[Finding]:
     """Compare the files that hold a build's version or its commit, which a layout's `[build-info]` names."""
     tables = [layout.build_info for layout in known_layouts(*(view.named_layout for view in views))]
     commit_files = {info.commit_file.lower() for info in tables if info.commit_file}
     names = commit_files | {info.version_file.lower() for info in tables if info.version_file}
-    sightings: dict[str, list[_Sighting]] = defaultdict(list)
+    by_file_name: dict[str, list[_FileVersion]] = defaultdict(list)
     for view in views:
         for entry in (entry for entry in view.metadata if file_name(entry.path).lower() in names):
             is_from_an_input = entry.blob.extent is not None
             text = entry.blob.lenient_text.strip().lower()[:100]
             if is_from_an_input and text and _NEAR_THE_TOP.fullmatch(entry.path):
-                sightings[file_name(entry.path)].append(_Sighting(text, entry.path, view.name))
-    for name, (first, *others) in sightings.items():
+                by_file_name[file_name(entry.path)].append(_FileVersion(text, entry.path, view.name))
+    for name, (first, *others) in by_file_name.items():
         for other in others:
             short, long = sorted([first.version, other.version], key=len)
             if short != long and not (name.lower() in commit_files and long.startswith(short)):
                 yield _mismatch(other, first, "error")
 
 
-def _by_libraries(views: Sequence[PackageView]) -> Iterator[Finding]:
-    """Only a layout knows which libraries are the project's own; others may rightly differ between platforms."""
-    exact: dict[tuple[str, str], list[_Sighting]] = defaultdict(list)
-    windows: dict[str, list[_Sighting]] = defaultdict(list)
+def _compare_libraries(views: Sequence[PackageView]) -> Iterator[Finding]:
+    """Compare each library's version across platforms.
+
+    A mismatch is an error only for the project's own libraries, which the layout names. Third-party ones may differ for
+    good reason, so they get a warning and are compared only within one binary format.
+    """
+    exact: dict[tuple[str, str], list[_FileVersion]] = defaultdict(list)
+    windows: dict[str, list[_FileVersion]] = defaultdict(list)
     for view in views:
         layout = view.layout
         own = (*layout.required, *(layout.jar.required if layout.jar else ())) if layout else ()
         for placed in view.binaries:
-            if (named := library_name(placed.path)) and (version := _version(placed)):
-                sighting = _Sighting(version, placed.path, view.name, str(placed.binary.platform))
+            if (named := library_name(placed.path)) and (version := _release_version(placed)):
+                found = _FileVersion(version, placed.path, view.name, str(placed.binary.platform))
                 is_own = matches(named.name, own)
                 if placed.binary.format != "pe":
-                    exact[named.name, "" if is_own else placed.binary.format].append(sighting)
+                    exact[named.name, "" if is_own else placed.binary.format].append(found)
                 elif is_own:
-                    windows[named.name].append(sighting)
-    for (name, only_among), seen in exact.items():
-        yield from _odd_ones(seen, [] if only_among else windows[name], "warning" if only_among else "error")
+                    windows[named.name].append(found)
+    for (name, binary_format), seen in exact.items():
+        yield from _find_outliers(seen, [] if binary_format else windows[name], "warning" if binary_format else "error")
 
 
-def _odd_ones(seen: list[_Sighting], on_windows: list[_Sighting], severity: Severity) -> Iterator[Finding]:
+def _find_outliers(seen: list[_FileVersion], on_windows: list[_FileVersion], severity: Severity) -> Iterator[Finding]:
+    """Report the libraries whose version differs from the most common one."""
     times = Counter(each.version for each in seen)
     usual = max(seen, key=lambda each: times[each.version])
     for other in seen:
         if other.version != usual.version and other.platform != usual.platform:
             yield _mismatch(other, usual, severity)
-    # Build systems fill the last two numbers of a version resource as they please.
+    # Build systems put anything in the last two numbers of a version resource, so compare only the first two.
     for other in on_windows:
         if other.version.split(".")[:2] != usual.version.split(".")[:2]:
             yield _mismatch(other, usual, "warning")
 
 
-def _version(placed: PlacedBinary) -> str | None:
-    """The release that a library names in its one symbol version, its own name or its version resource."""
+def _release_version(placed: PlacedBinary) -> str | None:
+    """A library's version: from its version resource on Windows, else its only symbol version, else its SONAME."""
     binary = placed.binary
     if binary.format == "pe":
         return binary.version if binary.version and binary.version.strip("0.") else None
     named = library_name(binary.soname or "")
     only_version = binary.defined_versions[0].rpartition("_")[2] if len(binary.defined_versions) == 1 else ""
-    return next((each for each in (only_version, named.version if named else "") if re.fullmatch(_RELEASE, each)), None)
+    candidates = (only_version, named.version if named else "")
+    return next((each for each in candidates if re.fullmatch(_RELEASE_VERSION, each)), None)
 
 
-def _mismatch(odd: _Sighting, usual: _Sighting, severity: Severity) -> Finding:
-    other = usual.path if usual.package == odd.package else f"{usual.path} in {usual.package}"
+def _mismatch(outlier: _FileVersion, usual: _FileVersion, severity: Severity) -> Finding:
+    other = usual.path if usual.package == outlier.package else f"{usual.path} in {usual.package}"
     message = (
-        f"is of {odd.version}, but {other} is of {usual.version}, so users get different builds under one name; "
+        f"is of {outlier.version}, but {other} is of {usual.version}, so users get different builds under one name; "
         "take every input from one run"
     )
-    return Finding(RuleId.VERSION_MISMATCH, severity, odd.path, message, odd.package)
+    return Finding(RuleId.VERSION_MISMATCH, severity, outlier.path, message, outlier.package)

@@ -1,4 +1,4 @@
-"""`floor-too-high`: does each binary run on the oldest system that was promised?"""
+"""`floor-too-high`: does each binary run on the oldest glibc or macOS that the options or platform tags promise?"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -30,11 +30,13 @@ def linux_floors(view: PackageView) -> Iterator[Finding]:
             )
             yield Finding.error(RuleId.FLOOR_TOO_HIGH, placed.path, message)
         elif too_new := manylinux.beyond(versions, glibc, arch):
-            earned = manylinux.oldest_glibc(versions, arch)
-            truth = f"promise glibc {dotted(earned)} (manylinux_{earned[0]}_{earned[1]})" if earned else "promise less"
+            needed = manylinux.oldest_glibc(versions, arch)
+            alternative = (
+                f"promise glibc {dotted(needed)} (manylinux_{needed[0]}_{needed[1]})" if needed else "promise less"
+            )
             message = (
                 f"needs {listed(too_new)}, so it will not load with glibc {dotted(glibc)}, which {source} promises; "
-                f"build it on a system that old, or {truth}"
+                f"build it on a system that old, or {alternative}"
             )
             yield Finding.error(RuleId.FLOOR_TOO_HIGH, placed.path, message)
 
@@ -52,9 +54,8 @@ def macos_floors(view: PackageView) -> Iterator[Finding]:
                 f"which {source} promises; build it with MACOSX_DEPLOYMENT_TARGET={dotted((*oldest, 0)[:2])}"
             )
             if source != "--macos" and major == oldest[0] >= _FIRST_MACOS_WITHOUT_MINOR_TAGS:
-                yield Finding.warning(
-                    RuleId.FLOOR_TOO_HIGH, placed.path, f"{message}, since no tag can say a minor version"
-                )
+                message += ", since no tag can say a minor version"
+                yield Finding.warning(RuleId.FLOOR_TOO_HIGH, placed.path, message)
             else:
                 yield Finding.error(RuleId.FLOOR_TOO_HIGH, placed.path, message)
 
@@ -62,7 +63,7 @@ def macos_floors(view: PackageView) -> Iterator[Finding]:
 def promised_floors(
     view: PackageView, binary: Binary, floor: Literal["glibc", "macos"]
 ) -> Iterator[tuple[Version, str]]:
-    """The oldest version that each platform tag promises for this binary, with the words for that tag."""
+    """The oldest version that each platform tag promises for this binary, and the tag's name for messages."""
     for promise in view.format.promises(view.tree.name):
         oldest = promise.glibc if floor == "glibc" else promise.macos
         if oldest and any(map(binary.runs_on, promise.platforms)):

@@ -16,7 +16,7 @@ from packager.linking.package_view import PackageView
 from packager.model.gpu_targets import GpuTarget, machine_code_serves, ptx_serves
 from packager.model.policy import Policy
 
-_NVIDIAS = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
+_NVIDIA_RUNTIME = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
 
 
 def missing_architectures(view: PackageView) -> Iterator[Finding]:
@@ -29,11 +29,14 @@ def wrong_cuda_versions(view: PackageView) -> Iterator[Finding]:
         if version:
             yield from other_versions(view, product, version, f"--{product.lower()}")
         else:
-            yield from _two_versions_at_once(view, product)
+            yield from _mixed_major_versions(view, product)
 
 
 def no_gpu_code(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
-    """A CPU build in place of the GPU one. Beside others that is only a warning: not every platform needs a GPU."""
+    """Report a CPU build where the options declare a GPU build.
+
+    If another platform has GPU code, it is only a warning, since not every platform needs GPU support.
+    """
     targets = policy.cuda_archs
     if not views or not (targets or policy.cuda or policy.cudnn):
         return
@@ -49,45 +52,50 @@ def no_gpu_code(views: Sequence[PackageView], policy: Policy) -> Iterator[Findin
                 f"has no GPU code for {platform}, though --cuda-archs names {listed(targets)}; is it the CPU build?"
             )
             yield Finding(RuleId.CUDA_ARCH_MISSING, "warning" if served else "error", package, message, package)
-        else:  # It may still open CUDA by name.
+        else:  # It may still load CUDA at run time.
             message = f"has neither GPU code nor an import of CUDA for {platform}; is it the CPU build?"
             yield Finding(RuleId.CUDA_VERSION, "warning", package, message, package)
 
 
 def gpu_binaries(view: PackageView) -> list[tuple[PlacedBinary, Cuda]]:
-    """The binaries with GPU code, less NVIDIA's own."""
+    """The binaries with GPU code, except NVIDIA's own libraries."""
     return [(each, each.binary.cuda) for each in view.binaries if each.binary.cuda and not find_runtime(each.path)]
 
 
 def cuda_platforms(view: PackageView) -> set[Platform]:
-    """Those with GPU code or with an import of NVIDIA's libraries."""
+    """The platforms that have GPU code or import one of NVIDIA's libraries."""
     runtimes = ((each.importer, find_runtime(each.need.name)) for each in view.imports)
-    importers = [importer for importer, runtime in runtimes if runtime and _NVIDIAS.search(runtime.name)]
+    importers = [importer for importer, runtime in runtimes if runtime and _NVIDIA_RUNTIME.search(runtime.name)]
     return {placed.binary.platform for placed in (*importers, *(each for each in view.binaries if each.binary.cuda))}
 
 
 def unserved_gpus(view: PackageView, targets: Sequence[GpuTarget], source: str) -> Iterator[Finding]:
-    """A platform's largest GPU library must serve them all. Smaller ones are often kernels for some GPUs only."""
+    """Report the `targets` that a binary has no code for. `source` says where they were declared.
+
+    Only a platform's largest GPU library can get an error. Smaller ones often hold kernels for just some GPUs.
+    """
     binaries = sorted(gpu_binaries(view), key=lambda pair: -pair[0].entry.blob.size) if targets else []
     largest: dict[Platform, int] = {}
     for placed, cuda in binaries:
         is_main = largest.setdefault(placed.binary.platform, placed.entry.blob.size) == placed.entry.blob.size
         gaps: dict[tuple[Severity, str], list[str]] = defaultdict(list)
         for target in targets:
-            if gap := _gap(cuda, target):
+            if gap := _missing_code(cuda, target):
                 gaps[gap].append(target.arch)
         for (severity, lack), archs in gaps.items():
             message = (
-                f"{lack.format(listed(archs))}, though {source} promises it; it has {_held(cuda)}; "
+                f"{lack.format(listed(archs))}, though {source} promises it; it has {_describe_code(cuda)}; "
                 f"add {';'.join(archs)} to CMAKE_CUDA_ARCHITECTURES"
             )
-            yield Finding(
-                RuleId.CUDA_ARCH_MISSING, severity if is_main and not cuda.unknown else "warning", placed.path, message
-            )
+            is_certain = is_main and not cuda.unknown
+            yield Finding(RuleId.CUDA_ARCH_MISSING, severity if is_certain else "warning", placed.path, message)
 
 
 def other_versions(view: PackageView, product: str, version: Version, source: str) -> Iterator[Finding]:
-    """Imports tell only the major version. A file of build options tells the minor version too."""
+    """Report signs of a build against another version of CUDA or cuDNN than `source` declares.
+
+    Imports show only the major version. A file of build options shows the minor version too.
+    """
     promise = f"{source} says {product} {dotted(version)}"
     others: dict[tuple[str, int], list[str]] = defaultdict(list)
     for importer, name, major in _imported_versions(view, product):
@@ -99,20 +107,20 @@ def other_versions(view: PackageView, product: str, version: Version, source: st
             "see which toolkit the build found"
         )
         yield Finding.error(RuleId.CUDA_VERSION, path, message)
-    for record in build_options(view):
-        built = record.version_of(product)
+    for options in build_options(view):
+        built = options.version_of(product)
         if built and built[: len(version)] != version[: len(built)]:
             message = (
                 f"records a build with {product} {dotted(built)}, but {promise}; is this another variant's output?"
             )
-            yield Finding.error(RuleId.CUDA_VERSION, record.path, message)
-        elif product == "CUDA" and (option := record.info.gpu_option) and record.switch(option) is False:
-            yield Finding.error(
-                RuleId.CUDA_VERSION, record.path, f"has {option}: OFF, but {promise}; is this the CPU build?"
-            )
+            yield Finding.error(RuleId.CUDA_VERSION, options.path, message)
+        elif product == "CUDA" and (option := options.info.gpu_option) and options.switch(option) is False:
+            message = f"has {option}: OFF, but {promise}; is this the CPU build?"
+            yield Finding.error(RuleId.CUDA_VERSION, options.path, message)
 
 
-def _gap(cuda: Cuda, target: GpuTarget) -> tuple[Severity, str] | None:
+def _missing_code(cuda: Cuda, target: GpuTarget) -> tuple[Severity, str] | None:
+    """The severity and message, with `{}` for the architectures, if the binary lacks code that `target` needs."""
     has_machine_code = any(machine_code_serves(code, target.arch) for code in cuda.sass)
     has_ptx = any(ptx_serves(code, target.arch) for code in cuda.ptx)
     if not has_machine_code and not has_ptx:
@@ -125,7 +133,7 @@ def _gap(cuda: Cuda, target: GpuTarget) -> tuple[Severity, str] | None:
     return None
 
 
-def _held(cuda: Cuda) -> str:
+def _describe_code(cuda: Cuda) -> str:
     def named(kind: str, archs: Iterable[str]) -> str:
         return f"{kind} for {', '.join(archs)}" if archs else f"no {kind}"
 
@@ -140,7 +148,7 @@ def _imported_versions(view: PackageView, product: str) -> Iterator[tuple[Placed
             yield each.importer, each.need.name, int(major[1])
 
 
-def _two_versions_at_once(view: PackageView, product: str) -> Iterator[Finding]:
+def _mixed_major_versions(view: PackageView, product: str) -> Iterator[Finding]:
     names: dict[PlacedBinary, dict[int, str]] = defaultdict(dict)
     for importer, name, major in _imported_versions(view, product):
         names[importer].setdefault(major, name)

@@ -1,4 +1,4 @@
-"""Rules on how binaries were linked, and on weight and litter. None of them is an error."""
+"""Rules on how binaries were linked, and on files that only add size. None of them reports an error."""
 
 import re
 from collections import defaultdict
@@ -16,13 +16,13 @@ from packager.model.entry import Entry
 
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
 _BUNDLE = re.compile(r".*?(?:\.dSYM|(?:^|/)(?:__MACOSX|_manifest|\.git))(?=/)", re.IGNORECASE)
-_LINKERS_LEFTOVERS = (".ilk", ".iobj", ".ipdb", ".tlog")
-_WORTH_SAVING = 10**6
+_LINKER_LEFTOVERS = (".ilk", ".iobj", ".ipdb", ".tlog")
+_SMALLEST_REPORTED_DUPLICATE = 10**6
 _HARDENING_FLAGS = {"RELRO": "-z relro", "NX": "/NXCOMPAT", "ASLR": "-pie or /DYNAMICBASE", "CFG": "/guard:cf"}
 
 
 def executable_stacks(view: PackageView) -> Iterator[Finding]:
-    for placed in _judged(view):
+    for placed in _binaries_with_rules(view):
         if placed.binary.exec_stack and placed.binary.format == "elf":
             message = "asks for an executable stack, which glibc 2.41 and SELinux refuse; link with -Wl,-z,noexecstack"
             yield Finding.warning(RuleId.EXEC_STACK, placed.path, message)
@@ -31,11 +31,10 @@ def executable_stacks(view: PackageView) -> Iterator[Finding]:
 
 
 def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
-    for placed in _judged(view):
+    for placed in _binaries_with_rules(view):
         paths = placed.binary.search_paths
-        if foreign := [
-            path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)
-        ]:
+        foreign = [path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)]
+        if foreign:
             own_folder = "@loader_path" if placed.binary.format == "macho" else "$ORIGIN"
             message = (
                 f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
@@ -46,7 +45,7 @@ def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
 
 def debug_symbols(view: PackageView) -> Iterator[Finding]:
     if not view.code:
-        return  # An archive of symbols is what it should be.
+        return  # In a package without code, the symbols are the intended content.
     separate = (entry for path, entry in view.files.items() if is_symbols(path) and not is_litter(path))
     for path, size in _sizes_by_bundle(separate).items():
         message = f"is {human_size(size)} of debug symbols that every user downloads; ship them in an archive apart"
@@ -58,7 +57,7 @@ def debug_symbols(view: PackageView) -> Iterator[Finding]:
 
 
 def stray_files(view: PackageView) -> Iterator[Finding]:
-    litter = (entry for path, entry in view.files.items() if is_litter(path) or path.endswith(_LINKERS_LEFTOVERS))
+    litter = (entry for path, entry in view.files.items() if is_litter(path) or path.endswith(_LINKER_LEFTOVERS))
     for path in _sizes_by_bundle(litter):
         yield Finding.warning(RuleId.STRAY_FILE, path, "was left by a tool, and is of no use to users; leave it out")
     for entry in view.code:
@@ -67,10 +66,14 @@ def stray_files(view: PackageView) -> Iterator[Finding]:
 
 
 def duplicate_content(view: PackageView) -> Iterator[Finding]:
-    """Copies are needed where two platforms' folders hold one universal binary, or an import asks for a second name."""
+    """Report identical libraries, and other large identical files.
+
+    Two kinds of copy are needed and not reported: one universal binary in two platforms' folders, and a library that is
+    imported under a second name in a format that needs a copy for that.
+    """
     groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in view.files.values():
-        if entry.link is None and (entry.blob.size >= _WORTH_SAVING or entry.blob.native):
+        if entry.link is None and (entry.blob.size >= _SMALLEST_REPORTED_DUPLICATE or entry.blob.native):
             place = place_of(view, entry.path)
             groups[entry.blob.sha256, place.name if place else ""].append(entry)
     imported = {each.provider.path for each in view.imports if each.provider}
@@ -88,7 +91,7 @@ def duplicate_content(view: PackageView) -> Iterator[Finding]:
 
 def weak_hardening(view: PackageView) -> Iterator[Finding]:
     paths: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-    for placed in _judged(view):
+    for placed in _binaries_with_rules(view):
         if placed.binary.lacks:
             paths[placed.binary.lacks][placed.path] = None
     for lacks, (first, *others) in paths.items():
@@ -97,12 +100,12 @@ def weak_hardening(view: PackageView) -> Iterator[Finding]:
         yield Finding.note(RuleId.HARDENING, first, f"was built without {listed(lacks)}{also}; link with {flags}")
 
 
-def _judged(view: PackageView) -> Iterator[PlacedBinary]:
+def _binaries_with_rules(view: PackageView) -> Iterator[PlacedBinary]:
     return (placed for placed in view.binaries if has_rules(placed.binary.platform))
 
 
 def _sizes_by_bundle(entries: Iterator[Entry]) -> dict[str, int]:
-    """A `.dSYM` or a `__MACOSX` is one thing, however many files it has."""
+    """The size of each file, with a whole `.dSYM` or `__MACOSX` folder counted as one so that it gets one finding."""
     sizes: dict[str, int] = defaultdict(int)
     for entry in entries:
         bundle = _BUNDLE.match(entry.path)

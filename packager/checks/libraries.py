@@ -1,4 +1,4 @@
-"""`not-a-library` and `missing-library`: is each library there, and is it one?"""
+"""`not-a-library` and `missing-library`: is each required library present, and is each library a valid binary?"""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from packager.linking.package_view import PackageView
 from packager.linking.places import place_of, platforms_served
 from packager.model.entry import Entry
 
-_IMPOSTORS = {
+_DIAGNOSIS_BY_HEAD = {
     rb"version https://git-lfs": "is a Git LFS pointer; run `git lfs pull`, or check out with `lfs: true`",
     rb"(?i)!<symlink>|XSym\n|IntxLNK|[\w./+-]+\.(?:so[.\w]*|dylib|jnilib|dll)\s*\Z": (
         "is a symbolic link that was saved as text; pack the file that it leads to, or carry the link in a tarball"
@@ -27,25 +27,24 @@ _OTHER_SYSTEM = re.compile(r"(?<![a-z])(?:z/?os|os/?390|os/?400|hp-?ux|os/?2)(?!
 _MANUAL_PAGE = re.compile(r"(?:^|/)man\d/[^/]+$")
 
 
-def false_libraries(view: PackageView) -> Iterator[Finding]:
+def invalid_libraries(view: PackageView) -> Iterator[Finding]:
     for entry in view.code:
         blob, path = entry.blob, entry.path
         if blob.binaries or _LINKER_SCRIPT.match(blob.content) or _MANUAL_PAGE.search(path):
             continue
-        known = (said for start, said in _IMPOSTORS.items() if re.match(start, blob.content))
-        impostor = next(known, None) if blob.size else "is empty; build or download it again"
+        known = (text for start, text in _DIAGNOSIS_BY_HEAD.items() if re.match(start, blob.content))
+        diagnosis = next(known, None) if blob.size else "is empty; build or download it again"
         if blob.damage:
             is_loaded = library_name(path) or entry.executable or path.lower().endswith((".exe", ".node"))
             message = f"is damaged, so nobody can load it: {blob.damage}; build or download it again"
             yield Finding(RuleId.NOT_A_LIBRARY, "error" if is_loaded else "warning", path, message)
-        elif not impostor and blob.unread and blob.unread.format.holds != "data":
+        elif not diagnosis and blob.unread and blob.unread.format.holds != "data":
             continue  # WebAssembly, or a library that its own loader unpacks: `unexamined` reports it.
-        elif not impostor and (_is_packed_data(entry) or _is_for_other_system(view, path)):
-            yield Finding.note(
-                RuleId.NOT_A_LIBRARY, path, "is in a format that pkg does not read, and is carried unchecked"
-            )
+        elif not diagnosis and (_is_packed_data(entry) or _is_for_other_system(view, path)):
+            message = "is in a format that pkg does not read, and is carried unchecked"
+            yield Finding.note(RuleId.NOT_A_LIBRARY, path, message)
         else:
-            what = impostor or "is no ELF, PE or Mach-O file; put the library that was built in its place"
+            what = diagnosis or "is no ELF, PE or Mach-O file; put the library that was built in its place"
             yield Finding.error(RuleId.NOT_A_LIBRARY, path, f"nobody can load it: it {what}")
 
 
@@ -70,7 +69,7 @@ def missing_companions(view: PackageView) -> Iterator[Finding]:
 
 
 def _is_packed_data(entry: Entry) -> bool:
-    """Android installs only files that are named as libraries, so packages give archives of data such names."""
+    """Whether it is an archive. Android installs only files named as libraries, so data archives get such names."""
     return entry.blob.format is not None and entry.blob.format.reader is not None
 
 
@@ -80,7 +79,7 @@ def _is_for_other_system(view: PackageView, path: str) -> bool:
 
 
 def _names_by_platform(view: PackageView) -> dict[Platform, dict[str, str]]:
-    """Each platform's libraries: the path by the bare name."""
+    """For each platform, the paths of its libraries by their bare names in lower case."""
     names: dict[Platform, dict[str, str]] = defaultdict(dict)
     for entry in view.code:
         if named := library_name(entry.path):

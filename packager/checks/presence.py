@@ -19,23 +19,26 @@ _HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
 
 
 def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
-    """A package for several systems must have all that `--require` names. Those for one may have them together."""
+    """Report the platforms in `--require` that have no library.
+
+    A package for several systems must have them all. Packages for one system each may cover them together.
+    """
     if not (required := policy.require):
         return
-    served = [(view, platforms) for view in views if (platforms := _served(view))]
+    served = [(view, platforms) for view in views if (platforms := _platforms_with_libraries(view))]
     groups: dict[str, list[PackageView]] = defaultdict(list)
-    of_kind: dict[str, set[Platform]] = defaultdict(set)
+    by_audience: dict[str, set[Platform]] = defaultdict(set)
     for view, platforms in served:
-        kind = _audience(view)
-        of_kind[kind] |= platforms
+        audience = _audience(view)
+        by_audience[audience] |= platforms
         if len({each.os for each in platforms}) > 1 and not view.declared_platforms:
-            yield from _lacking([view], platforms, required)
+            yield from _report_missing([view], platforms, required)
         else:
-            groups[kind].append(view)
-    for kind, group in groups.items():
-        yield from _lacking(group, of_kind[kind], required)
+            groups[audience].append(view)
+    for audience, group in groups.items():
+        yield from _report_missing(group, by_audience[audience], required)
     if not served:
-        yield from _lacking(views, set(), required)
+        yield from _report_missing(views, set(), required)
 
 
 def empty_platform_folders(view: PackageView) -> Iterator[Finding]:
@@ -47,7 +50,7 @@ def empty_platform_folders(view: PackageView) -> Iterator[Finding]:
         served_otherwise = {folder_of(path) for path in view.files if view.format.stands_in_for_a_library(path)}
         filled |= {place.name for folder in served_otherwise if (place := places[folder])}
     for folder, place in sorted(places.items()):
-        if place and place.name not in filled and (place.is_certain or _is_only_a_platform(folder, place)):
+        if place and place.name not in filled and (place.is_certain or _is_named_exactly_as_platform(folder, place)):
             filled.add(place.name)
             message = f"holds no library, so users of {listed(place.platforms)} get none; did that build fail?"
             yield Finding(RuleId.MISSING_PLATFORM, "error" if place.is_certain else "warning", folder, message)
@@ -61,31 +64,36 @@ def stated_without_library(view: PackageView) -> Iterator[Finding]:
 
 
 def named_without_library(view: PackageView) -> Iterator[Finding]:
-    claimed = () if view.tree.stated or view.tree.container == "file" else view.declared_platforms
-    if claimed and _has_no_library(view) and not any(_HEADER.search(p) or is_symbols(p) for p in view.files):
-        message = f"is named for {listed(claimed)}, but holds no library; did that build fail?"
+    declared = () if view.tree.stated or view.tree.container == "file" else view.declared_platforms
+    if declared and _has_no_library(view) and not any(_HEADER.search(p) or is_symbols(p) for p in view.files):
+        message = f"is named for {listed(declared)}, but holds no library; did that build fail?"
         yield Finding.warning(RuleId.MISSING_PLATFORM, view.tree.name, message)
 
 
 def _has_no_library(view: PackageView) -> bool:
-    """A package inside a drop shares the drop's platform but need not hold a library, so it is never reported."""
+    """Whether a drop or a plain archive certainly holds no library.
+
+    Always false for a package, which need not hold one even if it comes from a platform's drop.
+    """
     if view.code or view.format.is_package:
         return False
     if any((unread := entry.blob.unread) and unread.format.holds == "files" for entry in view.files.values()):
-        return False  # Nobody knows, which `unexamined` reports.
+        return False  # An unread archive may hold one, and `unexamined` reports that.
     return not any(_STATIC_LIBRARY.search(path) or entry.blob.named_as_archive for path, entry in view.files.items())
 
 
-def _served(view: PackageView) -> set[Platform]:
+def _platforms_with_libraries(view: PackageView) -> set[Platform]:
     layout = view.layout
     own = (entry for entry in view.code if not (layout and layout.is_test_library(entry.path)))
     static = (entry for path, entry in view.files.items() if _STATIC_LIBRARY.search(path))
     libraries = [entry for entry in own if entry.blob.native or not entry.blob.binaries]
-    # Import libraries and static ones do not make up for a lost shared library beside others.
+    # Import and static libraries count only if there is no shared one at all, or they would hide a missing one.
     return {platform for entry in libraries or static for platform in platforms_served(view, entry)}
 
 
-def _lacking(views: Sequence[PackageView], served: set[Platform], required: Sequence[Platform]) -> Iterator[Finding]:
+def _report_missing(
+    views: Sequence[PackageView], served: set[Platform], required: Sequence[Platform]
+) -> Iterator[Finding]:
     package = views[0].name if len(views) == 1 else ""
     among = "" if package else f" in {listed(view.name for view in views)}"
     there = f"only for {listed(sorted(served))}" if served else "nor for any other platform"
@@ -96,14 +104,15 @@ def _lacking(views: Sequence[PackageView], served: set[Platform], required: Sequ
 
 
 def _audience(view: PackageView) -> str:
-    """Packages make up for each other only if they have the same users: a macOS wheel is no help to Java programs.
+    """A key shared by the packages that have the same users, and so can meet `--require` together.
 
-    A drop that is laid out for a loader has the same users as the package that will hold that loader.
+    A macOS wheel is no help to Java programs, for example. A drop that is laid out for a loader has the same users as
+    the package that will hold that loader.
     """
     if view.format.follows_layout or any(view.is_on_loader_path(entry.path) for entry in view.code):
         return "a layout's loader"
     return view.format.name
 
 
-def _is_only_a_platform(folder: str, place: Place) -> bool:
+def _is_named_exactly_as_platform(folder: str, place: Place) -> bool:
     return folder.endswith(place.name) and bool(spelled(place.name))

@@ -1,4 +1,4 @@
-"""Decide whether findings refuse the work, and suggest the options that would accept them."""
+"""Decide whether findings fail the command, and suggest the options that would accept them."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -39,20 +39,19 @@ def tally(findings: Iterable[Finding]) -> str:
 
 def _accepting_options(findings: Sequence[Finding]) -> Iterator[str]:
     """The narrowest options that accept these findings and are still short enough to paste."""
-    libraries_brought: set[str] = set()
+    external_libraries: set[str] = set()
     by_rule: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         library = file_name(finding.external or "")
         if finding.external and Policy(external=parse_library_globs([library])).is_external(finding.external):
-            libraries_brought.add(library)
+            external_libraries.add(library)
         else:
             by_rule[finding.rule].append(finding)
-    for library in sorted(libraries_brought):
+    for library in sorted(external_libraries):
         yield from ("--external", library)
     for rule, own in sorted(by_rule.items()):
         narrow = tuple(sorted({f"{rule}:{without_stamp(finding.path)}" for finding in own}))
         is_usable = len(narrow) <= _MOST_PATHS_TO_PASTE and all(map(str.isprintable, narrow))
-        for allowance in (
-            narrow if is_usable and not Policy(allow=parse_allowances(narrow)).without_allowed(own) else [rule]
-        ):
+        accepts_all = is_usable and not Policy(allow=parse_allowances(narrow)).without_allowed(own)
+        for allowance in narrow if accepts_all else [rule]:
             yield from ("--allow", allowance)

@@ -26,16 +26,15 @@ from packager.model.policy import Policy
 from packager.model.tree import Tree
 
 Rule = Callable[[PackageView], Iterable[Finding]]
-"""Takes one package. Each ecosystem has rules of its own too, which the caller passes in."""
-
+"""Checks one package. Each ecosystem also has rules of its own, which the caller passes in."""
 
 _ON_EVERY_PACKAGE: tuple[Rule, ...] = (
     structure.clashing_names,
     windows_paths.invalid_names,
     windows_paths.long_paths,
-    libraries.false_libraries,
+    libraries.invalid_libraries,
 )
-# Test libraries run beside the package that they test, and symbols do not run at all.
+# These skip test libraries, which run beside the package that they test, and debug symbols, which never run.
 _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     platforms.wrong_platforms,
     platforms.unchecked_platforms,
@@ -44,7 +43,7 @@ _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     libraries.missing_libraries,
     libraries.missing_companions,
     dependencies.unmet_dependencies,
-    dependencies.runtimes_to_bring,
+    dependencies.required_runtimes,
     dependencies.unreachable_dependencies,
     dependencies.mismatched_providers,
     dependencies.debug_runtimes,
@@ -52,7 +51,7 @@ _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     floors.macos_floors,
     gpu.missing_architectures,
     gpu.wrong_cuda_versions,
-    variants.false_variant,
+    variants.variant_mismatches,
     hygiene.executable_stacks,
     hygiene.absolute_search_paths,
     hygiene.debug_symbols,
@@ -69,39 +68,39 @@ def check_plans(
     variant: str | None = None,
     inputs: Sequence[Tree] = (),
 ) -> list[Finding]:
-    """The findings on one command's plans, the planner's own among them, less those that are allowed.
+    """Check one command's plans. The result includes the planner's own findings, and omits allowed ones.
 
-    The `inputs` are read for what the plans leave behind: unread archives, and records of their build, which
-    not every format carries.
+    The `inputs` are checked for files that the plans leave out: unread archives, and the files that describe the build,
+    which not every format includes.
     """
     views = [PackageView(plan.tree, policy, plan.layout, variant, plan.is_loaded) for plan in plans]
-    findings = [*_shared_findings(views, policy), *builds.mixed_builds(views)]
+    findings = [*_check_together(views, policy), *builds.mixed_builds(views)]
     packed = {entry.blob.sha256 for plan in plans for entry in plan.tree.entries if entry.blob.unread}
     for tree in inputs:
-        findings += [*tree.warnings, *_in_package(tree.name, unexamined.left_out(tree, packed))]
+        findings += [*tree.warnings, *_in_package(tree.name, unexamined.unpackaged_archives(tree, packed))]
     # Selecting the inputs has reported these.
     reported_links = {entry.blob.origin for tree in inputs for entry, _ in structure.links_out_of(tree)}
     for plan, view in zip(plans, views, strict=True):
         own = [
-            *_own_findings(view, format_rules),
+            *_check_package(view, format_rules),
             *structure.broken_links(view, reported_links),
             *unexamined.unread_files(view),
         ]
         findings += _in_package(plan.name, [*plan.findings, *structure.conflicts(plan.tree), *own])
     for tree in inputs if variant or policy.cuda or policy.cudnn else ():
-        findings += _in_package(tree.name, _on_records_left_behind(tree, views, policy, variant))
+        findings += _in_package(tree.name, _check_unpackaged_build_info(tree, views, policy, variant))
     return _filter_and_sort(findings, policy)
 
 
 def run_checks(views: Sequence[PackageView], policy: Policy, format_rules: Sequence[Rule]) -> list[Finding]:
-    """The findings on packages as they were scanned, which need not be of one build."""
-    findings = list(_shared_findings(views, policy))
-    for view, unread in zip(views, unexamined.in_finished(views), strict=True):
+    """Check finished packages as they were scanned. They need not come from one build."""
+    findings = list(_check_together(views, policy))
+    for view, unread in zip(views, unexamined.unread_in_packages(views), strict=True):
         tree = view.tree
         size = tree.archive_size or sum(entry.blob.size for entry in tree.entries)
         only_when_finished = [*tree.flaws, *tree.warnings, *structure.too_large(tree.name, size, tree, policy)]
         stated = platforms.stated_platform_findings(tree) if view.is_loaded else []
-        own = [*_own_findings(view, format_rules), *structure.broken_links(view), *builds.mixed_builds([view])]
+        own = [*_check_package(view, format_rules), *structure.broken_links(view), *builds.mixed_builds([view])]
         findings += _in_package(view.name, [*unread, *only_when_finished, *stated, *own])
     return _filter_and_sort(findings, policy)
 
@@ -111,26 +110,26 @@ def check_size(name: str, size: int, plan: Plan, policy: Policy) -> list[Finding
     return _filter_and_sort(_in_package(name, structure.too_large(name, size, plan.tree, policy)), policy)
 
 
-def _own_findings(view: PackageView, format_rules: Sequence[Rule]) -> Iterator[Finding]:
+def _check_package(view: PackageView, format_rules: Sequence[Rule]) -> Iterator[Finding]:
     for rule in (*_ON_EVERY_PACKAGE, *format_rules, *(_ON_WHAT_USERS_LOAD if view.is_loaded else ())):
         yield from rule(view)
 
 
-def _shared_findings(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
-    """What several packages can meet together, as a wheel for each platform does."""
+def _check_together(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:
+    """Check the requirements that several packages can meet together, such as one wheel for each platform."""
     loaded = [view for view in views if view.is_loaded]
     yield from presence.missing_platforms(loaded, policy)
     yield from gpu.no_gpu_code(loaded, policy)
 
 
-def _on_records_left_behind(
+def _check_unpackaged_build_info(
     tree: Tree, planned: Sequence[PackageView], policy: Policy, variant: str | None
 ) -> Iterator[Finding]:
     packed = {entry.blob.sha256 for view in planned for entry in view.metadata}
     left = tuple(entry for entry in PackageView(tree).metadata if entry.blob.sha256 not in packed)
-    records = PackageView(replace(tree, entries=left), policy, variant=variant)
-    yield from gpu.wrong_cuda_versions(records)
-    yield from variants.against_recorded_build(records)
+    build_info = PackageView(replace(tree, entries=left), policy, variant=variant)
+    yield from gpu.wrong_cuda_versions(build_info)
+    yield from variants.build_mismatches(build_info)
 
 
 def _in_package(package: str, findings: Iterable[Finding]) -> list[Finding]:
@@ -138,9 +137,10 @@ def _in_package(package: str, findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _filter_and_sort(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
-    """Remove repeats and allowed findings, and sort the rest with errors first. A universal binary's slices repeat.
+    """Remove duplicate and allowed findings, and sort the rest with errors first.
 
-    An allowed conflict stays as a note, since its message says which copy ships.
+    Duplicates come from the slices of a universal binary. An allowed conflict stays as a note, since its message says
+    which copy ships.
     """
     found = list(dict.fromkeys(findings))
     left = policy.without_allowed(found)

@@ -14,7 +14,7 @@ from packager.model.links import follow, leads_outside, link_targets
 from packager.model.policy import Policy
 from packager.model.tree import Tree
 
-_LARGEST_NAMED = 3
+_LARGEST_FILES_SHOWN = 3
 
 
 def conflicts(tree: Tree) -> Iterator[Finding]:
@@ -31,7 +31,7 @@ def conflicts(tree: Tree) -> Iterator[Finding]:
 
 
 def clashing_names(view: PackageView) -> Iterator[Finding]:
-    """Names that cannot both be there once the package is unpacked."""
+    """Report names that collide when unpacked: a file and a folder, or two that differ only in letter case."""
     folders = _folders(view)
     first: dict[str, str] = {}
     clashes = []
@@ -48,7 +48,7 @@ def clashing_names(view: PackageView) -> Iterator[Finding]:
 
 
 def links_out_of(tree: Tree) -> Iterator[tuple[Entry, Finding]]:
-    """Links that are absolute, climb out of the tree or form a loop. What they lead to was not read."""
+    """Report links that are absolute, leave the tree or form a loop. Their targets were not read."""
     links = link_targets(tree.entries)
     for entry in tree.entries if links else ():
         if entry.link is not None and (problem := leads_outside(entry.path, links)):
@@ -57,7 +57,7 @@ def links_out_of(tree: Tree) -> Iterator[tuple[Entry, Finding]]:
 
 
 def broken_links(view: PackageView, reported: Collection[str] = ()) -> Iterator[Finding]:
-    """`reported` has the origins of links that were reported in the inputs already."""
+    """Report links that will not work for users. Those whose origins are in `reported` have a finding already."""
     if not (links := link_targets(view.files.values())):
         return
     folders = _folders(view)
@@ -77,7 +77,7 @@ def broken_links(view: PackageView, reported: Collection[str] = ()) -> Iterator[
 
 def too_large(name: str, size: int, tree: Tree, policy: Policy) -> Iterator[Finding]:
     if (limit := policy.max_size) is not None and size > limit:
-        largest = heapq.nlargest(_LARGEST_NAMED, tree.entries, key=lambda entry: entry.blob.size)
+        largest = heapq.nlargest(_LARGEST_FILES_SHOWN, tree.entries, key=lambda entry: entry.blob.size)
         message = (
             f"is {human_size(size)}, which is {human_size(size - limit)} over --max-size; its largest files, unpacked, "
             f"are {', '.join(f'{entry.path} ({human_size(entry.blob.size)})' for entry in largest)}"
@@ -90,7 +90,7 @@ def _folders(view: PackageView) -> Folders:
 
 
 def _severity_of_letter_case(view: PackageView) -> Severity:
-    """It is only a warning if the package is never unpacked, or only on Linux, which tells the two names apart."""
+    """A warning if the package is never unpacked or is for neither Windows nor macOS, which ignore letter case."""
     systems = {platform.os for platform in view.declared_platforms or view.tree.platforms}
     is_for_linux = bool(systems) and systems.isdisjoint(("win", "osx"))
     return "warning" if not view.format.is_unpacked or is_for_linux else "error"

@@ -17,11 +17,11 @@ from packager.model.tree import Tree
 
 
 def unread_files(view: PackageView) -> Iterator[Finding]:
-    """Warn of each archive in a package that hides code, or may. Static libraries and the like share one finding."""
+    """Warn of each unread archive in a package that may hold code. Static libraries and the like share one finding."""
     code = []
     for entry, unread in _unread(view.tree):
         if unread.format.holds == "files" or (unread.format.holds == "code" and library_name(entry.path)):
-            if not (library_name(entry.path) and entry.blob.content.startswith(b"!<arch>")):  # `not-a-library` has it.
+            if not (library_name(entry.path) and entry.blob.content.startswith(b"!<arch>")):  # See `not-a-library`.
                 yield _finding("warning", entry, unread)
         elif unread.format.holds == "code":
             code.append((entry, unread))
@@ -39,7 +39,7 @@ def unread_files(view: PackageView) -> Iterator[Finding]:
 def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator[tuple[Tree, Finding]]:
     """An error for each unread file that is a whole input or, with `in_folders`, a drop in a folder of drops.
 
-    A drop is told from a package's data by its name, which is that of a platform that no input has a binary for.
+    An archive counts as a drop, and not as data, if it is named for a platform that no input has a binary for.
     """
     if not any(entry.blob.unread for tree in trees for entry in tree.entries):
         return
@@ -48,37 +48,39 @@ def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator
         is_wrapper = _holds_only_unread_archives(tree)
         for entry, unread in _unread(tree):
             is_near_top = not tree.format.is_package and entry.path.count("/") < 2
-            is_lost_platform = is_near_top and not served.issuperset(platforms_named(entry.path))
+            is_missing_platform = is_near_top and not served.issuperset(platforms_named(entry.path))
             if unread.format.holds == "files":
-                is_input = tree.container == "file" or is_wrapper or (in_folders and is_lost_platform)
+                is_input = tree.container == "file" or is_wrapper or (in_folders and is_missing_platform)
             else:
                 # `lib/*` also matches the import libraries and the data beside the libraries.
                 is_alone = not served and all(each.container == "file" for each in trees)
                 is_input = (
-                    tree.container == "file" and (is_alone or is_lost_platform) and not _is_explained(entry, unread)
+                    tree.container == "file"
+                    and (is_alone or is_missing_platform)
+                    and not _needs_no_finding(entry, unread)
                 )
             if is_input:
                 yield tree, replace(_finding("error", entry, unread), package=tree.name)
 
 
-def in_finished(views: Sequence[PackageView]) -> list[list[Finding]]:
-    """The findings of each package that was given to `check`, `inspect` or `diff`."""
+def unread_in_packages(views: Sequence[PackageView]) -> list[list[Finding]]:
+    """The `unexamined` findings for each package that was given to `check`, `inspect` or `diff`."""
     errors: dict[int, dict[str, Finding]] = defaultdict(dict)
     for tree, error in unread_inputs([view.tree for view in views]):
         errors[id(tree)][error.path] = error
     found = []
     for view in views:
         own = errors[id(view.tree)]
-        lesser = (finding for finding in unread_files(view) if finding.path not in own)
+        remaining = (finding for finding in unread_files(view) if finding.path not in own)
         # One of several loose files, such as an import library, is worth only a note.
         if view.tree.container == "file" and not library_name(view.tree.name):
-            lesser = (replace(finding, severity="note") for finding in lesser)
-        found.append([replace(finding, package=view.name) for finding in (*own.values(), *lesser)])
+            remaining = (replace(finding, severity="note") for finding in remaining)
+        found.append([replace(finding, package=view.name) for finding in (*own.values(), *remaining)])
     return found
 
 
-def left_out(tree: Tree, packed: set[str]) -> Iterator[Finding]:
-    """Warn of the unread archives in an input that no package carries. `packed` has the digests of what they do."""
+def unpackaged_archives(tree: Tree, packed: set[str]) -> Iterator[Finding]:
+    """Warn of an input's unread archives that are in no package. `packed` has the digests of those that are."""
     for entry, unread in _unread(tree):
         if unread.format.holds == "files" and entry.blob.sha256 not in packed:
             message = f"is {unread}, and was left out of the package; if it is a drop, {unread.cure}"
@@ -90,7 +92,7 @@ def _unread(tree: Tree) -> Iterator[tuple[Entry, Unread]]:
 
 
 def _holds_only_unread_archives(tree: Tree) -> bool:
-    """Such as a CI artifact zip around one `.deb`."""
+    """Whether the input only wraps archives that were not read, such as a CI artifact zip around one `.deb`."""
 
     def is_unread_archive(entry: Entry) -> bool:
         unread = entry.blob.unread
@@ -102,12 +104,12 @@ def _holds_only_unread_archives(tree: Tree) -> bool:
     return (tree.container == "folder" or tree.is_plain_archive) and all(map(is_unread_archive, files))
 
 
-def _is_explained(entry: Entry, unread: Unread) -> bool:
+def _needs_no_finding(entry: Entry, unread: Unread) -> bool:
     """Signatures and debug symbols hold no code, and `not-a-library` reports data under a library's name."""
     path = entry.path
     return unread.format.holds == "data" and bool(is_sidecar(path) or is_symbols(path) or library_name(path))
 
 
 def _finding(severity: Severity, entry: Entry, unread: Unread) -> Finding:
-    cure = f"; {unread.cure}" if unread.format.holds == "files" else ""
-    return Finding(RuleId.UNEXAMINED, severity, entry.path, f"is {unread}, so its content was not checked{cure}")
+    advice = f"; {unread.cure}" if unread.format.holds == "files" else ""
+    return Finding(RuleId.UNEXAMINED, severity, entry.path, f"is {unread}, so its content was not checked{advice}")

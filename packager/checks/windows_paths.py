@@ -63,7 +63,7 @@ def long_paths(view: PackageView) -> Iterator[Finding]:
 
 
 def _severity(view: PackageView) -> Severity | None:
-    """An error in a package for Windows, a warning in one for every system, and None in one that never lands there."""
+    """An error in a package for Windows, a warning in one for every system, and otherwise None."""
     tree = view.tree
     if platforms := tree.stated or view.declared_platforms or tree.platforms:
         return "error" if any(platform.os == "win" for platform in platforms) else None

@@ -56,7 +56,7 @@ def scan_packages(
 def reading_findings(views: Sequence[PackageView], allow: tuple[Allowance, ...]) -> list[Finding]:
     """What was not read, or may have been read wrongly, for the commands that run no other rule."""
     findings = []
-    for view, unread in zip(views, unexamined.in_finished(views), strict=True):
+    for view, unread in zip(views, unexamined.unread_in_packages(views), strict=True):
         links = (replace(finding, severity="warning") for _, finding in links_out_of(view.tree))
         findings += [replace(each, package=view.name) for each in (*unread, *view.tree.warnings, *links)]
     return Policy(allow=allow).without_allowed(findings)
