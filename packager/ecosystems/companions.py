@@ -1,4 +1,4 @@
-"""Which package each file of an output folder accompanies."""
+"""Find the package that each file of an output folder belongs to, as a POM belongs to its JAR."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,16 @@ from packager.model.manifest import Artifact
 
 
 def packages_of(artifacts: Sequence[Artifact]) -> dict[str, str]:
-    """For each file's name, the name of its package: its own, if it is a package or accompanies none."""
+    """Map each file's name to its package's name. A package, or a file that belongs to none, maps to itself."""
     unrecorded = [each for each in artifacts if each.made_by is None]
     packages = {each.name: each.belongs_to or each.name for each in artifacts}
-    packages |= {each.name: package.name for each in unrecorded if (package := _inferred(each, unrecorded))}
+    packages |= {each.name: package.name for each in unrecorded if (package := _infer_package(each, unrecorded))}
     sboms = (each.name for each in unrecorded if each.kind == "sbom")
     return packages | {name: packages.get(name.removesuffix(SBOM_SUFFIX), name) for name in sboms}
 
 
-def _inferred(artifact: Artifact, others: Sequence[Artifact]) -> Artifact | None:
-    """Infer it from names and coordinates for the files of `pkg` 0.1.0, which did not record it. None if in doubt.
+def _infer_package(artifact: Artifact, others: Sequence[Artifact]) -> Artifact | None:
+    """Infer a file's package from names and coordinates, because `pkg` 0.1.0 did not record it. None if in doubt.
 
     This covers the kinds that 0.1.0 wrote, and needs no change for a new format.
     """
@@ -28,7 +28,7 @@ def _inferred(artifact: Artifact, others: Sequence[Artifact]) -> Artifact | None
         case "symbols":
             found = [each for each in jars if each.name == artifact.name.removesuffix("-symbols.zip") + ".jar"]
         case "testing":
-            found = _tested_by(artifact, jars, [each for each in others if each.kind == "testing"])
+            found = _jars_tested_by(artifact, jars, [each for each in others if each.kind == "testing"])
         case "nupkg" if len(artifact.platforms) == 1:
             meta_package = artifact.name.replace(f".{artifact.platforms[0]}.", ".")
             found = [each for each in others if each.name == meta_package and not each.platforms]
@@ -37,7 +37,7 @@ def _inferred(artifact: Artifact, others: Sequence[Artifact]) -> Artifact | None
     return found[0] if len(found) == 1 else None
 
 
-def _tested_by(tests: Artifact, jars: Sequence[Artifact], all_tests: Sequence[Artifact]) -> list[Artifact]:
+def _jars_tested_by(tests: Artifact, jars: Sequence[Artifact], all_tests: Sequence[Artifact]) -> list[Artifact]:
     """`testing-cu12.jar` is for the JAR whose name ends in `-cu12`, and `testing.jar` for one without a variant."""
 
     def tests_for(jar: Artifact) -> str:

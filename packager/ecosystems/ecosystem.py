@@ -1,6 +1,7 @@
-"""What an ecosystem provides for its package format. A new one is a subclass, and a row in `table.py`.
+"""The interface that each package format implements. To add a format, subclass `Ecosystem` and list it in `table.py`.
 
-Every command loads the table, so a subclass imports its planner, rules and smoke test inside the method that uses them.
+Every command loads the table. To keep start-up fast, a subclass imports its planner, rules and smoke test inside the
+method that uses them.
 """
 
 import re
@@ -31,21 +32,21 @@ _PRERELEASE = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|pr
 
 
 class Ecosystem(ABC, Generic[Spec]):
-    """The abstract methods have no sensible default. All the others do."""
+    """How one format is packaged, checked, tested and identified. Only the abstract methods must be overridden."""
 
     format: Format
     options: type[Spec]
     command: str
     """The `pkg` command that makes its packages."""
     noun: str
-    """What messages call one of them."""
+    """What messages call one of its packages, such as `wheel`."""
     opens: tuple[Format, ...] = ()
     """Archives of these formats inside an input are scanned too, each as a further input."""
     companion_kinds: tuple[str, ...] = ()
     """The kinds in `release.json` of the files that accompany its packages."""
 
     restamp_option: str | None = None
-    """The option that gives a package the build's version, if it otherwise keeps that of its input."""
+    """The flag that gives a package the build's version, if by default it keeps its input's version."""
 
     @property
     def repackages(self) -> bool:
@@ -55,7 +56,7 @@ class Ecosystem(ABC, Generic[Spec]):
     # Packaging
 
     def prepare(self, spec: Spec, scratch: Path) -> Spec:
-        """Do what needs the disk or another program before the inputs are scanned, since planning does neither."""
+        """Do any work that needs the disk or another program, since planners do no I/O. Runs before the scan."""
         return spec
 
     @abstractmethod
@@ -63,7 +64,7 @@ class Ecosystem(ABC, Generic[Spec]):
         """Decide which files to make, and the path of every file inside them."""
 
     def finalise(self, plans: Sequence[Plan]) -> list[Plan]:
-        """Make what depends on the final bytes of the binaries. It runs again after they have been changed."""
+        """Generate what depends on the binaries' final bytes, such as digests. Runs again after a transform."""
         return list(plans)
 
     def embed_sbom(self, plan: Plan, make_sbom: Callable[[], bytes]) -> Plan:
@@ -82,7 +83,10 @@ class Ecosystem(ABC, Generic[Spec]):
 
     @abstractmethod
     def check(self, view: "PackageView") -> Iterable[Finding]:
-        """Its own rules. It is given the packages of every format, so that it can check loose files too."""
+        """Run the ecosystem's own rules.
+
+        This is called for packages of every format, so it can check loose files too.
+        """
 
     def holds_tests(self, tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
         """Whether a finished file holds a project's own tests. `recorded` reads the `release.json` beside it."""
@@ -95,15 +99,18 @@ class Ecosystem(ABC, Generic[Spec]):
         """Load a finished package as its users will, and say what was done. Raises `FailedError` or `NotRunError`."""
 
     def parts(self, package: "Package", beside: Sequence["Package"]) -> list["Package"]:
-        """For a meta-package, the packages in the output folder that it brings along."""
+        """For a meta-package, the packages in the output folder that it depends on."""
         return []
 
     def scratch_parent(self) -> Path | None:
-        """Where its smoke test has to run, if not in the usual temporary folder."""
+        """The folder for the smoke test's scratch files. None for the system's temporary folder."""
         return None
 
     def require_usable(self, options: "SmokeOptions", *, is_tested: bool) -> None:
-        """Refuse its own options of `pkg test` if they would do nothing. `is_tested` if one of its packages is."""
+        """Raise if one of this ecosystem's `pkg test` options would have no effect.
+
+        `is_tested` says whether any package of this ecosystem is selected for testing.
+        """
 
     # Identity
 
@@ -113,10 +120,10 @@ class Ecosystem(ABC, Generic[Spec]):
 
     @abstractmethod
     def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
-        """Those among loose files that are its own, each with its kind and, if they can be read, its coordinates."""
+        """Pick out the loose files that belong to this ecosystem, and set their kind and, if readable, coordinates."""
 
     def rerun_key(self, package: Artifact) -> tuple[str, ...]:
-        """What a package has in common with the one that replaces it in a later run, besides the platform."""
+        """The key that, with the platform, matches a package with its replacement from a later run."""
         return (package.coordinates.name if package.coordinates else package.name,)
 
     def is_prerelease(self, version: str) -> bool:

@@ -1,4 +1,4 @@
-"""The table of formats. Everything else finds them through this module."""
+"""The table of ecosystems. All other code finds the package formats through this module."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -35,7 +35,7 @@ def ecosystem_for(spec: OutputSpec) -> Ecosystem[Any]:
 
 
 def ecosystem_of(kind: str) -> Ecosystem[Any] | None:
-    """The one that makes files of this kind, as packages or beside them."""
+    """The ecosystem that makes files of this kind, either as packages or as their companions."""
     return next((each for each in ECOSYSTEMS if kind in (each.format.name, *each.companion_kinds)), None)
 
 

@@ -1,4 +1,4 @@
-"""The row for zips and tarballs."""
+"""The `Ecosystem` for zips and tarballs."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -51,4 +51,4 @@ class Archives(Ecosystem[ArchiveSpec]):
         return ()  # A loose archive is published like any other file.
 
     def rerun_key(self, package: Artifact) -> tuple[str, ...]:
-        return ("",)  # It has no package name, and its file name may change with every stamp.
+        return ("",)  # Archives have no package name, and their file names may change with every build.

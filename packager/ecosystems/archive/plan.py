@@ -1,4 +1,7 @@
-"""Plan zips and tarballs of install trees. Nothing moves inside a tree, since its CMake files know where things are."""
+"""Plan zips and tarballs of install trees.
+
+Each tree keeps its structure, because its CMake files refer to the other files by relative path.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,33 +30,31 @@ _SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz
 
 def lay_out(spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
     if spec.merge:
-        plan = _plan_archive(spec, _merged(inputs.trees, spec.name or _shared_name(inputs)), inputs)
-        # Headers alone may be merged too, but a platform without a library among others is a failed build.
-        merged = inputs.trees if plan.tree.binary_platforms else ()
-        return [replace(plan, findings=(*plan.findings, *absent_platforms(merged, plan.tree.entries, "warning")))]
+        plan = _plan_archive(spec, _merge_trees(inputs.trees, spec.name or _shared_name(inputs)), inputs)
+        # Header-only inputs may be merged. But if any platform has a library, one that has none is a failed build.
+        expected = inputs.trees if plan.tree.binary_platforms else ()
+        return [replace(plan, findings=(*plan.findings, *absent_platforms(expected, plan.tree.entries, "warning")))]
     return [_plan_archive(spec, tree, inputs) for tree in inputs.trees]
 
 
 def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
     layout = inputs.layout
-    defaults = layout.archive if layout else ArchiveLayout()
+    archive_layout = layout.archive if layout else ArchiveLayout()
     platforms = tree.platforms or named_platforms(tree)
-    variables = name_variables(spec.name or _own_name(tree, inputs.formats), spec.variant, platforms, inputs)
-    name = _with_suffix(
-        spec, inputs.formats, inputs.file or fill(spec.file or defaults.file or DEFAULT_FILE, variables)
-    )
-    template = defaults.root if spec.root is None else spec.root
-    root = package_path(
-        _own_name(tree, inputs.formats) if template is None else fill(template, variables), "the top folder"
-    )
+    variables = name_variables(spec.name or _input_name(tree, inputs.formats), spec.variant, platforms, inputs)
+    name = inputs.file or fill(spec.file or archive_layout.file or DEFAULT_FILE, variables)
+    name = _with_suffix(spec, inputs.formats, name)
+    root_template = archive_layout.root if spec.root is None else spec.root
+    root = _input_name(tree, inputs.formats) if root_template is None else fill(root_template, variables)
+    root = package_path(root, "the top folder")
 
     shipped = [entry for entry in tree.entries if not (layout and layout.is_test_library(entry.path))]
     entries = [*restore_links(distinct(shipped)), *inputs.extras]
     stale = list(stale_version_files(entries, layout, variables, inputs.stamp))
-    lacking = defaults.write.keys() - {entry.path for entry in entries}
-    texts = {path: fill(defaults.write[path], variables) for path in sorted(lacking)}
+    missing = archive_layout.write.keys() - {entry.path for entry in entries}
+    texts = {path: fill(archive_layout.write[path], variables) for path in sorted(missing)}
     entries += [Entry.made(package_path(path, "the file"), text) for path, text in texts.items() if text]
-    planned = Tree(
+    archive = Tree(
         name=name,
         container="zip" if plain_container(name) == "zip" else "tar",
         origin=tree.origin,
@@ -61,26 +62,28 @@ def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
         folders=tuple(f"{root}/{folder}".lstrip("/") for folder in tree.folders),
     )
     findings = tuple(replace(each, path=f"{root}/{each.path}".lstrip("/")) for each in stale)
-    return Plan(tree=planned, kind=PLAIN.name, platforms=platforms, layout=layout, findings=findings)
+    return Plan(tree=archive, kind=PLAIN.name, platforms=platforms, layout=layout, findings=findings)
 
 
 def _with_suffix(spec: ArchiveSpec, formats: KnownFormats, name: str) -> str:
-    named = next((format_ for suffix, format_ in _SUFFIXES.items() if name.lower().endswith(suffix)), None)
-    if named is None and not formats.is_output_name(name):
+    """Add the format's suffix to `name` if it has none. Raises if it has a suffix of another format."""
+    suffix_format = next((format_ for suffix, format_ in _SUFFIXES.items() if name.lower().endswith(suffix)), None)
+    if suffix_format is None and not formats.is_output_name(name):
         return f"{name}.{spec.format or 'zip'}"
-    if named is None or spec.format not in (None, named):
+    if suffix_format is None or spec.format not in (None, suffix_format):
         hint = f"end the name in {', '.join(_SUFFIXES)}, and leave out --format"
         raise UsageError(f"`{name}` is not a name for a {spec.format or 'zip or tarball that pkg writes'}", hint=hint)
     return name
 
 
-def _own_name(tree: Tree, formats: KnownFormats) -> str:
+def _input_name(tree: Tree, formats: KnownFormats) -> str:
+    """The input's name without its suffix. For a loose library, the library's name."""
     if tree.container != "file":
         return formats.stem(tree.name)
     return named.name if (named := library_name(tree.name)) else PurePath(tree.name).stem
 
 
-def _merged(trees: Sequence[Tree], name: str) -> Tree:
+def _merge_trees(trees: Sequence[Tree], name: str) -> Tree:
     """One tree with a folder per platform. An input for no platform, or for several, stays at the top."""
     placed = [(_platform_folder(tree.platforms or named_platforms(tree)), tree) for tree in trees]
     platforms = {platform for tree in trees for platform in tree.platforms}
@@ -100,11 +103,10 @@ def _platform_folder(platforms: Sequence[Platform]) -> str:
 
 
 def _shared_name(inputs: PlanInputs) -> str:
-    """What the inputs' names begin with, else the name of the folder that they all lie in."""
+    """The common prefix of the inputs' names, or else the name of the folder that contains them all."""
     parents = {PurePath(tree.origin).parent.name for tree in inputs.trees}
-    name = common_start(_own_name(tree, inputs.formats) for tree in inputs.trees) or (
-        parents.pop() if len(parents) == 1 else ""
-    )
+    prefix = common_start(_input_name(tree, inputs.formats) for tree in inputs.trees)
+    name = prefix or (parents.pop() if len(parents) == 1 else "")
     if not name.strip("."):
         raise UsageError("the merged archive needs a name", hint="pass --name")
     return name

@@ -1,4 +1,4 @@
-"""The smoke test of an archive: unpack it, and hand its libraries to the system's loader."""
+"""The smoke test of an archive: unpack it, and load its libraries with the system's loader."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""The row for NuGet packages."""
+"""The `Ecosystem` for NuGet packages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

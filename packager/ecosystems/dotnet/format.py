@@ -31,7 +31,7 @@ class NupkgFormat(Format):
         return unquote(_BELOW_NATIVE.sub(r"\1", path))
 
     def install_folder_length(self, stem: str) -> int:
-        """NuGet's package cache, and in it a folder named for the id and the version."""
+        """Allow for the path of NuGet's package cache, and for its subfolder named for the id and version."""
         return 40 + len(stem)
 
     def is_installed_everywhere(self, name: str) -> bool:
@@ -44,7 +44,7 @@ class NupkgFormat(Format):
         return Place(match[1], spelled(_SYSTEM_VERSION.sub(r"\1", match[1].lower())), is_certain=True)
 
     def stands_in_for_a_library(self, path: str) -> bool:
-        """NuGet copies whatever a runtime's folder holds."""
+        """NuGet copies every file in a runtime's folder, so any file but debug symbols makes the folder complete."""
         return not is_symbols(path)
 
     def dependencies(self, metadata: Iterable[Entry]) -> list[str]:

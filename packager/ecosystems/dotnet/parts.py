@@ -31,7 +31,7 @@ class NuspecFields:
     description: str
     project_url: str | None = None
     dependencies: tuple[str, ...] = ()
-    """Packages of exactly this version."""
+    """The ids of the packages that it depends on, each pinned to this package's version."""
 
     def __post_init__(self) -> None:
         if _NOT_XML.search(self.authors + self.description + (self.project_url or "")):

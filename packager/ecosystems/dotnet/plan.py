@@ -32,7 +32,7 @@ def lay_out(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
         raise UsageError("a NuGet package needs an id", hint="pass --name, such as --name Contoso.Engine.Native")
     builds, findings = sort_builds(inputs.trees, inputs.layout)
     nuspec = NuspecFields(
-        id=_valid_id(".".join(filter(None, [spec.name, spec.variant]))),
+        id=_check_id(".".join(filter(None, [spec.name, spec.variant]))),
         version=inputs.version(),
         authors=(spec.authors or "").strip() or spec.name,
         description=(spec.description or "").strip() or f"The native libraries of {spec.name}.",
@@ -40,13 +40,13 @@ def lay_out(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
     )
     if spec.per_platform:
         parts = [
-            _plan_libraries(spec, replace(nuspec, id=_valid_id(f"{nuspec.id}.{platform}")), {platform: build}, inputs)
+            _plan_libraries(spec, replace(nuspec, id=_check_id(f"{nuspec.id}.{platform}")), {platform: build}, inputs)
             for platform, build in builds.items()
         ]
-        meta = replace(nuspec, dependencies=tuple(f"{nuspec.id}.{platform}" for platform in builds))
-        documents, notes = _documents(builds, inputs.extras)
-        whole = replace(_plan_package(meta, documents), findings=notes)
-        plans = [*(replace(part, belongs_to=whole.name) for part in parts), whole]
+        meta_nuspec = replace(nuspec, dependencies=tuple(f"{nuspec.id}.{platform}" for platform in builds))
+        documents, notes = _collect_documents(builds, inputs.extras)
+        meta_package = replace(_plan_package(meta_nuspec, documents), findings=notes)
+        plans = [*(replace(part, belongs_to=meta_package.name) for part in parts), meta_package]
     else:
         plans = [_plan_libraries(spec, nuspec, builds, inputs)]
     return [replace(plans[0], findings=(*plans[0].findings, *findings)), *plans[1:]]
@@ -55,49 +55,51 @@ def lay_out(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
 def _plan_libraries(
     spec: NugetSpec, nuspec: NuspecFields, builds: Mapping[Platform, Build], inputs: PlanInputs
 ) -> Plan:
-    wanted = inputs.layout.nuget if inputs.layout else NugetLayout()
+    nuget_layout = inputs.layout.nuget if inputs.layout else NugetLayout()
     if spec.headers is not None:
-        wanted = NugetLayout(
-            headers=spec.headers, import_libraries=spec.headers, framework_folder=wanted.framework_folder
+        nuget_layout = NugetLayout(
+            headers=spec.headers, import_libraries=spec.headers, framework_folder=nuget_layout.framework_folder
         )
     entries: list[Entry] = []
     for platform, build in builds.items():
-        linkable = build.import_libraries if wanted.import_libraries else []
-        entries += below(f"runtimes/{platform}/native", [*_libraries(build, inputs.layout), *linkable])
-    headers, findings = _agreed({platform: build.headers for platform, build in builds.items() if wanted.headers})
-    documents, notes = _documents(builds, inputs.extras)
+        import_libraries = build.import_libraries if nuget_layout.import_libraries else []
+        entries += below(f"runtimes/{platform}/native", [*_library_entries(build, inputs.layout), *import_libraries])
+    headers_by_platform = {platform: build.headers for platform, build in builds.items() if nuget_layout.headers}
+    headers, findings = _merge_platform_copies(headers_by_platform)
+    documents, notes = _collect_documents(builds, inputs.extras)
     entries += below("build/native/include", headers)
-    entries += props_files(nuspec.id, tuple(builds), wanted)
+    entries += props_files(nuspec.id, tuple(builds), nuget_layout)
     plan = _plan_package(nuspec, [*entries, *documents])
     return replace(plan, platforms=tuple(builds), layout=inputs.layout, findings=(*findings, *notes))
 
 
 def _plan_package(nuspec: NuspecFields, entries: Sequence[Entry]) -> Plan:
-    # NuGet reads each name as a URI, in which `libstdc++` would lose its pluses.
+    # NuGet decodes each name as a URI, so unencoded, `libstdc++` would lose its plus signs.
     encoded = [entry.at(quote(entry.path)) for entry in distinct(entries)]
     parts = package_parts(nuspec, [entry.path for entry in encoded])
     tree = Tree(name=f"{nuspec.id}.{nuspec.version}.nupkg", container="zip", format=NUPKG, entries=(*parts, *encoded))
     return Plan(tree=tree, kind=NUPKG.name, coordinates=Coordinates(nuspec.id, nuspec.version))
 
 
-def _libraries(build: Build, layout: Layout | None) -> Iterator[Entry]:
-    """P/Invoke looks for `libx.so`, and another library for the name in its import table.
+def _library_entries(build: Build, layout: Layout | None) -> Iterator[Entry]:
+    """Each library under the names that it is loaded by: `libx.so` for P/Invoke, and any that other libraries import.
 
-    A package has no links, so a library that both look for by different names is there twice.
+    A NuGet package cannot hold symlinks, so a library that needs two names is stored twice.
     """
     libraries = build.libraries
     versions = Counter(library.unversioned for library in libraries)
     entry_points = layout.required if layout else ()
     for library in libraries:
         only_imported = versions[library.unversioned] > 1 or (entry_points and not matches(library.name, entry_points))
-        invoked = [] if library.imported_as and only_imported else [library.unversioned]
-        yield from (library.entry.at(name) for name in [*invoked, *library.imported_as])
+        pinvoke_names = [] if library.imported_as and only_imported else [library.unversioned]
+        yield from (library.entry.at(name) for name in [*pinvoke_names, *library.imported_as])
 
 
-def _agreed(files: Mapping[Platform, Sequence[Entry]]) -> tuple[list[Entry], tuple[Finding, ...]]:
-    """One copy of files that every platform brings, often with its own line ends.
+def _merge_platform_copies(files: Mapping[Platform, Sequence[Entry]]) -> tuple[list[Entry], tuple[Finding, ...]]:
+    """Reduce files that every platform has, such as headers, to one copy, with a note if the systems' copies differ.
 
-    Where systems differ, Windows is taken first: only Visual C++ reads a package's headers.
+    They often differ in their line endings. The Windows copy is preferred, because only Visual C++ reads a package's
+    headers.
     """
     systems: dict[str, str] = {}
     taken: list[Entry] = []
@@ -114,10 +116,12 @@ def _agreed(files: Mapping[Platform, Sequence[Entry]]) -> tuple[list[Entry], tup
     return taken, (Finding.note(RuleId.CONFLICT, differing[0], message),)
 
 
-def _documents(builds: Mapping[Platform, Build], extras: Sequence[Entry]) -> tuple[list[Entry], tuple[Finding, ...]]:
-    """The user's own files, and the builds' licences that those do not replace."""
+def _collect_documents(
+    builds: Mapping[Platform, Build], extras: Sequence[Entry]
+) -> tuple[list[Entry], tuple[Finding, ...]]:
+    """The files from `--add`, and each licence file of the builds that none of those replaces."""
     given = {entry.path.lower() for entry in extras}
-    licences, notes = _agreed(
+    licences, notes = _merge_platform_copies(
         {
             platform: [each for each in build.licences if each.path.lower() not in given]
             for platform, build in builds.items()
@@ -126,7 +130,7 @@ def _documents(builds: Mapping[Platform, Build], extras: Sequence[Entry]) -> tup
     return [*extras, *licences], notes
 
 
-def _valid_id(package: str) -> str:
+def _check_id(package: str) -> str:
     if not _ID.fullmatch(package) or len(package) > _LONGEST_ID:
         hint = f"use at most {_LONGEST_ID} ASCII letters, digits and _, with single . or - between them"
         raise UsageError(f"`{package}` cannot be a NuGet package's id", hint=hint)

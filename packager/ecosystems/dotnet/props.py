@@ -19,26 +19,26 @@ _FRAMEWORK_RUNS_AS = {
 }
 
 
-def props_files(package: str, platforms: Iterable[Platform], wanted: NugetLayout) -> Iterator[Entry]:
-    """NuGet imports a file only if it is named after the package."""
+def props_files(package: str, platforms: Iterable[Platform], nuget_layout: NugetLayout) -> Iterator[Entry]:
+    """The `.props` files that a package needs. Each is named after the package, or NuGet would not import it."""
     architectures = [platform.arch for platform in platforms if platform.os == "win"]
     if architectures:
         for folder in ("build", "buildTransitive"):
-            yield xml_entry(f"{folder}/{package}.props", _framework(architectures, wanted.framework_folder))
-    if wanted.headers or (architectures and wanted.import_libraries):
-        yield xml_entry(f"build/native/{package}.props", _visual_cpp(architectures, wanted))
+            yield xml_entry(f"{folder}/{package}.props", _framework_props(architectures, nuget_layout.framework_folder))
+    if nuget_layout.headers or (architectures and nuget_layout.import_libraries):
+        yield xml_entry(f"build/native/{package}.props", _visual_cpp_props(architectures, nuget_layout))
 
 
-def _framework(architectures: Sequence[str], folder: str) -> Element:
+def _framework_props(architectures: Sequence[str], folder: str) -> Element:
     root = Element("Project", xmlns=_MSBUILD)
     for arch in architectures:
-        # Conditions on items are read after all properties, so a props file sees the project's own.
+        # MSBuild evaluates item conditions after all properties, so these can test the consuming project's.
         condition = "'$(TargetFrameworkIdentifier)' == '.NETFramework'"
         if "{arch}" not in folder:
             runs_as = _FRAMEWORK_RUNS_AS.get(arch, f"'$(PlatformTarget)' == '{arch}'")
             condition += f" And ({runs_as})"
         names = re.findall(r"[^/\\]+", fill(folder, {"arch": arch}))
-        link = "\\".join([*map(_literal, names), "%(Filename)%(Extension)"])
+        link = "\\".join([*map(_escape_msbuild, names), "%(Filename)%(Extension)"])
         group = SubElement(root, "ItemGroup", Condition=condition)
         item = SubElement(group, "None", Include=f"{_HERE}../runtimes/win-{arch}/native/*.dll")
         for tag, text in {"Link": link, "CopyToOutputDirectory": "PreserveNewest", "Visible": "false"}.items():
@@ -46,15 +46,15 @@ def _framework(architectures: Sequence[str], folder: str) -> Element:
     return root
 
 
-def _visual_cpp(architectures: Sequence[str], wanted: NugetLayout) -> Element:
+def _visual_cpp_props(architectures: Sequence[str], nuget_layout: NugetLayout) -> Element:
     root = Element("Project", xmlns=_MSBUILD)
-    if wanted.headers:
+    if nuget_layout.headers:
         compiler = SubElement(SubElement(root, "ItemDefinitionGroup"), "ClCompile")
         add_text(compiler, "AdditionalIncludeDirectories", f"{_HERE}include;%(AdditionalIncludeDirectories)")
     for arch in architectures:
         native = f"{_HERE}../../runtimes/win-{arch}/native"
         condition = f"'$(Platform)' == '{'Win32' if arch == 'x86' else arch}'"
-        if wanted.import_libraries:
+        if nuget_layout.import_libraries:
             linker = SubElement(SubElement(root, "ItemDefinitionGroup", Condition=condition), "Link")
             add_text(linker, "AdditionalLibraryDirectories", f"{native};%(AdditionalLibraryDirectories)")
         group = SubElement(root, "ItemGroup", Condition=condition)
@@ -62,6 +62,6 @@ def _visual_cpp(architectures: Sequence[str], wanted: NugetLayout) -> Element:
     return root
 
 
-def _literal(text: str) -> str:
-    """Text in which MSBuild expands nothing."""
+def _escape_msbuild(text: str) -> str:
+    """Escape the characters that MSBuild would expand."""
     return re.sub(r"[%$@;'*?]", lambda special: f"%{ord(special[0]):02X}", text)

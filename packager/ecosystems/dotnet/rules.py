@@ -1,4 +1,4 @@
-"""The rules for NuGet packages: is the nuspec valid and true to the name, and does .NET know each runtime folder?"""
+"""The rules for NuGet packages: the nuspec is valid and matches the file name, and .NET knows each runtime folder."""
 
 import re
 from collections.abc import Iterator
@@ -30,9 +30,8 @@ def _bad_nuspec(view: PackageView) -> Iterator[Finding]:
     found = [entry for entry in view.metadata if NUSPEC_PATH.fullmatch(entry.path)]
     if len(found) != 1:
         held = listed(entry.path for entry in found) or "none"
-        yield Finding.error(
-            RuleId.BAD_METADATA, view.tree.name, f"NuGet needs one nuspec at the top, but it has {held}"
-        )
+        message = f"NuGet needs one nuspec at the top, but it has {held}"
+        yield Finding.error(RuleId.BAD_METADATA, view.tree.name, message)
         return
     try:
         nuspec = Nuspec(found[0].blob.content)
@@ -49,7 +48,7 @@ def _problems(fields: dict[str, str], stem: str) -> Iterator[str]:
         yield f"has no {listed(absent)}, so feeds refuse the package"
     elif not (version := parse_version(fields["version"])):
         yield f"has the version `{fields['version']}`, which NuGet cannot read"
-    elif re.search(r"\.\d+\.\d", stem):  # A name without a version, such as `out.nupkg`, claims nothing.
+    elif re.search(r"\.\d+\.\d", stem):  # A name without a version, such as `out.nupkg`, is not compared.
         package, rest = stem[: len(fields["id"]) + 1], stem[len(fields["id"]) + 1 :].removesuffix(".symbols")
         if package.lower() != f"{fields['id'].lower()}." or parse_version(rest) != version:
             yield f"says {fields['id']} {fields['version']}, but the file is named {stem}, so folder feeds miss it"
@@ -58,10 +57,10 @@ def _problems(fields: dict[str, str], stem: str) -> Iterator[str]:
 def _unknown_runtimes(view: PackageView) -> Iterator[Finding]:
     for entry in code_on_known_platforms(view):
         identifier = place.name.lower() if (place := NUPKG.platform_folder(entry.path)) else ""
-        if (meant := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
-            read = [each for each in meant if _DOTNET_SPELLING.fullmatch(str(each))]
-            cure = f"name the folder {listed(read)}"
-            if not read:
-                cure = f"it does not run on {listed(meant)}, so leave the folder out"
-            message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; {cure}"
+        if (intended := spelled(identifier)) and not _DOTNET_SPELLING.fullmatch(identifier):
+            supported = [each for each in intended if _DOTNET_SPELLING.fullmatch(str(each))]
+            remedy = f"name the folder {listed(supported)}"
+            if not supported:
+                remedy = f"it does not run on {listed(intended)}, so leave the folder out"
+            message = f".NET never reads `runtimes/{identifier}`, so programs build and then fail to load it; {remedy}"
             yield Finding.error(RuleId.UNKNOWN_PLATFORM, entry.path, message)

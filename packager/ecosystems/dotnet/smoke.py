@@ -23,7 +23,7 @@ _QUIET_AND_OFFLINE = {
 
 def smoke_test(run: SmokeRun) -> str:
     named = (library_name(unquote(entry.path)) for entry in reversed(run.libraries))
-    # Importers go first: P/Invoke loads nothing in advance for them.
+    # Importers go first, so that the test shows whether their imports are found without being loaded beforehand.
     names = list(dict.fromkeys(each.name for each in named if each and not each.version))
     if not names or not (coordinates := run.package.artifact.coordinates):
         raise NotRunError("it has no library to load here")
@@ -36,7 +36,7 @@ def smoke_test(run: SmokeRun) -> str:
     run.write("libraries.txt", "".join(f"{name}\n" for name in names))
     run.write_template("Load.cs", __package__)
     settings = _QUIET_AND_OFFLINE | {
-        # A package of this version in the user's own cache would be taken in place of ours.
+        # Use an empty cache, or a package of the same version in the user's cache would be restored instead.
         "NUGET_PACKAGES": str(run.scratch / "packages"),
         "DOTNET_CLI_HOME": str(run.scratch),
         "PKG_TEST_ID": coordinates.name,

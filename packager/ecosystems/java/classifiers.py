@@ -1,4 +1,4 @@
-"""A JAR for each platform: the fat JAR without the other platforms' files, so that it works alone."""
+"""Plan a classifier JAR for each platform: the fat JAR without the other platforms' files, so that it works alone."""
 
 import functools
 from collections import defaultdict
@@ -16,16 +16,23 @@ from packager.model.plan import Plan
 
 
 def classifier_jars(fat: Plan, identity: Identity, jar: JarLayout | None) -> Iterator[Plan]:
-    homes = _homes(fat.tree.entries, jar)
-    for platform in sorted({platform for home in homes for platform in home}):
-        entries = [entry for entry, home in zip(fat.tree.entries, homes, strict=True) if not home or platform in home]
+    entry_platforms = _platforms_of_entries(fat.tree.entries, jar)
+    for platform in sorted({platform for platforms in entry_platforms for platform in platforms}):
+        entries = [
+            entry
+            for entry, platforms in zip(fat.tree.entries, entry_platforms, strict=True)
+            if not platforms or platform in platforms
+        ]
         classifier = _classifier(platform, jar)
         tree = replace(fat.tree, name=identity.file_name(classifier), entries=tuple(entries))
         yield replace(fat, tree=tree, platforms=(platform,), coordinates=identity.coordinates(classifier), findings=())
 
 
-def _homes(entries: Sequence[Entry], jar: JarLayout | None) -> list[tuple[Platform, ...]]:
-    """The platforms that each entry is there for; none for one that all need."""
+def _platforms_of_entries(entries: Sequence[Entry], jar: JarLayout | None) -> list[tuple[Platform, ...]]:
+    """The platforms that need each entry. Empty for an entry that all platforms need.
+
+    A file with no platform of its own takes those of the nearest platform folder above it.
+    """
     own = [_own_platforms(entry, jar) for entry in entries]
     platform_folders: dict[str, set[Platform]] = defaultdict(set)
     for entry, platforms in zip(entries, own, strict=True):
@@ -33,10 +40,10 @@ def _homes(entries: Sequence[Entry], jar: JarLayout | None) -> list[tuple[Platfo
             platform_folders[folder_of(entry.path)].update(platforms)
 
     @functools.cache
-    def around(folder: str) -> tuple[Platform, ...]:
-        return tuple(platform_folders.get(folder, ())) or (around(folder_of(folder)) if folder else ())
+    def folder_platforms(folder: str) -> tuple[Platform, ...]:
+        return tuple(platform_folders.get(folder, ())) or (folder_platforms(folder_of(folder)) if folder else ())
 
-    return [platforms or around(folder_of(entry.path)) for entry, platforms in zip(entries, own, strict=True)]
+    return [platforms or folder_platforms(folder_of(entry.path)) for entry, platforms in zip(entries, own, strict=True)]
 
 
 def _own_platforms(entry: Entry, jar: JarLayout | None) -> tuple[Platform, ...]:
@@ -50,7 +57,7 @@ def _own_platforms(entry: Entry, jar: JarLayout | None) -> tuple[Platform, ...]:
 def _classifier(platform: Platform, jar: JarLayout | None) -> str:
     if not jar:
         return str(platform)
-    listed = {Platform.parse(name): classifier for name, classifier in jar.classifiers.items()}
+    explicit = {Platform.parse(name): classifier for name, classifier in jar.classifiers.items()}
     token = jar.token(platform)
     word = token.replace("/", "_") if token and list(jar.platforms.values()).count(token) == 1 else str(platform)
-    return listed.get(platform) or fill(jar.classifier, {"platform": word})
+    return explicit.get(platform) or fill(jar.classifier, {"platform": word})

@@ -1,4 +1,4 @@
-"""Take a drop apart. It may hold a JAR's folders below one of its own, loose libraries, or both."""
+"""Split a drop into files that already have their path in the JAR, loose libraries, and files to leave out."""
 
 import functools
 import re
@@ -20,15 +20,15 @@ _CLASS = re.compile(rf"(?:{JAVA_DOMAIN})/.+\.class")
 @dataclass(frozen=True, slots=True)
 class Drop:
     in_place: list[Entry] = field(default_factory=list)
-    """By their paths in the JAR."""
+    """Files that the drop lays out as the JAR does, by their paths in the JAR."""
     loose: list[Entry] = field(default_factory=list)
-    """Libraries and symbols that have yet to be given one."""
+    """Libraries and debug symbols that still need a path in the JAR."""
     left_out: list[str] = field(default_factory=list)
 
 
-def take_apart(tree: Tree, places: Places | None) -> Drop:
+def split_drop(tree: Tree, places: Places | None) -> Drop:
     entries = list(_one_copy_each(resolve_links(tree.entries), places))
-    roots = _roots(entries, places, has_classes(tree)) if places else _roots_without_layout(entries)
+    roots = _find_jar_roots(entries, places, has_classes(tree)) if places else _find_jar_roots_without_layout(entries)
 
     @functools.cache
     def root_of(folder: str) -> str | None:
@@ -55,32 +55,42 @@ def take_apart(tree: Tree, places: Places | None) -> Drop:
     return drop
 
 
-def _roots(entries: Sequence[Entry], places: Places, with_classes: bool) -> dict[str, bool]:
-    """The folders that stand for the JAR's top, each with whether more than its libraries belongs in the JAR."""
+def _find_jar_roots(entries: Sequence[Entry], places: Places, with_classes: bool) -> dict[str, bool]:
+    """Find the folders of a drop that correspond to the JAR's root.
+
+    Each maps to True if all its files belong in the JAR, and to False if only its libraries do.
+    """
     roots: dict[str, bool] = {}
     for library in filter(is_library, entries):
         if (root := places.root(library.path)) is not None:
             # A folder that merely has a platform's name says nothing about the other files around it.
-            is_telling = bool(places.home) or places.is_in_a_package(library.path.removeprefix(root))
-            roots[root] = roots.get(root, with_classes) or is_telling
+            is_jar_layout = bool(places.fixed_prefix) or places.is_in_a_package(library.path.removeprefix(root))
+            roots[root] = roots.get(root, with_classes) or is_jar_layout
     if with_classes and any(_CLASS.fullmatch(entry.path) for entry in entries):
         roots[""] = True
     return roots
 
 
-def _roots_without_layout(entries: Sequence[Entry]) -> dict[str, bool]:
-    """All goes in path for path. Only a platform that a path names twice shows a folder of drops."""
+def _find_jar_roots_without_layout(entries: Sequence[Entry]) -> dict[str, bool]:
+    """Without a layout, every file keeps its path.
+
+    The exception is a folder of drops, recognised by library paths that name a platform both in the top folder and
+    below it. Each such top folder is a root too.
+    """
     split = (entry.path.partition("/") for entry in entries if is_library(entry))
     drops = [f"{top}/" for top, _, rest in split if named_in(top) and named_in(folder_of(rest))]
     return dict.fromkeys(["", *drops], True)
 
 
 def _resource_pattern(places: Places | None) -> re.Pattern[str]:
-    """For what stands before `META-INF` or the loader's own Java package, whose files need no library beside them."""
-    # Deep in a build folder, `META-INF` is more likely something else's.
+    """Match the prefix before `META-INF/` or the loader's Java package.
+
+    Files in those two belong in the JAR even if the drop has no library beside them.
+    """
+    # At most one folder down: deeper in a build folder, `META-INF` probably belongs to something else.
     patterns = ["(?:[^/]+/)?(?=META-INF/)"]
-    if places and re.match(f"(?:{JAVA_DOMAIN})/.+/", places.home):
-        patterns.append(f"(?:.*/)?(?={re.escape(folder_of(places.home))}/)")
+    if places and re.match(f"(?:{JAVA_DOMAIN})/.+/", places.fixed_prefix):
+        patterns.append(f"(?:.*/)?(?={re.escape(folder_of(places.fixed_prefix))}/)")
     return re.compile("|".join(patterns))
 
 
@@ -91,9 +101,12 @@ def _is_in_place(inside: str, places: Places | None) -> bool:
 
 
 def _one_copy_each(entries: Sequence[Entry], places: Places | None) -> Iterator[Entry]:
-    """A JAR has no links, and most loaders know a library only by its name without a version."""
+    """Keep one copy of each library, under the name that the loader asks for.
+
+    A JAR cannot hold symlinks, and most loaders ask for the name without a version.
+    """
     for aliases in alias_groups(entries):
-        chosen = _as_imported(aliases) if places and places.jar.versioned_names else aliases[0]
+        chosen = _copy_with_soname(aliases) if places and places.jar.versioned_names else aliases[0]
         named = library_name(chosen.path) if places and is_library(chosen) else None
         if not (places and named):
             yield chosen
@@ -103,7 +116,7 @@ def _one_copy_each(entries: Sequence[Entry], places: Places | None) -> Iterator[
             yield chosen.at(f"{folder_of(chosen.path)}/{named.unversioned}".lstrip("/"))
 
 
-def _as_imported(aliases: Sequence[Entry]) -> Entry:
-    """The copy that bears the library's SONAME or install name."""
+def _copy_with_soname(aliases: Sequence[Entry]) -> Entry:
+    """The copy that is named after the library's SONAME or install name, or else the first."""
     sonames = {file_name(binary.soname or "") for binary in aliases[0].blob.native}
     return next((entry for entry in aliases if file_name(entry.path) in sonames), aliases[0])

@@ -1,4 +1,4 @@
-"""The row for JARs."""
+"""The `Ecosystem` for JARs."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ class Java(Ecosystem[JarSpec]):
     restamp_option = "--restamp"
 
     def prepare(self, spec: JarSpec, scratch: Path) -> JarSpec:
-        """`--base` may name a file that is not among the inputs."""
+        """Add the `--base` JAR to the inputs, since it may not be among them."""
         return replace(spec, inputs=(*spec.inputs, spec.base)) if spec.base and Path(spec.base).is_file() else spec
 
     def lay_out(self, spec: JarSpec, inputs: PlanInputs) -> list[Plan]:

@@ -1,4 +1,4 @@
-"""What a JAR is called: in its file's name, its POM and its manifest, which must all agree."""
+"""A JAR's name and version, which must agree in its file name, its POM and its manifest."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,20 +20,20 @@ from packager.model.entry import Entry
 from packager.model.manifest import Coordinates
 from packager.model.tree import Tree
 
-# A number with a dot is likelier to start the version: `x-2-core-1.0`.
+# Prefer a number with a dot as the start of the version, so that `x-2-core-1.0` has the version 1.0.
 _VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
 _EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
 
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    """Any part may be unknown, and is empty then."""
+    """A JAR's Maven coordinates. A part that is not known is empty."""
 
     name: str = ""
     version: str = ""
     group: str = ""
     classifier: str = ""
-    """That of a JAR for one platform, such as `linux-x86_64`."""
+    """Set for a single-platform JAR, such as `linux-x86_64`."""
 
     @property
     def stem(self) -> str:
@@ -43,37 +43,39 @@ class Identity:
         return "-".join(filter(None, [self.stem, classifier or self.classifier])) + ".jar"
 
     def coordinates(self, classifier: str | None = None) -> Coordinates | None:
-        """The JAR's own, or those of the file with another classifier, which is empty for the POM."""
+        """The JAR's coordinates, optionally with another classifier (`""` for the POM). None without a version."""
         classifier = self.classifier if classifier is None else classifier
         return Coordinates(self.name, self.version, self.group or None, classifier or None) if self.version else None
 
 
 def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
-    """As the base's file name has it, or those of equal JARs; and the POM that belongs to that name."""
+    """The identity that the input JARs have, and the POM that goes with it.
+
+    It comes from the base's file name or, without a base, from the common prefix of the JARs' names.
+    """
     shared = common_start(jar.stem for jar in inputs.parts) if inputs.parts else ""
     base = inputs.base.stem if inputs.base else shared
     stem = shared if shared and named_in(base.removeprefix(shared)) else base
-    pom = _own_pom(inputs, stem)
+    pom = _find_pom(inputs, stem)
     known = read_coordinates(pom) if pom else Coordinates("", "")
     if known.name and (not stem or _is_named_after(stem, known)):
         name, version = known.name, known.version
     else:
-        name, version = _split(stem)
+        name, version = _split_version(stem)
     return Identity(name, version, known.group or "", stem[len(f"{name}-{version}-") :]), pom
 
 
-def of_other_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
-    """Sources or javadoc left over from an earlier build would be published under this one's name."""
+def check_sibling_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
+    """Report sources or javadoc JARs of another version, which would be published under this build's name."""
     for jar in jars:
-        name, version = _split(jar.stem.rpartition("-")[0])
+        name, version = _split_version(jar.stem.rpartition("-")[0])
         if name == own.name and version and own.version not in ("", version):
-            yield Finding.error(
-                RuleId.VERSION_MISMATCH, jar.origin, f"it is of {version}, but the JAR is of {own.version}"
-            )
+            message = f"it is of {version}, but the JAR is of {own.version}"
+            yield Finding.error(RuleId.VERSION_MISMATCH, jar.origin, message)
 
 
-def kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
-    """A JAR keeps its base's version unless it is restamped, whatever version the user gives the build."""
+def check_kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
+    """Warn if the user gave the build a version that the JAR does not get, because `--restamp` was not passed."""
     if not (given and own.version) or (given.phase == "at" and given.version == own.version):
         return
     with suppress(PkgError):  # Some versions have no Maven spelling as a nightly.
@@ -85,6 +87,7 @@ def kept_version(own: Identity, given: Stamp | None) -> Iterator[Finding]:
 
 
 def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob | None:
+    """The POM to publish: the inputs' own, renamed if need be, or a minimal one if group and version are known."""
     if inherited:
         version = identity.version or read_coordinates(inherited).version
         return Blob.of(with_coordinates(inherited, identity.name, version)) if renamed else inherited
@@ -100,8 +103,11 @@ def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob |
     return Blob.of(f'<project xmlns="http://maven.apache.org/POM/4.0.0">\n{elements}</project>\n'.encode())
 
 
-def renamed_entries(entries: Iterable[Entry], pom: Blob | None, new: Identity, restamp: bool) -> Iterator[Entry]:
-    """The entries with the new name and version in their own POM, and with the new version in the manifest."""
+def rewrite_identity(entries: Iterable[Entry], pom: Blob | None, new: Identity, restamp: bool) -> Iterator[Entry]:
+    """Write the new name and version into the embedded POM and `pom.properties`.
+
+    With `restamp`, the version goes into the manifest too.
+    """
     old = read_coordinates(pom) if pom else Coordinates("", "")
     old_folder, new_folder = (f"META-INF/maven/{old.group}/{name}/" for name in (old.name, new.name))
     version = new.version or old.version
@@ -112,30 +118,33 @@ def renamed_entries(entries: Iterable[Entry], pom: Blob | None, new: Identity, r
             properties = f"artifactId={new.name}\ngroupId={old.group}\nversion={version}\n"
             yield Entry.made(f"{new_folder}pom.properties", properties)
         elif entry.path == MANIFEST_PATH and restamp:
-            yield Entry.made(MANIFEST_PATH, _restamped(JarManifest.parse(entry.blob), version).encode())
+            yield Entry.made(MANIFEST_PATH, _restamp_manifest(JarManifest.parse(entry.blob), version).encode())
         else:
             yield entry
 
 
-def _split(stem: str) -> tuple[str, str]:
+def _split_version(stem: str) -> tuple[str, str]:
     """The name, and the version if there is one."""
     start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
     return (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")
 
 
-def _own_pom(inputs: JarInputs, stem: str) -> Blob | None:
-    """A POM beside the JARs, else one inside. A shaded JAR also holds those of its dependencies."""
+def _find_pom(inputs: JarInputs, stem: str) -> Blob | None:
+    """The POM beside the JARs, or else an embedded one.
+
+    An embedded POM must match `stem`, because a shaded JAR also holds the POMs of its dependencies.
+    """
     if len(inputs.poms) == 1:
         return inputs.poms[0]
     embedded = [entry.blob for jar in inputs.parts for entry in jar.entries if _EMBEDDED_POM.fullmatch(entry.path)]
-    named = _named_for(stem, inputs.poms or embedded)
+    named = _poms_named_for(stem, inputs.poms or embedded)
     if inputs.poms and len({tuple(pom.text.split()) for pom in named}) != 1:
         details = [pom.origin for pom in inputs.poms]
         raise PkgError("the inputs have different POMs", details=details, hint="leave all but one out with --exclude")
     return named[0] if named else None
 
 
-def _named_for(stem: str, poms: Sequence[Blob]) -> list[Blob]:
+def _poms_named_for(stem: str, poms: Sequence[Blob]) -> list[Blob]:
     coordinates = [(read_coordinates(pom), pom) for pom in poms]
     return [pom for known, pom in coordinates if stem == known.name or _is_named_after(stem, known)]
 
@@ -145,10 +154,10 @@ def _is_named_after(stem: str, pom: Coordinates) -> bool:
     return stem.startswith(own) and not before_system(stem.removeprefix(own))
 
 
-def _restamped(manifest: JarManifest, version: str) -> JarManifest:
+def _restamp_manifest(manifest: JarManifest, version: str) -> JarManifest:
     manifest.main["Implementation-Version"] = version
     if "Bundle-Version" in manifest.main and (parts := re.fullmatch(r"(\d+(?:\.\d+){0,2})[-.]?(.*)", version)):
-        # OSGi takes exactly three numbers, and then one word.
+        # An OSGi version is exactly three numbers and an optional qualifier.
         numbers = [*parts[1].split("."), "0", "0"][:3]
         manifest.main["Bundle-Version"] = ".".join(filter(None, [*numbers, re.sub(r"[^\w-]", "_", parts[2])]))
     return manifest

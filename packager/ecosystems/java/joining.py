@@ -1,4 +1,4 @@
-"""Join what several JARs each have one of: the manifest, service files and the module descriptor."""
+"""Merge the files that several JARs have at the same path: the manifest, service files and the module descriptor."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import count
 from packager.ecosystems.java.inputs import MODULE_DESCRIPTOR, has_classes
-from packager.ecosystems.java.joining_manifests import joined_manifest
+from packager.ecosystems.java.joining_manifests import merge_manifests
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
 from packager.model.entry import Entry, distinct
 from packager.model.tree import Tree
@@ -18,11 +18,14 @@ from packager.model.tree import Tree
 _SERVICES = re.compile(r"META-INF/services/[^/]+")
 _POM_PROPERTIES = re.compile(r"META-INF/maven/.+/pom\.properties")
 _STALE_INDEX = "META-INF/INDEX.LIST"
-_BUILD_RECORD = re.compile(r"META-INF/(?:[^/]+\.versions|build-info)\.properties|(?:META-INF/)?git\.properties")
+_BUILD_INFO = re.compile(r"META-INF/(?:[^/]+\.versions|build-info)\.properties|(?:META-INF/)?git\.properties")
 
 
-def unsigned(jar: Tree, drop_signature: bool) -> Tree:
-    """A signature cannot cover a changed JAR: Java throws on reading it, or ignores what was added."""
+def remove_signature(jar: Tree, drop_signature: bool) -> Tree:
+    """Remove a JAR's signature, or raise if it has one and `--drop-signature` was not passed.
+
+    A signature does not survive the merge: Java would throw on reading the JAR, or ignore what was added.
+    """
     signature = [entry.path for entry in jar.entries if is_signature_file(entry.path)]
     if not signature:
         return jar
@@ -34,59 +37,67 @@ def unsigned(jar: Tree, drop_signature: bool) -> Tree:
     return replace(jar, entries=tuple(entries))
 
 
-def own_entries(jars: Sequence[Tree], base: Tree | None) -> Iterator[Entry]:
-    """A JAR has one module descriptor. That of a JAR of libraries describes only that JAR, and the base's prevails."""
+def entries_to_merge(jars: Sequence[Tree], base: Tree | None) -> Iterator[Entry]:
+    """The entries of all JARs, without the module descriptors that do not describe the merged JAR.
+
+    A JAR can have only one. The base's is kept or, without a base, that of a JAR with classes.
+    """
     for jar in jars:
         keeps_descriptor = jar.origin == base.origin if base else has_classes(jar)
         yield from (entry for entry in jar.entries if keeps_descriptor or not MODULE_DESCRIPTOR.fullmatch(entry.path))
 
 
-def joined(entries: Iterable[Entry], *, led: bool, settled: bool) -> tuple[list[Entry], list[Finding]]:
-    """`led` says that the first entries are a base's, and `settled` that the user chose it."""
+def merge_entries(
+    entries: Iterable[Entry], *, has_base: bool, base_is_explicit: bool
+) -> tuple[list[Entry], list[Finding]]:
+    """Merge the entries of several JARs into those of one, and report conflicts.
+
+    `has_base` says that the first entries come from the base JAR, and `base_is_explicit` that the user chose it.
+    """
     manifests: list[Entry] = []
-    rivals: dict[str, list[Entry]] = defaultdict(list)
-    plain, records = [], []
+    copies: dict[str, list[Entry]] = defaultdict(list)
+    plain, build_info = [], []
     for entry in distinct(entries):
         if entry.path.upper() == MANIFEST_PATH:
             manifests.append(entry.at(MANIFEST_PATH))
         elif _SERVICES.fullmatch(entry.path) or _POM_PROPERTIES.fullmatch(entry.path):
-            rivals[entry.path].append(entry)
-        elif _BUILD_RECORD.fullmatch(entry.path):
-            records.append(entry)
+            copies[entry.path].append(entry)
+        elif _BUILD_INFO.fullmatch(entry.path):
+            build_info.append(entry)
         elif entry.path.upper() != _STALE_INDEX:
             plain.append(entry)
-    for path, files in rivals.items():
-        plain += _service_file(files) if _SERVICES.fullmatch(path) else _that_say_different_things(files)
-    manifest, disputes = joined_manifest(manifests, led=led, settled=settled)
-    records, notes = first_prevails(records)
-    return [manifest, *plain, *records], [*disputes, *notes]
+    for path, files in copies.items():
+        plain += _merge_service_files(files) if _SERVICES.fullmatch(path) else _distinct_by_content(files)
+    manifest, conflicts = merge_manifests(manifests, has_base=has_base, base_is_explicit=base_is_explicit)
+    build_info, notes = keep_first_copies(build_info)
+    return [manifest, *plain, *build_info], [*conflicts, *notes]
 
 
-def first_prevails(entries: Sequence[Entry]) -> tuple[list[Entry], list[Finding]]:
-    """One file for each path, where nothing that runs depends on which."""
+def keep_first_copies(entries: Sequence[Entry]) -> tuple[list[Entry], list[Finding]]:
+    """Keep the first file at each path, with a note if another differs. For files that have no effect at run time."""
     first: dict[str, Entry] = {}
-    losers = [entry for entry in entries if first.setdefault(entry.path, entry).blob.sha256 != entry.blob.sha256]
-    if not losers:
+    differing = [entry for entry in entries if first.setdefault(entry.path, entry).blob.sha256 != entry.blob.sha256]
+    if not differing:
         return list(first.values()), []
-    kept, others = first[losers[0].path], len({entry.path for entry in losers}) - 1
+    kept, others = first[differing[0].path], len({entry.path for entry in differing}) - 1
     more = f", like {count(others, 'other file')}" if others else ""
     message = f"differs between the inputs{more}; the one that ships is {kept.blob.origin}"
     return list(first.values()), [Finding.note(RuleId.CONFLICT, kept.path, message)]
 
 
-def _that_say_different_things(files: Sequence[Entry]) -> list[Entry]:
-    return list({_lines(file): file for file in reversed(files)}.values())
+def _distinct_by_content(files: Sequence[Entry]) -> list[Entry]:
+    return list({_significant_lines(file): file for file in reversed(files)}.values())
 
 
-def _lines(entry: Entry) -> tuple[str, ...]:
-    """What a service or properties file says, without its comments."""
+def _significant_lines(entry: Entry) -> tuple[str, ...]:
+    """The lines of a service or properties file, without comments and blank lines."""
     return tuple(filter(None, (line.partition("#")[0].strip() for line in entry.blob.text.split("\n"))))
 
 
-def _service_file(files: Sequence[Entry]) -> list[Entry]:
+def _merge_service_files(files: Sequence[Entry]) -> list[Entry]:
     if len(files) == 1:
         return list(files)
-    providers = dict.fromkeys(line for file in files for line in _lines(file))
+    providers = dict.fromkeys(line for file in files for line in _significant_lines(file))
     return [Entry.made(files[0].path, "".join(f"{provider}\n" for provider in providers))]
 
 

@@ -1,4 +1,4 @@
-"""Join the manifests of several JARs."""
+"""Merge the manifests of several JARs."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,70 +9,76 @@ from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, Attributes, JarManifest
 from packager.model.entry import Entry
 
-_ABOUT_ONE_BUILD = re.compile(
+_BUILD_ATTRIBUTE = re.compile(
     r".*Created-By|Built-.*|Build-.*|Ant-Version|Archiver-Version|Bnd-LastModified|Tool|Os-.*|.*-Platform",
     re.IGNORECASE,
 )
-# From a platform's JAR, these would rename the base or make it a fragment of itself.
+# These are never taken from a platform's JAR: they would rename the base, or make it an OSGi fragment of itself.
 _IDENTITY = ("automatic-module-name", "bundle-symbolicname", "fragment-host")
 _LISTS = ("bundle-nativecode", "private-package")
 
 
-def joined_manifest(files: Sequence[Entry], *, led: bool, settled: bool) -> tuple[Entry, list[Finding]]:
+def merge_manifests(files: Sequence[Entry], *, has_base: bool, base_is_explicit: bool) -> tuple[Entry, list[Finding]]:
+    """Merge manifests, and report the attributes that conflict.
+
+    With `has_base`, the first manifest wins a conflict. Differing versions are still an error, unless the user chose
+    that base.
+    """
     manifests = {entry.blob.origin: JarManifest.parse(entry.blob) for entry in files}
     findings: list[Finding] = []
 
-    def join(sections: Mapping[str, Attributes]) -> Attributes:
-        attributes, disputed = _join_attributes(sections, led)
-        for name, values in disputed.items():
+    def merge(sections: Mapping[str, Attributes]) -> Attributes:
+        attributes, conflicts = _merge_attributes(sections, has_base)
+        for name, values in conflicts.items():
             message = f"{name} is {' but '.join(values)}, so it cannot be kept; --base says which JAR to follow"
-            if not led:
+            if not has_base:
                 findings.append(Finding.error(RuleId.CONFLICT, MANIFEST_PATH, message))
-            elif not settled and name.lower() == "implementation-version":
+            elif not base_is_explicit and name.lower() == "implementation-version":
                 findings.append(Finding.error(RuleId.VERSION_MISMATCH, MANIFEST_PATH, message))
         return attributes
 
     names = dict.fromkeys(name for manifest in manifests.values() for name in manifest.sections)
     manifest = JarManifest(
-        join({origin: each.main for origin, each in manifests.items()}),
+        merge({origin: each.main for origin, each in manifests.items()}),
         {
-            name: join({origin: each.sections.get(name, Attributes()) for origin, each in manifests.items()})
+            name: merge({origin: each.sections.get(name, Attributes()) for origin, each in manifests.items()})
             for name in names
         },
     )
-    # Java loses a last line that has no line end, so only a sound manifest keeps its bytes.
-    is_as_it_was = files and manifest == next(iter(manifests.values())) and _is_sound(files[0].blob.content)
-    return files[0] if is_as_it_was else Entry.made(MANIFEST_PATH, manifest.encode()), findings
+    # Keep the original bytes only if they are well formed: Java ignores a last line that has no line ending.
+    is_unchanged = files and manifest == next(iter(manifests.values())) and _is_well_formed(files[0].blob.content)
+    return files[0] if is_unchanged else Entry.made(MANIFEST_PATH, manifest.encode()), findings
 
 
-def _join_attributes(sections: Mapping[str, Attributes], led: bool) -> tuple[Attributes, dict[str, list[str]]]:
-    """The joined attributes, and each side of those that are in dispute."""
-    leader = next(iter(sections.values())) if led and sections else Attributes()
-    attributes = Attributes(leader.items())
-    disputed = {}
+def _merge_attributes(sections: Mapping[str, Attributes], has_base: bool) -> tuple[Attributes, dict[str, list[str]]]:
+    """The merged attributes and, for each attribute that conflicts, its values and the JARs that they come from."""
+    base = next(iter(sections.values())) if has_base and sections else Attributes()
+    attributes = Attributes(base.items())
+    conflicts = {}
     for name in Attributes(item for section in sections.values() for item in section.items()):
         values = {section[name]: origin for origin, section in sections.items() if name in section}
+        is_identity, differs = name.lower() in _IDENTITY, len(values) > 1
         if name.lower() == "multi-release":
             attributes[name] = max(values, key=lambda value: value.strip().lower() == "true")
-        elif name.lower() in _LISTS and len(values) > 1:
+        elif name.lower() in _LISTS and differs:
             clauses = dict.fromkeys(clause.strip() for value in values for clause in value.split(","))
             attributes[name] = ",".join(sorted(clauses, key=lambda clause: clause == "*"))
-        elif (led and name.lower() in _IDENTITY) or (_ABOUT_ONE_BUILD.fullmatch(name) and (led or len(values) > 1)):
+        elif (has_base and is_identity) or (_BUILD_ATTRIBUTE.fullmatch(name) and (has_base or differs)):
             continue
-        elif len(values) > 1 and name.lower() in _IDENTITY and len(shared := set(map(_for_all_platforms, values))) == 1:
+        elif differs and is_identity and len(shared := set(map(_platform_neutral_name, values))) == 1:
             attributes[name] = shared.pop()
-        elif len(values) > 1:
-            disputed[name] = [f"`{value}` in {origin.partition('!/META-INF')[0]}" for value, origin in values.items()]
+        elif differs:
+            conflicts[name] = [f"`{value}` in {origin.partition('!/META-INF')[0]}" for value, origin in values.items()]
         else:
             attributes.setdefault(name, *values)
-    return attributes, disputed
+    return attributes, conflicts
 
 
-def _is_sound(manifest: bytes) -> bool:
+def _is_well_formed(manifest: bytes) -> bool:
     return manifest.endswith((b"\n", b"\r")) and manifest[:1].isalnum() and b"\0" not in manifest
 
 
-def _for_all_platforms(module: str) -> str:
-    """`x.natives` for `x.linux-x86_64`. A plain `x` is the name of the JAR with the classes."""
+def _platform_neutral_name(module: str) -> str:
+    """`x.natives` for the module name `x.linux-x86_64`. Plain `x` would clash with the JAR that has the classes."""
     start, _, last = module.rpartition(".")
     return f"{start}.natives" if start and spelled(last) else module

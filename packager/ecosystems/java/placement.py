@@ -9,10 +9,10 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform, named_in
 from packager.core.rule_ids import RuleId
 from packager.core.text import count
-from packager.ecosystems.java.drops import take_apart
+from packager.ecosystems.java.drops import split_drop
 from packager.ecosystems.java.places import Places, is_library
-from packager.ecosystems.java.symbols import beside_libraries
-from packager.ecosystems.shared.absent_platforms import Claimed, absent_platforms
+from packager.ecosystems.java.symbols import place_symbols
+from packager.ecosystems.shared.absent_platforms import PlatformFile, absent_platforms
 from packager.model.entry import Entry
 from packager.model.file_platforms import declared_for, platforms_as_declared
 from packager.model.layout import Layout
@@ -22,24 +22,24 @@ from packager.model.tree import Tree
 
 @dataclass(slots=True)
 class Placement:
-    """Fed with one input after another."""
+    """Sorts files into those three groups. Call `add_jar` and `add_drop` for the inputs, then read the results."""
 
     layout: Layout | None
     places: Places | None
     shipped: list[Entry] = field(default_factory=list)
-    test_libraries: list[Claimed] = field(default_factory=list)
+    test_libraries: list[PlatformFile] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    _libraries: list[Claimed] = field(default_factory=list)
+    _libraries: list[PlatformFile] = field(default_factory=list)
     _symbols: list[Entry] = field(default_factory=list)
-    _loose_symbols: list[Claimed] = field(default_factory=list)
+    _loose_symbols: list[PlatformFile] = field(default_factory=list)
 
     def add_jar(self, entries: Iterable[Entry]) -> None:
-        """Path for path, but for a platform that is not spelled as the loader spells it."""
+        """Add a JAR's entries at the same paths, except that platform names are changed to the loader's spelling."""
         for entry in resolve_links(entries):
             self._add_in_place(entry)
 
     def add_drop(self, tree: Tree) -> None:
-        drop = take_apart(tree, self.places)
+        drop = split_drop(tree, self.places)
         for entry in drop.in_place:
             self._add_in_place(entry)
         for entry in drop.loose:
@@ -51,10 +51,13 @@ class Placement:
             self.findings.append(Finding.note(RuleId.STRAY_FILE, drop.left_out[0], message))
 
     def symbols(self) -> list[Entry]:
-        return [*self._symbols, *beside_libraries(self._loose_symbols, self._libraries)]
+        return [*self._symbols, *place_symbols(self._loose_symbols, self._libraries)]
 
     def absent_platforms(self, drops: Iterable[Tree]) -> Iterator[Finding]:
-        """Skip `missing-platform` where the library is there but invalid: `not-a-library` reports that."""
+        """Report declared platforms that have no library.
+
+        A platform whose library is there but invalid is skipped: `not-a-library` reports that.
+        """
         excused = {platform for entry, platforms in self._libraries if not entry.blob.native for platform in platforms}
         return absent_platforms(drops, self.shipped, "error", excused)
 
@@ -62,34 +65,34 @@ class Placement:
         if not (is_library(entry) or is_symbols(entry.path)):
             self.shipped.append(entry)
             return
-        for placed in map(entry.at, self.places.respelled(entry.path) if self.places else [entry.path]):
+        for placed in map(entry.at, self.places.loader_paths(entry.path) if self.places else [entry.path]):
             slot = self.places.slot(placed.path) if self.places else None
-            claimed = slot.platforms if slot else named_in(placed.path)
+            declared = slot.platforms if slot else named_in(placed.path)
             if is_symbols(entry.path):
                 self._symbols.append(placed)
             elif self._is_for_tests(entry):
-                self._add_loose(entry, claimed)
+                self._add_loose(entry, declared)
             else:
-                self._ship(placed, platforms_as_declared(entry.blob, claimed))
+                self._ship(placed, platforms_as_declared(entry.blob, declared))
 
-    def _add_loose(self, entry: Entry, claimed: tuple[Platform, ...]) -> None:
+    def _add_loose(self, entry: Entry, declared: tuple[Platform, ...]) -> None:
         if is_symbols(entry.path):
-            self._loose_symbols.append(Claimed(entry, claimed))
+            self._loose_symbols.append(PlatformFile(entry, declared))
         elif self._is_for_tests(entry):
-            self.test_libraries.append(Claimed(entry.at(file_name(entry.path)), entry.blob.platforms or claimed))
+            self.test_libraries.append(PlatformFile(entry.at(file_name(entry.path)), entry.blob.platforms or declared))
         elif not self.places:
             hint = "say where its loader looks with --layout; `pkg layouts` lists them"
             raise UsageError(f"{entry.blob.origin} is a loose library, and has no place in a JAR yet", hint=hint)
-        elif platforms := platforms_as_declared(entry.blob, claimed):
+        elif platforms := platforms_as_declared(entry.blob, declared):
             for platform in platforms:
-                self._ship(entry.at(self.places.for_loose(file_name(entry.path), platform)), (platform,))
+                self._ship(entry.at(self.places.path_for_loose(file_name(entry.path), platform)), (platform,))
         else:
             message = f"{entry.blob.origin} is named as a library but is none, so nothing tells its platform"
             self.findings.append(Finding.error(RuleId.NOT_A_LIBRARY, entry.path, message))
 
     def _ship(self, library: Entry, platforms: tuple[Platform, ...]) -> None:
         self.shipped.append(library)
-        self._libraries.append(Claimed(library, platforms))
+        self._libraries.append(PlatformFile(library, platforms))
 
     def _is_for_tests(self, library: Entry) -> bool:
         return self.layout is not None and self.layout.is_test_library(library.path)

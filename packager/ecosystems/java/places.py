@@ -18,51 +18,57 @@ _INSIDE_A_BUNDLE = re.compile(r"\.dSYM/.*", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Places:
+    """A layout's path template, with the values needed to recognise and to build library paths in one JAR."""
+
     jar: JarLayout
     package: str | None = None
-    """The Java package that the user named, with `/` between its names."""
+    """The Java package from `--package`, as a path such as `org/example`."""
     version: Callable[[], str] = str
 
     @property
-    def home(self) -> str:
-        """The folders that all the loader's paths begin with: `ai/onnxruntime/native`, or none."""
+    def fixed_prefix(self) -> str:
+        """The folders that all the loader's paths begin with, such as `ai/onnxruntime/native`. May be empty."""
         return folder_of(self.jar.path.partition("{")[0])
 
     def slot(self, path: str) -> Slot | None:
-        """For a path that is shaped like the loader's and names a platform, in any spelling."""
+        """The slot for a path that matches the layout's template and names a platform, in any spelling. Else None."""
         slot = self.jar.locate(_INSIDE_A_BUNDLE.sub("", path))
         return slot if slot and (slot.platforms or spelled(slot.token)) else None
 
     def root(self, path: str) -> str | None:
-        """What stands before the part of `path` that the loader knows; None for a loose library."""
+        """The prefix of `path` before the part that matches the layout's template. None for a loose library."""
         roots = [root for root in ["", *(f"{each}/" for each in parents(path))] if self.slot(path.removeprefix(root))]
         if "{package}" not in self.jar.path:
             return next(iter(roots), None)
-        # Any folders would pass for a package, such as `out` in `out/win-x64/x.dll`.
+        # `{package}` matches any folder, such as `out` in `out/win-x64/x.dll`, so prefer a real Java package.
         likely = [root for root in roots if self.is_in_a_package(path.removeprefix(root))]
         return next(iter(likely or ([] if self.package else roots)), None)
 
     def is_in_a_package(self, path: str) -> bool:
-        """Whether the user's Java package, or else what looks like one, stands where the layout has it."""
+        """Whether `path` has a Java package where the template has `{package}`: the user's, or else a likely one."""
         before, variable, _ = self.jar.path.partition("{package}")
         package = re.escape(self.package) if self.package else JAVA_DOMAIN
         return bool(variable and re.match(f"{'.+/' if before else ''}(?:{package})/", path))
 
-    def respelled(self, path: str) -> list[str]:
-        """`path` as the loader spells its platform: twice for a universal build, and as it is for one that it lacks."""
+    def loader_paths(self, path: str) -> list[str]:
+        """`path` with its platform in the loader's spelling.
+
+        A universal build gets a path for each architecture. A platform that the loader does not support is left as it
+        is.
+        """
         if not (slot := self.slot(path)) or slot.platforms:
             return [path]
         start, end = slot.span
         return [path[:start] + (self._token(each) or slot.token) + path[end:] for each in spelled(slot.token)]
 
-    def for_loose(self, file: str, platform: Platform) -> str:
-        """A library that already has the name that the loader asks for keeps it."""
+    def path_for_loose(self, file: str, platform: Platform) -> str:
+        """The path in the JAR for a loose library. It keeps its file name if the loader accepts that name."""
         named = library_name(file)
         assert named is not None
         variables: Variables = {
             "package": self._required_package,
             "version": self.version,
-            # A platform that the loader lacks is left for the rules to name.
+            # A platform that the loader does not support gets our own spelling, and the rules report it.
             "platform": self._token(platform) or str(platform),
             "file": with_plain_suffix(file),
             "prefix": named.prefix,
@@ -75,7 +81,10 @@ class Places:
         return as_named if slot and platform in slot.platforms else path
 
     def _token(self, platform: Platform) -> str | None:
-        """Most loaders do not tell musl from glibc."""
+        """The loader's name for a platform.
+
+        musl falls back to plain Linux, since most loaders do not tell them apart.
+        """
         return self.jar.token(platform) or self.jar.token(Platform(platform.os.removesuffix("-musl"), platform.arch))
 
     def _required_package(self) -> str:
@@ -93,12 +102,12 @@ def package_folder(package: str | None) -> str | None:
 
 
 def is_library(entry: Entry) -> bool:
-    """A file that is only named as one counts too, so that the rules see it."""
+    """A file that merely has a library's name counts too, so that the rules can report it."""
     return not entry.path.endswith(".class") and library_name(entry.path) is not None and not is_symbols(entry.path)
 
 
-def recognised_layout(trees: Iterable[Tree]) -> Layout | None:
-    """The layout that the paths show. Names alone show none, since they say nothing about the loader."""
+def detect_layout(trees: Iterable[Tree]) -> Layout | None:
+    """Detect the layout from the libraries' paths. File names alone do not count: they say nothing about the loader."""
     paths = [entry.path for tree in trees for entry in tree.entries if is_library(entry)]
     layout = recognise(paths)
     return (

@@ -10,19 +10,19 @@ from packager.ecosystems.java.classifiers import classifier_jars
 from packager.ecosystems.java.format import JAR, TESTS
 from packager.ecosystems.java.identity import (
     Identity,
+    check_kept_version,
+    check_sibling_versions,
     inherited_identity,
-    kept_version,
-    of_other_versions,
     pom_for,
-    renamed_entries,
+    rewrite_identity,
 )
 from packager.ecosystems.java.inputs import JarInputs, sort_inputs
-from packager.ecosystems.java.joining import first_prevails, joined, own_entries, unsigned
+from packager.ecosystems.java.joining import entries_to_merge, keep_first_copies, merge_entries, remove_signature
 from packager.ecosystems.java.options import JarSpec
 from packager.ecosystems.java.placement import Placement
-from packager.ecosystems.java.places import Places, package_folder, recognised_layout
-from packager.ecosystems.java.testing import chosen_test_libraries, test_jar_name
-from packager.ecosystems.shared.absent_platforms import Claimed
+from packager.ecosystems.java.places import Places, detect_layout, package_folder
+from packager.ecosystems.java.testing import choose_test_libraries, test_jar_name
+from packager.ecosystems.shared.absent_platforms import PlatformFile
 from packager.model.blob import Blob
 from packager.model.entry import Entry, distinct, platforms_of
 from packager.model.layout import Layout
@@ -35,104 +35,110 @@ _SIBLINGS = ("sources", "javadoc")
 
 
 def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
-    jars = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
-    layout = inputs.layout or recognised_layout([*jars.parts, *jars.drops])
-    _require_places(jars, layout)
-    old, pom = inherited_identity(jars)
-    new = _new_identity(spec, old, inputs)
-    renamed = bool(jars.parts) and (new.stem != old.stem or spec.restamp)
+    jar_inputs = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
+    layout = inputs.layout or detect_layout([*jar_inputs.parts, *jar_inputs.drops])
+    _require_jar_or_layout(jar_inputs, layout)
+    old_identity, input_pom = inherited_identity(jar_inputs)
+    identity = _new_identity(spec, old_identity, inputs)
+    is_renamed = bool(jar_inputs.parts) and (identity.stem != old_identity.stem or spec.restamp)
 
-    placed = _place(spec, jars, layout, lambda: old.version or inputs.version())
-    symbols = distinct(placed.symbols())
-    shipped = [*placed.shipped, *(symbols if spec.keep_symbols else ()), *inputs.extras]
-    entries, disputes = joined(shipped, led=jars.base is not None, settled=spec.base is not None)
-    if renamed or (new.version and not jars.parts):
-        entries = list(renamed_entries(entries, pom, new, restamp=spec.restamp or not jars.parts))
+    placement = _place_files(spec, jar_inputs, layout, lambda: old_identity.version or inputs.version())
+    symbols = distinct(placement.symbols())
+    shipped = [*placement.shipped, *(symbols if spec.keep_symbols else ()), *inputs.extras]
+    has_base = jar_inputs.base is not None
+    entries, conflicts = merge_entries(shipped, has_base=has_base, base_is_explicit=spec.base is not None)
+    if is_renamed or (identity.version and not jar_inputs.parts):
+        entries = list(rewrite_identity(entries, input_pom, identity, restamp=spec.restamp or not jar_inputs.parts))
 
-    stale = [*of_other_versions(chain(*jars.siblings.values()), old), *kept_version(new, inputs.given_stamp)]
-    fat = Plan(
-        tree=Tree(name=new.file_name(), container="zip", format=JAR, entries=tuple(entries)),
+    version_findings = [
+        *check_sibling_versions(chain(*jar_inputs.siblings.values()), old_identity),
+        *check_kept_version(identity, inputs.given_stamp),
+    ]
+    fat_jar = Plan(
+        tree=Tree(name=identity.file_name(), container="zip", format=JAR, entries=tuple(entries)),
         kind=JAR.name,
         platforms=platforms_of(entries),
-        coordinates=new.coordinates(),
+        coordinates=identity.coordinates(),
         layout=inputs.layout,
-        findings=(*placed.findings, *disputes, *placed.absent_platforms(jars.drops), *stale),
+        findings=(*placement.findings, *conflicts, *placement.absent_platforms(jar_inputs.drops), *version_findings),
     )
-    thin = classifier_jars(fat, new, layout.jar if layout else None) if spec.classifiers else ()
-    plans = [*thin, *_plan_siblings(spec, jars, pom, new)]
-    if own_pom := pom_for(new, pom, renamed):
-        plans.append(Plan.copy(f"{new.stem}.pom", own_pom, "pom", new.coordinates("")))
-    if jars.testing or placed.test_libraries:
-        plans.append(_plan_test_jar(spec, jars, placed.test_libraries, layout, fat.name))
+    platform_jars = classifier_jars(fat_jar, identity, layout.jar if layout else None) if spec.classifiers else ()
+    plans = [*platform_jars, *_plan_siblings(spec, jar_inputs, input_pom, identity)]
+    if output_pom := pom_for(identity, input_pom, is_renamed):
+        plans.append(Plan.copy(f"{identity.stem}.pom", output_pom, "pom", identity.coordinates("")))
+    if jar_inputs.testing or placement.test_libraries:
+        plans.append(_plan_test_jar(spec, jar_inputs, placement.test_libraries, layout, fat_jar.name))
     if symbols and not spec.keep_symbols:
-        tree = Tree(name=f"{fat.tree.stem}-symbols.zip", container="zip", entries=symbols)
+        tree = Tree(name=f"{fat_jar.tree.stem}-symbols.zip", container="zip", entries=symbols)
         plans.append(Plan(tree=tree, kind="symbols"))
-    return [fat, *(replace(plan, belongs_to=fat.name) for plan in plans)]
+    return [fat_jar, *(replace(plan, belongs_to=fat_jar.name) for plan in plans)]
 
 
-def _place(spec: JarSpec, jars: JarInputs, layout: Layout | None, version: Callable[[], str]) -> Placement:
+def _place_files(spec: JarSpec, jar_inputs: JarInputs, layout: Layout | None, version: Callable[[], str]) -> Placement:
     places = Places(layout.jar, package_folder(spec.package), version) if layout and layout.jar else None
-    placed = Placement(layout, places)
-    placed.add_jar(own_entries([unsigned(jar, spec.drop_signature) for jar in jars.parts], jars.base))
-    for drop in jars.drops:
-        placed.add_drop(drop)
-    return placed
+    placement = Placement(layout, places)
+    unsigned_jars = [remove_signature(jar, spec.drop_signature) for jar in jar_inputs.parts]
+    placement.add_jar(entries_to_merge(unsigned_jars, jar_inputs.base))
+    for drop in jar_inputs.drops:
+        placement.add_drop(drop)
+    return placement
 
 
-def _new_identity(spec: JarSpec, old: Identity, inputs: PlanInputs) -> Identity:
+def _new_identity(spec: JarSpec, old_identity: Identity, inputs: PlanInputs) -> Identity:
     for typed in filter(None, [spec.name, spec.variant, spec.group]):
         if not _MAVEN_NAME.fullmatch(typed):
             raise UsageError(f"`{typed}` cannot be part of a Maven name", hint="use ASCII letters, digits and _ . -")
-    if spec.group and old.group not in ("", spec.group):
-        raise PkgError(f"the POM's group is {old.group}, not {spec.group}", hint="leave out --group")
-    name = spec.name or old.name or (inputs.file or "").rpartition(".")[0]
+    if spec.group and old_identity.group not in ("", spec.group):
+        raise PkgError(f"the POM's group is {old_identity.group}, not {spec.group}", hint="leave out --group")
+    name = spec.name or old_identity.name or (inputs.file or "").rpartition(".")[0]
     if not name:
         raise UsageError("the JAR needs a name", hint="pass --base or --name, or name the one file with -o fat.jar")
-    needs_version = spec.restamp or not (old.name or inputs.file)
-    version = inputs.version() if needs_version else old.version
-    classifier = "" if spec.classifiers else old.classifier
-    return Identity("-".join(filter(None, [name, spec.variant])), version, spec.group or old.group, classifier)
+    needs_version = spec.restamp or not (old_identity.name or inputs.file)
+    version = inputs.version() if needs_version else old_identity.version
+    classifier = "" if spec.classifiers else old_identity.classifier
+    return Identity("-".join(filter(None, [name, spec.variant])), version, spec.group or old_identity.group, classifier)
 
 
-def _plan_siblings(spec: JarSpec, jars: JarInputs, pom: Blob | None, new: Identity) -> Iterator[Plan]:
-    """Sources and javadoc go along byte for byte, unless they must be restamped or several joined."""
+def _plan_siblings(spec: JarSpec, jar_inputs: JarInputs, pom: Blob | None, identity: Identity) -> Iterator[Plan]:
+    """Plan the sources and javadoc JARs. Each is copied unchanged, unless it is restamped or merged from several."""
     for kind in _SIBLINGS:
-        sibling_jars = jars.siblings.get(kind, [])
-        name, coordinates = new.file_name(kind), new.coordinates(kind)
+        sibling_jars = jar_inputs.siblings.get(kind, [])
+        name, coordinates = identity.file_name(kind), identity.coordinates(kind)
         if len(sibling_jars) == 1 and sibling_jars[0].file and not spec.restamp:
             yield Plan.copy(name, sibling_jars[0].file, kind, coordinates)
         elif sibling_jars:
-            # Each build machine gives sources its own line ends, and javadoc its own dates.
-            entries, notes = first_prevails(_join(spec, sibling_jars))
-            restamped = renamed_entries(entries, pom, new, restamp=True) if spec.restamp else entries
+            # Copies differ harmlessly between build machines: in line endings for sources, and in dates for javadoc.
+            entries, notes = keep_first_copies(_merge_jars(spec, sibling_jars))
+            restamped = rewrite_identity(entries, pom, identity, restamp=True) if spec.restamp else entries
             tree = Tree(name=name, container="zip", format=JAR, entries=tuple(restamped))
             yield Plan(tree=tree, kind=kind, coordinates=coordinates, findings=tuple(notes))
 
 
 def _plan_test_jar(
-    spec: JarSpec, jars: JarInputs, libraries: Sequence[Claimed], layout: Layout | None, tested: str
+    spec: JarSpec, jar_inputs: JarInputs, libraries: Sequence[PlatformFile], layout: Layout | None, tested_jar_name: str
 ) -> Plan:
-    chosen, notes = chosen_test_libraries(libraries, layout.test_platforms if layout else ())
+    chosen, notes = choose_test_libraries(libraries, layout.test_platforms if layout else ())
     stem = test_jar_name(layout).removesuffix(JAR.suffix)
     name = "-".join(filter(None, [stem, spec.variant])) + JAR.suffix
+    entries = distinct([*_merge_jars(spec, jar_inputs.testing), *chosen])
     return Plan(
-        tree=Tree(name=name, container="zip", format=JAR, entries=distinct([*_join(spec, jars.testing), *chosen])),
+        tree=Tree(name=name, container="zip", format=JAR, entries=entries),
         kind=TESTS,
         platforms=platforms_of(chosen),
         published=False,
         findings=tuple(notes),
-        spare_name=f"{stem}-{tested}",
+        spare_name=f"{stem}-{tested_jar_name}",
     )
 
 
-def _join(spec: JarSpec, sibling_jars: Iterable[Tree]) -> list[Entry]:
-    entries = (entry for jar in sibling_jars for entry in unsigned(jar, spec.drop_signature).entries)
-    return joined(entries, led=True, settled=True)[0]
+def _merge_jars(spec: JarSpec, jars: Iterable[Tree]) -> list[Entry]:
+    entries = (entry for jar in jars for entry in remove_signature(jar, spec.drop_signature).entries)
+    return merge_entries(entries, has_base=True, base_is_explicit=True)[0]
 
 
-def _require_places(jars: JarInputs, layout: Layout | None) -> None:
+def _require_jar_or_layout(jar_inputs: JarInputs, layout: Layout | None) -> None:
     if layout and not layout.jar:
         raise UsageError(f"the layout {layout.name} says nothing about JARs", hint="`pkg layouts` shows which do")
-    if not layout and not jars.parts:
+    if not layout and not jar_inputs.parts:
         hint = "for loose libraries, say where their loader looks with --layout; `pkg layouts` lists them"
         raise UsageError("there is no JAR among the inputs, and no layout that their paths show", hint=hint)

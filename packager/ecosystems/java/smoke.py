@@ -19,10 +19,10 @@ log = logging.getLogger(__name__)
 
 
 def smoke_test(run: SmokeRun) -> str:
-    java = shutil.which("java", path=os.pathsep.join([*_java_home(), os.environ.get("PATH", "")]))
+    java = shutil.which("java", path=os.pathsep.join([*_java_home_bin(), os.environ.get("PATH", "")]))
     if not java:
         raise NotRunError("java is neither in JAVA_HOME nor on PATH")
-    tests = _tests_of(run)
+    tests = _find_test_jar(run)
     if _classifier(run.package) or not (tests or run.options.junit):
         return _load(run, java)
     if not tests:
@@ -33,8 +33,8 @@ def smoke_test(run: SmokeRun) -> str:
     return _run_tests(run, java, run.options.junit.absolute(), tests)
 
 
-def _tests_of(run: SmokeRun) -> Package | None:
-    """The JAR's own tests, or else those that the folder does not record as any other JAR's."""
+def _find_test_jar(run: SmokeRun) -> Package | None:
+    """The test JAR that belongs to this JAR, or else one with the default name that belongs to no JAR."""
     tests = [each for each in run.beside if each.artifact.kind == TESTS]
     own = [each for each in tests if each.main == run.package.main]
     return next(iter(own or [each for each in tests if each.main == each.artifact.name == test_jar_name(None)]), None)
@@ -51,7 +51,7 @@ def _load(run: SmokeRun, java: str) -> str:
 
 
 def _run_tests(run: SmokeRun, java: str, launcher: Path, tests: Package) -> str:
-    # Tests open their models and test libraries as files, so they cannot stay in their JAR.
+    # Tests open their models and test libraries as files, so the test JAR has to be unpacked.
     folder = run.unpack(tests.tree)
     options = ["--scan-class-path", str(folder), "--fail-if-no-tests", "--disable-banner", "--disable-ansi-colors"]
     main = ["org.junit.platform.console.ConsoleLauncher", *_subcommand(launcher)]
@@ -70,13 +70,13 @@ def _run_tests(run: SmokeRun, java: str, launcher: Path, tests: Package) -> str:
 
 
 def _failures(output: str) -> list[str]:
-    """Each failed test and its causes, without the stack."""
+    """The lines of JUnit's output that name each failed test and its causes, without the stack traces."""
     lines = output.rpartition("\nFailures (")[2].splitlines()[1:]
     return [line.rstrip() for line in lines if re.match(r"  \S|\s+(?:=>|Caused by:)", line)]
 
 
 def _subcommand(launcher: Path) -> list[str]:
-    """Launchers before 1.10 know no `execute`, and those from 6.0 insist on it."""
+    """The launcher's subcommand, if it has one: versions before 1.10 lack `execute`, and from 6.0 it is required."""
     try:
         with zipfile.ZipFile(launcher) as jar:
             return ["execute"] if any(name.endswith("/ExecuteTestsCommand.class") for name in jar.namelist()) else []
@@ -85,7 +85,7 @@ def _subcommand(launcher: Path) -> list[str]:
 
 
 def _class_path(run: SmokeRun, *more: Path) -> str:
-    """A classifier JAR needs the classes of the main one."""
+    """The class path for a test. A classifier JAR also gets the main JAR, whose classes it needs."""
     jars = [each for each in run.beside if each.artifact.kind == JAR.name and not _classifier(each)]
     own = [each for each in jars if each.artifact.name == run.package.main]
     main = [each.path for each in own or jars if _classifier(run.package)]
@@ -93,21 +93,21 @@ def _class_path(run: SmokeRun, *more: Path) -> str:
     given = [path.absolute() for pattern in patterns for path in expand(pattern)]
     paths = [run.package.path, *main, *more, *given]
     return os.pathsep.join(
-        str(_fit_for_java(path, run.scratch / "class-path" / str(number))) for number, path in enumerate(paths)
+        str(_copy_if_unusable(path, run.scratch / "class-path" / str(number))) for number, path in enumerate(paths)
     )
 
 
-def _fit_for_java(path: Path, spare: Path) -> Path:
-    """The path, or that of a copy in `spare` where Java could not read it on a class path."""
-    if _is_fit_for_java(path):
+def _copy_if_unusable(path: Path, copy_folder: Path) -> Path:
+    """`path` itself or, if Java could not use it on a class path, the path of a copy in `copy_folder`."""
+    if _is_usable_by_java(path):
         return path
     if path.is_dir():
-        return shutil.copytree(path, spare)
-    spare.mkdir(parents=True)
-    return shutil.copyfile(path, spare / re.sub(r"[^\w.+-]", "_", path.name, flags=re.ASCII))
+        return shutil.copytree(path, copy_folder)
+    copy_folder.mkdir(parents=True)
+    return shutil.copyfile(path, copy_folder / re.sub(r"[^\w.+-]", "_", path.name, flags=re.ASCII))
 
 
-def _is_fit_for_java(path: Path) -> bool:
+def _is_usable_by_java(path: Path) -> bool:
     """Java reads its arguments and loads libraries in the system's code page, so only ASCII is safe everywhere."""
     return str(path).isascii() and os.pathsep not in str(path)
 
@@ -118,12 +118,12 @@ def scratch_parent() -> Path | None:
         [os.environ.get("PUBLIC", ""), os.environ.get("PROGRAMDATA", "")] if os.name == "nt" else ["/tmp", "/var/tmp"]
     )
     folders = map(Path, filter(None, [tempfile.gettempdir(), *shared]))
-    return next((each for each in folders if _is_fit_for_java(each) and os.access(each, os.W_OK)), None)
+    return next((each for each in folders if _is_usable_by_java(each) and os.access(each, os.W_OK)), None)
 
 
 def _classifier(package: Package) -> str | None:
     return package.artifact.coordinates.classifier if package.artifact.coordinates else None
 
 
-def _java_home() -> list[str]:
+def _java_home_bin() -> list[str]:
     return [str(Path(home) / "bin")] if (home := os.environ.get("JAVA_HOME")) else []

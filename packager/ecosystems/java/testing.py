@@ -1,4 +1,4 @@
-"""The test JAR: a project's own tests with their libraries. It is not published, and a layout gives it its name."""
+"""The test JAR, which holds a project's own tests and their libraries. It is not published. The layout names it."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,13 +7,13 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.format import TESTS
-from packager.ecosystems.shared.absent_platforms import Claimed
+from packager.ecosystems.shared.absent_platforms import PlatformFile
 from packager.model.entry import Entry
 from packager.model.layout import Layout, known_layouts
 from packager.model.manifest import Artifact
 from packager.model.tree import Tree
 
-_MAVENS_OWN = re.compile(r"-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
+_MAVEN_TEST_JAR = re.compile(r"-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
 _VERSION = re.compile(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
 
 
@@ -29,7 +29,7 @@ def find_test_jars(names: set[str], test_jar: str) -> set[str]:
     variants = {name: variant for name in names if re.match(r"\D", variant := _variant(name, test_jar))}
     others = [f"-{name.removesuffix('.jar')}-" for name in names - variants.keys()]
     paired = {name for name, variant in variants.items() if any(f"-{variant}-" in other for other in others)}
-    return paired | {name for name in names if name.lower() == test_jar.lower() or _MAVENS_OWN.search(name)}
+    return paired | {name for name in names if name.lower() == test_jar.lower() or _MAVEN_TEST_JAR.search(name)}
 
 
 def is_test_jar(tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
@@ -40,11 +40,16 @@ def is_test_jar(tree: Tree, layout: Layout | None, recorded: Callable[[], Sequen
     return not _VERSION.search(tree.name) or any((each.name, each.kind) == (tree.name, TESTS) for each in recorded())
 
 
-def chosen_test_libraries(libraries: Iterable[Claimed], preferred: Sequence[str]) -> tuple[list[Entry], list[Finding]]:
-    """The test JAR has no folders, so of several libraries with one name, the most preferred platform's is taken."""
+def choose_test_libraries(
+    libraries: Iterable[PlatformFile], preferred: Sequence[str]
+) -> tuple[list[Entry], list[Finding]]:
+    """Of test libraries with the same name, choose the one whose platform comes first in `preferred`.
+
+    The test JAR has no platform folders, so it can hold only one of them.
+    """
     order = [Platform.parse(platform) for platform in preferred]
 
-    def rank(library: Claimed) -> tuple[int, tuple[Platform, ...], str]:
+    def rank(library: PlatformFile) -> tuple[int, tuple[Platform, ...], str]:
         places = [order.index(platform) for platform in library.platforms if platform in order]
         return min(places, default=len(order)), library.platforms, library.entry.blob.sha256
 
@@ -52,7 +57,7 @@ def chosen_test_libraries(libraries: Iterable[Claimed], preferred: Sequence[str]
     chosen, notes = [], []
     for entry, platforms in sorted(libraries, key=rank):
         if winners.setdefault(entry.path, platforms) == platforms:
-            chosen.append(entry)  # Two builds for one platform are for the `conflict` rule.
+            chosen.append(entry)  # If one platform has two builds, the `conflict` rule reports them.
         else:
             taken, left = (" and ".join(map(str, each)) for each in (winners[entry.path], platforms))
             notes.append(Finding.note(RuleId.CONFLICT, entry.path, f"it is the one for {taken}, not that for {left}"))

@@ -1,4 +1,4 @@
-"""A wheel's content apart from its name and version, and the paths that it gets from those."""
+"""A wheel's contents, kept independent of its name and version so that both can be changed."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from packager.core.platforms import Platform
 from packager.ecosystems.python.format import WHEEL
 from packager.ecosystems.python.metadata.headers import header_values, restamped
 from packager.ecosystems.python.metadata.names import Tags, WheelName, normalised
-from packager.ecosystems.python.metadata.record import changed_since_built, dist_info_of
+from packager.ecosystems.python.metadata.record import check_old_record, dist_info_of
 from packager.model.entry import Entry, below, distinct
 from packager.model.links import resolve_links
 from packager.model.manifest import Coordinates
@@ -16,7 +16,7 @@ from packager.model.plan import Plan
 from packager.model.tree import Tree
 
 _FOR_EVERY_PYTHON = Tags("py3", "none", "any")
-"""Libraries that ctypes loads serve every Python. `finalise` computes the platform tag."""
+"""Libraries that are loaded with ctypes work with any Python version. `finalise` computes the platform tag."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,50 +31,50 @@ class WheelContents:
     data: tuple[Entry, ...] = ()
     """By their paths below `.data`, a folder that is named after the version too."""
     platforms: tuple[Platform, ...] = ()
-    """What a wheel made from libraries is for."""
+    """The platforms of a wheel made from libraries. Empty for a finished wheel."""
     tags: Tags = _FOR_EVERY_PYTHON
-    """What a finished wheel claimed."""
+    """For a finished wheel, the tags in its file name."""
     build: str | None = None
     origin: str = ""
     findings: tuple[Finding, ...] = ()
 
 
 def read_contents(tree: Tree, name: str | None) -> WheelContents:
-    """Take a finished wheel apart."""
+    """Split a finished wheel into its metadata and its files."""
     dist_info = dist_info_of(tree)
-    files, own, data = [], [], []
+    files, dist_info_files, data = [], [], []
     for entry in resolve_links(tree.entries):
         top, _, inside = entry.path.partition("/")
         if top == dist_info:
-            own.append(entry.at(inside))
+            dist_info_files.append(entry.at(inside))
         elif inside and top.endswith(".data"):
             data.append(entry.at(inside))
         else:
             files.append(entry)
-    texts = {entry.path: entry.blob.text for entry in own if entry.path in ("METADATA", "WHEEL")}
+    texts = {entry.path: entry.blob.text for entry in dist_info_files if entry.path in ("METADATA", "WHEEL")}
     names = header_values(texts["METADATA"], "Name")
-    if not (file := WheelName.split(tree.name)) or not file.is_well_formed:
+    if not (wheel_name := WheelName.split(tree.name)) or not wheel_name.is_well_formed:
         hint = "give it back its name, which is like engine-1.0-cp312-cp312-win_amd64.whl"
         raise PkgError(f"the name of {tree.origin} does not tell its tags", hint=hint)
     if "WHEEL" not in texts or not any(names):
-        lacking = "its METADATA has no Name" if "WHEEL" in texts else f"it has no {dist_info}/WHEEL"
-        raise PkgError(f"{tree.origin} is not a wheel", details=[lacking], hint="build it again")
+        problem = "its METADATA has no Name" if "WHEEL" in texts else f"it has no {dist_info}/WHEEL"
+        raise PkgError(f"{tree.origin} is not a wheel", details=[problem], hint="build it again")
     return WheelContents(
         name=name or names[0],
         metadata=texts["METADATA"],
         wheel=texts["WHEEL"],
         files=tuple(files),
-        dist_info=tuple(entry for entry in own if entry.path not in texts),
+        dist_info=tuple(entry for entry in dist_info_files if entry.path not in texts),
         data=tuple(data),
-        tags=file.tags,
-        build=file.build,
+        tags=wheel_name.tags,
+        build=wheel_name.build,
         origin=tree.origin,
-        findings=tuple(changed_since_built(tree, dist_info)),
+        findings=tuple(check_old_record(tree, dist_info)),
     )
 
 
 def lay_out_contents(contents: WheelContents, distribution: str, version: str) -> Plan:
-    """The wheel under this name and version. It has no RECORD yet, and its tags are still those that it claimed."""
+    """Plan the wheel under this name and version. `finalise` later writes RECORD and corrects the tags."""
     name = WheelName(normalised(distribution), version, contents.build, contents.tags)
     metadata = restamped(contents.metadata, distribution, version)
     dist_info = [Entry.made("METADATA", metadata), Entry.made("WHEEL", contents.wheel), *contents.dist_info]

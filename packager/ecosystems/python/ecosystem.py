@@ -1,4 +1,4 @@
-"""The row for wheels."""
+"""The `Ecosystem` for wheels."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -71,11 +71,10 @@ class Python(Ecosystem[WheelSpec]):
     def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
         for file in (file for file in files if file.name.lower().endswith(WHEEL.suffix)):
             name = WheelName.split(file.name)
-            yield replace(
-                file, kind=WHEEL.name, coordinates=Coordinates(name.distribution, name.version) if name else None
-            )
+            coordinates = Coordinates(name.distribution, name.version) if name else None
+            yield replace(file, kind=WHEEL.name, coordinates=coordinates)
 
     def rerun_key(self, package: Artifact) -> tuple[str, ...]:
-        """Wheels for different Pythons stand side by side."""
+        """Include the Python and ABI tags, so that a wheel does not replace one for another Python."""
         name = WheelName.split(package.name)
         return (*super().rerun_key(package), *((name.tags.python, name.tags.abi) if name else ()))

@@ -1,4 +1,4 @@
-"""Give laid-out wheels what depends on their final bytes: the tags, the file name and RECORD."""
+"""Finalise wheels: compute the tags, the file name and RECORD, which depend on the binaries' final bytes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,46 +9,46 @@ from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.python.metadata.headers import header_values, required_by_url, with_header
 from packager.ecosystems.python.metadata.names import WheelName
-from packager.ecosystems.python.metadata.record import recorded
+from packager.ecosystems.python.metadata.record import with_record
 from packager.ecosystems.python.metadata.tags import platforms_of_tags
 from packager.ecosystems.python.platform_tag import compute_platform_tag
-from packager.ecosystems.python.retag import retagged
+from packager.ecosystems.python.retag import correct_tags
 from packager.model.entry import Entry
 from packager.model.plan import Plan
 
 
 def finalise(plans: Sequence[Plan]) -> list[Plan]:
-    return _one_per_name(map(_finalise, plans))
+    return _remove_duplicates(map(_finalise, plans))
 
 
 def _finalise(plan: Plan) -> Plan:
     name = WheelName.split(plan.name)
     assert name is not None
     files = [entry for entry in plan.tree.entries if not entry.path.startswith(f"{name.dist_info}/")]
-    # The planner knows the platforms of a wheel made from libraries. A finished wheel has only claimed some.
+    # The planner knows the platforms of a wheel made from libraries. A finished wheel's tags have to be verified.
     if plan.platforms:
         tags, findings = name.tags._replace(platform=compute_platform_tag(files, plan.platforms)), list[Finding]()
     else:
-        tags, findings = retagged(name.tags, files, plan.tree.origin)
-    metadata, old_wheel = (_generated(plan, f"{name.dist_info}/{file}") for file in ("METADATA", "WHEEL"))
+        tags, findings = correct_tags(name.tags, files, plan.tree.origin)
+    metadata, old_wheel = (_find_generated(plan, f"{name.dist_info}/{file}") for file in ("METADATA", "WHEEL"))
     wheel = with_header(old_wheel.blob.text, "Tag", tags.expanded)
     if name.tags.platform == "any" != tags.platform:
         wheel = with_header(wheel, "Root-Is-Purelib", ["false"])
     entries = (Entry.made(entry.path, wheel) if entry is old_wheel else entry for entry in plan.tree.entries)
     return replace(
-        plan.with_entries(recorded(entries, name.dist_info)).named(str(replace(name, tags=tags))),
+        plan.with_entries(with_record(entries, name.dist_info)).named(str(replace(name, tags=tags))),
         platforms=plan.platforms or platforms_of_tags(tags),
-        findings=(*plan.findings, *findings, *_index_refusals(metadata.blob.text, tags.platform, name.dist_info)),
+        findings=(*plan.findings, *findings, *_check_for_pypi(metadata.blob.text, tags.platform, name.dist_info)),
     )
 
 
-def _generated(plan: Plan, path: str) -> Entry:
-    """The planner's own file. One that `--add` has put at the same path is left for the `conflict` rule."""
+def _find_generated(plan: Plan, path: str) -> Entry:
+    """The file that the planner generated at `path`. If `--add` put another there, the `conflict` rule reports it."""
     return next(entry for entry in plan.tree.entries if entry.path == path and entry.blob.extent is None)
 
 
-def _index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
-    """What is valid in a wheel, but PyPI refuses."""
+def _check_for_pypi(metadata: str, platform_tag: str, dist_info: str) -> Iterator[Finding]:
+    """Report what is valid in a wheel, but refused by PyPI."""
     path = f"{dist_info}/METADATA"
     if platform_tag.startswith("linux_"):
         message = f"PyPI refuses the tag {platform_tag}, and no known manylinux has the symbol versions that it needs"
@@ -60,13 +60,14 @@ def _index_refusals(metadata: str, platform_tag: str, dist_info: str) -> Iterato
         yield Finding.error(RuleId.BAD_METADATA, path, f"PyPI refuses a dependency by address, as on {required}")
 
 
-def _one_per_name(plans: Iterable[Plan]) -> list[Plan]:
+def _remove_duplicates(plans: Iterable[Plan]) -> list[Plan]:
+    """Keep one of several identical wheels. Raises if different wheels would have the same name."""
     by_name: dict[str, list[Plan]] = defaultdict(list)
     for plan in plans:
         by_name[plan.name].append(plan)
-    for name, rivals in by_name.items():
-        if len({frozenset((entry.path, entry.blob.sha256) for entry in plan.tree.entries) for plan in rivals}) > 1:
+    for name, same_name in by_name.items():
+        if len({frozenset((entry.path, entry.blob.sha256) for entry in plan.tree.entries) for plan in same_name}) > 1:
             hint = "package each with a --variant of its own"
-            origins = [plan.tree.origin for plan in rivals]
+            origins = [plan.tree.origin for plan in same_name]
             raise PkgError(f"different wheels would both be named {name}", details=origins, hint=hint)
-    return [rivals[0] for rivals in by_name.values()]
+    return [same_name[0] for same_name in by_name.values()]

@@ -31,7 +31,7 @@ class WheelFormat(Format):
         return _IN_SITE_PACKAGES.sub("", path)
 
     def install_folder_length(self, stem: str) -> int:
-        """`site-packages` in a user's profile."""
+        """Allow for the path of `site-packages` in a user's profile."""
         return 100
 
     def promises(self, name: str) -> Sequence[Promise]:

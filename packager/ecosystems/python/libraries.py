@@ -25,7 +25,7 @@ def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> lis
     libraries = build.libraries
     files = [library.entry.at(name) for library in libraries for name in _file_names(library)]
     own = [
-        Entry.made("_native.py", _loader(libraries, files)),
+        Entry.made("_native.py", _render_loader(libraries, files)),
         *below("lib", [*files, *build.import_libraries]),
         *below("include", build.headers),
     ]
@@ -34,8 +34,11 @@ def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> lis
     return below(folder, own)
 
 
-def rival_libraries(build: Build, package: str) -> Iterator[Finding]:
-    """`load("x")` can load only one of `libx.so.1` and `libx.so.2`, though other libraries may import both."""
+def check_ambiguous_names(build: Build, package: str) -> Iterator[Finding]:
+    """Warn of two libraries with one name, such as `libx.so.1` and `libx.so.2`.
+
+    Other libraries may import both, but `load("x")` can load only one.
+    """
     libraries = build.libraries
     loaded = _files_by_name(libraries)
     for library in libraries:
@@ -61,7 +64,7 @@ def common_name(builds: Iterable[Build]) -> str:
 
 
 def python_sources(tree: Tree) -> list[Entry]:
-    """A module, a package under its own name, or the content of a folder of those, such as `src`."""
+    """The entries for one `--python-source`: a module, a package, or a folder of them such as `src`."""
     entries = [entry for entry in resolve_links(tree.entries) if not matches(entry.path, ["__pycache__", "*.egg-info"])]
     if compiled := [entry.blob.origin for entry in entries if is_extension_module(entry.path)]:
         hint = "build that wheel from its pyproject.toml or setup.py, which knows the Python version"
@@ -77,7 +80,7 @@ def _files_by_name(libraries: Iterable[Library]) -> dict[str, str]:
     return {library.name: _file_names(library)[0] for library in libraries}
 
 
-def _loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
+def _render_loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
     by_name = _files_by_name(libraries)
     # Windows ignores letter case in imports, and no other system has two libraries that differ only in it.
     present = {entry.path.lower(): entry.path for entry in files}

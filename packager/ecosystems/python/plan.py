@@ -12,11 +12,11 @@ from packager.core.rule_ids import RuleId
 from packager.ecosystems.python.contents import WheelContents, lay_out_contents, read_contents
 from packager.ecosystems.python.format import WHEEL
 from packager.ecosystems.python.libraries import (
+    check_ambiguous_names,
     common_name,
     package_entries,
     package_name,
     python_sources,
-    rival_libraries,
 )
 from packager.ecosystems.python.metadata.headers import distribution_name, header_value, with_header
 from packager.ecosystems.python.metadata.names import normalised
@@ -37,17 +37,19 @@ Description-Content-Type: text/markdown
 
 `{package}.LIBRARIES` names the libraries in this package, and `{package}.load(name)` loads one with ctypes.
 """
-_MACS = (Platform("osx", "arm64"), Platform("osx", "x64"))
+_MACOS_PLATFORMS = (Platform("osx", "arm64"), Platform("osx", "x64"))
 
 
 def lay_out(spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
     added = [entry for path in spec.python_sources for entry in python_sources(inputs.sides[path])]
     added += inputs.extras
-    finished = any(tree.format is WHEEL for tree in inputs.trees)
-    wheels = _read_finished(spec, inputs.trees) if finished else _from_libraries(spec, inputs, added)
+    if any(tree.format is WHEEL for tree in inputs.trees):
+        wheels = _read_finished(spec, inputs.trees)
+    else:
+        wheels = _contents_from_libraries(spec, inputs, added)
     version = inputs.version()
     plans = [
-        lay_out_contents(_adding(contents, added), distribution_name(contents.name, spec.variant), version)
+        lay_out_contents(_add_files(contents, added), distribution_name(contents.name, spec.variant), version)
         for contents in wheels
     ]
     return [replace(plan, layout=inputs.layout) for plan in plans]
@@ -61,76 +63,81 @@ def _read_finished(spec: WheelSpec, trees: Sequence[Tree]) -> list[WheelContents
     message = "only the wheels in this input are packaged; give its libraries to a command of their own"
     loose = [tree for tree in trees if tree.format is not WHEEL and tree.binary_platforms]
     findings = [Finding.warning(RuleId.STRAY_FILE, tree.origin or tree.name, message) for tree in loose]
-    return [replace(first, findings=(*first.findings, *findings, *_mixed_versions([first, *rest]))), *rest]
+    return [replace(first, findings=(*first.findings, *findings, *_check_same_version([first, *rest]))), *rest]
 
 
-def _from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:
+def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:
     builds, findings = sort_builds(inputs.trees, inputs.layout)
-    described = _dist_info_files(inputs.sides[spec.project]) if spec.project else {}
-    metadata = described.pop("METADATA").blob.text if described else ""
+    project_files = _dist_info_files(inputs.sides[spec.project]) if spec.project else {}
+    metadata = project_files.pop("METADATA").blob.text if project_files else ""
     name = spec.name or header_value(metadata, "Name") or common_name(builds.values())
     package = package_name(spec.import_name, distribution_name(name, None))
     metadata = metadata or _METADATA.format(name=name, package=package)
-    own_licences = [entry for entry in added if is_licence(entry.path)]
+    added_licences = [entry for entry in added if is_licence(entry.path)]
     wheels: list[WheelContents] = []
-    for platforms, build in _with_universal(builds):
-        given = {*described, *(f"licenses/{entry.path}" for entry in own_licences)}
-        found = [entry for entry in below("licenses", build.licences) if entry.path not in given]
-        licences = {path for path in [*given, *(entry.path for entry in found)] if path.startswith("licenses/")}
+    for platforms, build in _group_by_wheel(builds):
+        supplied_paths = {*project_files, *(f"licenses/{entry.path}" for entry in added_licences)}
+        build_licences = [entry for entry in below("licenses", build.licences) if entry.path not in supplied_paths]
+        all_paths = [*supplied_paths, *(entry.path for entry in build_licences)]
+        licence_paths = {path for path in all_paths if path.startswith("licenses/")}
         contents = WheelContents(
             name=name,
-            metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licences)),
+            metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licence_paths)),
             wheel=_WHEEL_FILE,
             files=tuple(package_entries(build, package, added)),
-            dist_info=(*described.values(), *found),
+            dist_info=(*project_files.values(), *build_licences),
             platforms=platforms,
-            findings=(*(() if wheels else findings), *rival_libraries(build, package)),
+            findings=(*(() if wheels else findings), *check_ambiguous_names(build, package)),
         )
         wheels.append(contents)
     return wheels
 
 
-def _mixed_versions(wheels: Sequence[WheelContents]) -> Iterator[Finding]:
-    """All wheels get the stamp's version, which would hide that one is left over from another release."""
+def _check_same_version(wheels: Sequence[WheelContents]) -> Iterator[Finding]:
+    """Report input wheels of different versions. Restamping would hide that one is left over from another release."""
     from packaging.version import InvalidVersion, Version
 
     first: dict[str, tuple[Version, str]] = {}
     for contents in wheels:
         with suppress(InvalidVersion):
             version = Version(header_value(contents.metadata, "Version"))
-            usual, origin = first.setdefault(normalised(contents.name), (version, contents.origin))
+            first_version, origin = first.setdefault(normalised(contents.name), (version, contents.origin))
             # Only the release numbers count: the jobs of one nightly may add different `.dev` and local parts.
-            if Version(version.base_version) != Version(usual.base_version):
-                message = f"is of {version}, but {origin} is of {usual}; take every wheel from one build"
+            if Version(version.base_version) != Version(first_version.base_version):
+                message = f"is of {version}, but {origin} is of {first_version}; take every wheel from one build"
                 yield Finding.error(RuleId.VERSION_MISMATCH, contents.origin, message)
 
 
 def _dist_info_files(project: Tree) -> dict[str, Entry]:
-    """`prepare` has turned the user's TOML file into a folder around a `.dist-info`."""
+    """The metadata files that `prepare` generated from `--project`, by their paths below `.dist-info`."""
     folder = f"{dist_info_of(project)}/"
     return {(path := entry.path.removeprefix(folder)): entry.at(path) for entry in project.entries}
 
 
-def _with_universal(builds: dict[Platform, Build]) -> list[tuple[tuple[Platform, ...], Build]]:
-    """A wheel for each platform, but one for both kinds of Mac where their files are the same."""
-    arm, intel = (builds.get(platform) for platform in _MACS)
-    shared = _MACS if arm is not None and arm == intel else ()
+def _group_by_wheel(builds: dict[Platform, Build]) -> list[tuple[tuple[Platform, ...], Build]]:
+    """The platforms and build of each wheel. Both macOS architectures share one wheel if their files are identical."""
+    arm, intel = (builds.get(platform) for platform in _MACOS_PLATFORMS)
+    universal = _MACOS_PLATFORMS if arm is not None and arm == intel else ()
     singles: list[tuple[tuple[Platform, ...], Build]] = [
-        ((platform,), build) for platform, build in builds.items() if platform not in shared
+        ((platform,), build) for platform, build in builds.items() if platform not in universal
     ]
-    return [*singles, (shared, builds[shared[0]])] if shared else singles
+    return [*singles, (universal, builds[universal[0]])] if universal else singles
 
 
-def _adding(contents: WheelContents, added: Sequence[Entry]) -> WheelContents:
-    """A loose file that is not Python's would litter `site-packages`, so it goes to `.dist-info`."""
+def _add_files(contents: WheelContents, added: Sequence[Entry]) -> WheelContents:
+    """Add the files from `--add` and `--python-source`.
+
+    Top-level files that are neither Python code nor binaries go into `.dist-info`, so that they do not litter
+    `site-packages`.
+    """
     loose = {entry.path for entry in added if "/" not in entry.path and not _is_for_python(entry)}
     files = [entry for entry in added if entry.path not in loose]
-    notes = [
+    documents = [
         entry.at(f"licenses/{entry.path}") if is_licence(entry.path) else entry
         for entry in added
         if entry.path in loose
     ]
-    return replace(contents, files=(*contents.files, *files), dist_info=distinct([*contents.dist_info, *notes]))
+    return replace(contents, files=(*contents.files, *files), dist_info=distinct([*contents.dist_info, *documents]))
 
 
 def _is_for_python(entry: Entry) -> bool:

@@ -1,4 +1,4 @@
-"""Compute a wheel's platform tag from its binaries, and test whether a given tag is true."""
+"""Compute a wheel's platform tag from its binaries, and test whether they satisfy a given tag."""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,12 +21,12 @@ _MACOS_MACHINES = {("x64",): "x86_64", ("arm64",): "arm64", ("arm64", "x64"): "u
 
 
 def compute_platform_tag(entries: Iterable[Entry], platforms: Sequence[Platform] = ()) -> str:
-    """The most widely installable platform tag that is true of these files. `any` if none of them is a binary.
+    """The most widely installable platform tag that these files satisfy. `any` if none of them is a binary.
 
-    `platforms` is the wheel's platform (both, for universal2); by default, what all the binaries have in common.
-    A Linux build that no known manylinux covers gets only `linux_*`.
+    `platforms` is the wheel's platform (two, for universal2). It defaults to those that all the binaries run on. A
+    Linux build that no known manylinux covers gets a plain `linux_*` tag.
     """
-    view = _wheel(entries)
+    view = _view_as_wheel(entries)
     if not (platforms := sorted(platforms or _common_platforms(view))):
         return "any"
     system, arch = platforms[0].os, platforms[0].arch
@@ -39,7 +39,7 @@ def compute_platform_tag(entries: Iterable[Entry], platforms: Sequence[Platform]
         glibc = manylinux.oldest_glibc({version for placed in binaries for version in needed[placed]}, arch)
         return f"manylinux_{glibc[0]}_{glibc[1]}_{machine}" if glibc else f"linux_{machine}"
     if len(platforms) == 1 and system == "linux-musl":
-        return f"musllinux_1_2_{machine}"  # musl has no symbol versions, so nothing proves an older one.
+        return f"musllinux_1_2_{machine}"  # musl has no symbol versions to show that an older one would do.
     if len(platforms) == 1 and system == "win" and arch in _WINDOWS:
         return _WINDOWS[arch]
     hint = "wheels are made for Linux, macOS and Windows; leave the others out with --exclude"
@@ -47,11 +47,11 @@ def compute_platform_tag(entries: Iterable[Entry], platforms: Sequence[Platform]
 
 
 def tag_is_true(tag: str, entries: Iterable[Entry]) -> bool:
-    """Whether the binaries keep all that a platform tag, or several with dots between them, promises."""
-    view = _wheel(entries)
+    """Whether the binaries satisfy a platform tag. `tag` may be several tags joined by dots."""
+    view = _view_as_wheel(entries)
     needed = system_versions(view)
 
-    def is_kept(promise: Promise) -> bool:
+    def is_satisfied(promise: Promise) -> bool:
         common = _common_platforms(view, promise.platforms)
         binaries = [placed for placed in view.binaries if any(map(placed.binary.runs_on, promise.platforms))]
         too_new = (
@@ -61,15 +61,18 @@ def tag_is_true(tag: str, entries: Iterable[Entry]) -> bool:
         )
         return bool(common) and set(common) == set(promise.platforms) and not any(too_new)
 
-    return not view.binaries or all(is_kept(promise_of(each)) for each in tag.split("."))
+    return not view.binaries or all(is_satisfied(promise_of(each)) for each in tag.split("."))
 
 
-def _wheel(entries: Iterable[Entry]) -> PackageView:
+def _view_as_wheel(entries: Iterable[Entry]) -> PackageView:
     return PackageView(Tree(name="", container="zip", format=WHEEL, entries=tuple(entries)))
 
 
 def _common_platforms(view: PackageView, among: Sequence[Platform] | None = None) -> list[Platform]:
-    """The platforms that every binary runs on, or failing that every extension module, or every library."""
+    """The platforms that all binaries run on.
+
+    Failing that, those of all extension modules, and then of all libraries.
+    """
     files = [entry for entry in view.code if entry.blob.native]
     seen = sorted({placed.binary.platform for placed in view.binaries})
     libraries = [entry for entry in files if entry.blob.native[0].role == "library"]

@@ -19,45 +19,45 @@ log = logging.getLogger(__name__)
 _STALE = ["/build/lib", "/build/lib.*", "/build/bdist.*"]
 
 
-def prepare(output: WheelSpec, scratch: Path) -> WheelSpec:
-    """The same output, with nothing left in it that a pure planner could not read."""
-    project = output.project
+def prepare(spec: WheelSpec, scratch: Path) -> WheelSpec:
+    """The spec with source folders replaced by built wheels, and `project` by a folder of generated metadata."""
+    project = spec.project
     if project:
         from packager.ecosystems.python.project import write_dist_info
 
         folder = Path(tempfile.mkdtemp(dir=scratch)) / "project"
         write_dist_info(Path(project), folder / "project.dist-info")
         project = str(folder)
-    resolve_inputs(output.inputs)  # A mistyped input must not wait for a long build.
-    inputs = [each for argument in output.inputs for each in _with_sources_built(argument, output, scratch)]
-    return replace(output, inputs=tuple(inputs), project=project)
+    resolve_inputs(spec.inputs)  # Report a mistyped input before starting a long build.
+    inputs = [each for argument in spec.inputs for each in _build_source_folders(argument, spec, scratch)]
+    return replace(spec, inputs=tuple(inputs), project=project)
 
 
-def _with_sources_built(argument: str, output: WheelSpec, scratch: Path) -> list[str]:
+def _build_source_folders(argument: str, spec: WheelSpec, scratch: Path) -> list[str]:
     _, pattern = split_platform(argument)
     paths = expand(pattern)
     if not any(map(_is_source, paths)):
         return [argument]
     stated = argument.removesuffix(pattern)
-    return [f"{stated}{_build(path, output, scratch) if _is_source(path) else path}" for path in paths]
+    return [f"{stated}{_build(path, spec, scratch) if _is_source(path) else path}" for path in paths]
 
 
 def _is_source(path: Path) -> bool:
     return path.is_dir() and any((path / name).is_file() for name in ("pyproject.toml", "setup.py"))
 
 
-def _build(source: Path, output: WheelSpec, scratch: Path) -> Path:
+def _build(source: Path, spec: WheelSpec, scratch: Path) -> Path:
     """Build from a copy, since every backend writes into the folder that it builds."""
     log.info("building %s", source)
     work = Path(tempfile.mkdtemp(dir=scratch))
     copy = _copy(source.resolve(), work / "source", scratch.resolve())
-    options = [f"--config-setting={setting}" for setting in output.config_settings]
-    options += [] if output.build_isolation else ["--no-isolation"]
+    options = [f"--config-setting={setting}" for setting in spec.config_settings]
+    options += [] if spec.build_isolation else ["--no-isolation"]
     command: list[str | Path] = [sys.executable, "-m", "build", "--wheel", "--outdir", work, *options, copy]
     ended = run_program(command, folder=work, contained=True)
     shutil.rmtree(work / "source", ignore_errors=True)
     if ended.status:
-        hint = "--debug shows all of its output" + ("; --no-build-isolation downloads nothing" * output.build_isolation)
+        hint = "--debug shows all of its output" + ("; --no-build-isolation downloads nothing" * spec.build_isolation)
         raise PkgError(f"cannot build a wheel from {source}", details=ended.last_lines, hint=hint)
     return next(work.glob("*.whl"))
 
@@ -68,7 +68,9 @@ def _copy(source: Path, into: Path, scratch: Path) -> Path:
         return [
             path.name
             for path in paths
-            if path == scratch or matches(path.relative_to(source).as_posix(), _STALE) or _is_no_source(path)
+            if path == scratch
+            or matches(path.relative_to(source).as_posix(), _STALE)
+            or _is_environment_or_output(path)
         ]
 
     try:
@@ -77,6 +79,6 @@ def _copy(source: Path, into: Path, scratch: Path) -> Path:
         raise PkgError(f"cannot copy {source} to build it", details=[why for _, _, why in error.args[0]]) from error
 
 
-def _is_no_source(path: Path) -> bool:
-    """A virtual environment, or the output folder, whose lock Windows lets nobody read."""
+def _is_environment_or_output(path: Path) -> bool:
+    """Whether `path` is a virtual environment, an output folder or its lock file, which cannot be read on Windows."""
     return path.name == LOCK or (path.is_dir() and any((path / mark).is_file() for mark in ("pyvenv.cfg", LOCK)))

@@ -1,4 +1,4 @@
-"""The tags that a wheel is given, and what is said when a finished one's have to change."""
+"""Correct the tags of a finished wheel from its binaries, and report any change."""
 
 import re
 from collections.abc import Sequence
@@ -14,37 +14,41 @@ _FOR_ONE_CPYTHON = re.compile(r"\.(?:cpython-|cp)(?P<version>3\d+)(?P<flags>[a-z
 _DERIVED_FROM_BINARIES = ("any", "linux_", "manylinux", "macosx")
 
 
-def retagged(claimed: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, list[Finding]]:
-    """A finished wheel's true tags: with a warning if its own were false, and a note if they were only modest."""
-    was_true = tag_is_true(claimed.platform, files)
-    tags = Tags(*_interpreter(claimed, files), _platform(claimed, files, was_true))
-    old, new = "-".join(claimed), "-".join(tags)
-    if tags == claimed:
+def correct_tags(declared: Tags, files: Sequence[Entry], origin: str) -> tuple[Tags, list[Finding]]:
+    """The tags that a finished wheel should have.
+
+    A change gives a warning if the declared tags were wrong, and a note if they were only stricter than necessary.
+    """
+    was_valid = tag_is_true(declared.platform, files)
+    tags = Tags(*_choose_interpreter_tags(declared, files), _choose_platform_tag(declared, files, was_valid))
+    old, new = "-".join(declared), "-".join(tags)
+    if tags == declared:
         return tags, []
-    if was_true and tags[:2] == claimed[:2]:
+    if was_valid and tags[:2] == declared[:2]:
         return tags, [Finding.note(RuleId.BAD_METADATA, origin, f"was tagged {old}; its binaries earn {new}")]
-    only_the_floor = platforms_of_tags(tags) == platforms_of_tags(claimed) and not was_true
-    rule = RuleId.FLOOR_TOO_HIGH if only_the_floor else RuleId.WRONG_PLATFORM
+    only_minimum_changed = platforms_of_tags(tags) == platforms_of_tags(declared) and not was_valid
+    rule = RuleId.FLOOR_TOO_HIGH if only_minimum_changed else RuleId.WRONG_PLATFORM
     return tags, [Finding.warning(rule, origin, f"was tagged {old}, which its binaries do not keep; it is now {new}")]
 
 
-def _platform(claimed: Tags, files: Sequence[Entry], was_true: bool) -> str:
-    served = [set(platforms) for entry in files if (platforms := platforms_of([entry]))]
-    # Python code can be for one system without a binary to show it, or choose among several platforms' binaries.
-    if not served or (claimed.platform == "any" and not set.intersection(*served)):
-        return claimed.platform
-    if was_true and not claimed.platform.startswith(_DERIVED_FROM_BINARIES):
-        return claimed.platform
-    tag = compute_platform_tag(files, platforms_of_tags(claimed) if was_true else ())
-    says_as_much = promise_of(tag) in map(promise_of, claimed.platform.split("."))
-    return claimed.platform if was_true and says_as_much else tag
+def _choose_platform_tag(declared: Tags, files: Sequence[Entry], was_valid: bool) -> str:
+    binary_platforms = [set(platforms) for entry in files if (platforms := platforms_of([entry]))]
+    # Keep the tag if binaries cannot decide it: pure Python code may be for one system only, and an `any` wheel may
+    # choose among several platforms' binaries at run time.
+    if not binary_platforms or (declared.platform == "any" and not set.intersection(*binary_platforms)):
+        return declared.platform
+    if was_valid and not declared.platform.startswith(_DERIVED_FROM_BINARIES):
+        return declared.platform
+    tag = compute_platform_tag(files, platforms_of_tags(declared) if was_valid else ())
+    is_equivalent = promise_of(tag) in map(promise_of, declared.platform.split("."))
+    return declared.platform if was_valid and is_equivalent else tag
 
 
-def _interpreter(claimed: Tags, files: Sequence[Entry]) -> tuple[str, str]:
-    """An extension module's file name says which CPython alone will import it."""
+def _choose_interpreter_tags(declared: Tags, files: Sequence[Entry]) -> tuple[str, str]:
+    """The Python and ABI tags. If the extension modules are all named for one CPython version, that one decides."""
     wanted = {match.group("version", "flags") for entry in files if (match := _FOR_ONE_CPYTHON.search(entry.path))}
     if len(wanted) != 1:
-        return claimed.python, claimed.abi
+        return declared.python, declared.abi
     version, flags = wanted.pop()
-    is_true = claimed.python == f"cp{version}" and claimed.abi.startswith(f"cp{version}")
-    return (claimed.python, claimed.abi) if is_true else (f"cp{version}", f"cp{version}{flags}")
+    is_true = declared.python == f"cp{version}" and declared.abi.startswith(f"cp{version}")
+    return (declared.python, declared.abi) if is_true else (f"cp{version}", f"cp{version}{flags}")

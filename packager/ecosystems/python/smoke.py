@@ -30,23 +30,23 @@ def smoke_test(run: SmokeRun) -> str:
         "loaders": {f"{package}/lib": f"{package.replace('/', '.')}._native" for package in packages},
     }
     ended = run.load("Python", [python, "-I", run.write_template("load.py"), run.write("work.json", json.dumps(work))])
-    lacking = dict(re.findall(r"^pkg: not imported: (\S+) needs (\S+)", ended.output, re.MULTILINE))
-    imported = [module for module in modules if module not in lacking]
+    missing = dict(re.findall(r"^pkg: not imported: (\S+) needs (\S+)", ended.output, re.MULTILINE))
+    imported = [module for module in modules if module not in missing]
     done = [
         "installed",
         *([f"imported {', '.join(imported)}"] if imported else []),
         *([loaded(libraries)] if libraries else []),
     ]
-    undone = [f"{module} is not imported without {needed} (--with-dependencies)" for module, needed in lacking.items()]
+    skipped = [f"{module} is not imported without {needed} (--with-dependencies)" for module, needed in missing.items()]
     if not imported and not libraries:
-        raise NotRunError("; ".join(undone) or "it installs, but has nothing to import or load")
-    return "; ".join([", ".join(done), *undone])
+        raise NotRunError("; ".join(skipped) or "it installs, but has nothing to import or load")
+    return "; ".join([", ".join(done), *skipped])
 
 
 def _install(run: SmokeRun) -> Path:
     environment = run.scratch / "environment"
     python = environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    # Giving an environment a pip of its own takes seconds, but another Python may be too old for ours.
+    # Installing pip into the environment takes seconds, so use our own. Another Python may be too old to run it.
     other = run.options.python
     create = [other, "-I", "-m", "venv"] if other else [sys.executable, "-I", "-m", "venv", "--without-pip"]
     require(run.attempt([*create, environment]), "venv")
@@ -74,5 +74,5 @@ def _made_by_pkg(tree: Tree) -> bool:
 
 
 def _requirements(tree: Tree) -> list[str]:
-    """The distributions that it requires, spelled as modules of the same names would be."""
+    """The wheel's required distributions, spelled as module names."""
     return [name.lower().replace("-", "_") for name in WHEEL.dependencies(tree.entries)]

@@ -1,4 +1,4 @@
-"""What names are made of: template variables, and what several inputs' names have in common."""
+"""Helpers for naming outputs: the template variables, and the common prefix of several inputs' names."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from packager.model.plan_inputs import PlanInputs
 
 NAME_VARIABLES = ("name", "variant", "platform", "os", "arch", "describe", "time", "tag", "version", "commit")
 
-_FROM_THE_SYSTEM_ON = re.compile(
+_PLATFORM_SUFFIX = re.compile(
     r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$", re.IGNORECASE
 )
 
@@ -34,7 +34,7 @@ def name_variables(name: str, variant: str | None, platforms: Sequence[Platform]
 
 
 def common_start(names: Iterable[str]) -> str:
-    """The words that all names begin with, short of any that name a system: `x-1.0` for `x-1.0-linux-x64` and so on."""
+    """The leading words that all names share, without any platform: `x-1.0` for `x-1.0-linux-x64`, `x-1.0-win-x64`."""
     if len(different := set(names)) == 1:
         return different.pop()
     columns = zip(*(re.split(r"(?=[-_ ])", name) for name in different), strict=False)
@@ -44,10 +44,13 @@ def common_start(names: Iterable[str]) -> str:
 
 def before_system(name: str) -> str:
     """`x-1.0` for `x-1.0-linux-x64` and `x-1.0-natives-windows`."""
-    return _FROM_THE_SYSTEM_ON.sub("", name)
+    return _PLATFORM_SUFFIX.sub("", name)
 
 
 def with_plain_suffix(path: str) -> str:
-    """`x.dll` for `x.DLL`: loaders ask for a suffix in lower case, and a JAR or Linux knows no other."""
+    """Lower-case a library's suffix: `x.dll` for `x.DLL`.
+
+    Loaders ask for the lower-case suffix, and lookups in a JAR or on Linux are case-sensitive.
+    """
     named = library_name(path)
     return re.sub(rf"(?i)\.{named.suffix}(?=(?:\.\d\w*)*$)", f".{named.suffix}", path) if named else path

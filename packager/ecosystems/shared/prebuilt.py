@@ -1,4 +1,4 @@
-"""Sort prebuilt trees by platform into what a wheel or a NuGet package takes from them."""
+"""Group the files of prebuilt trees by platform: libraries, headers and licences, for wheels and NuGet packages."""
 
 import re
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Library:
     """One library's content, and the names that it goes by."""
 
     entry: Entry
-    """Under its shortest file name."""
+    """The copy with the shortest file name."""
     imported_as: tuple[str, ...]
     """The file names by which the platform's other libraries import it."""
 
@@ -47,14 +47,14 @@ class Library:
 
     @property
     def soname(self) -> str:
-        """The file name that a program linked to it asks for, unless somebody has renamed the file."""
+        """The file name that programs linked to it ask for. If the file was renamed since linking, its present name."""
         spellings = ((name, library_name(name)) for name in _sonames(self.entry))
         return next((name for name, named in spellings if named and named.name == self.name), self.entry.path)
 
 
 @dataclass(slots=True)
 class Build:
-    """One platform's files, each by its path below the folder that it will get."""
+    """One platform's files. Each path is relative to the folder that the planner puts that kind of file in."""
 
     shared: list[Entry] = field(default_factory=list)
     link_libraries: list[Entry] = field(default_factory=list)
@@ -63,7 +63,7 @@ class Build:
 
     @property
     def libraries(self) -> list[Library]:
-        """Each library once, however many links and copies it came as."""
+        """The shared libraries, with symlinks and identical copies reduced to one."""
         importers: dict[str, set[str]] = defaultdict(set)
         for entry in self.shared:
             for need in (need for binary in entry.blob.native for need in binary.needs):
@@ -72,13 +72,13 @@ class Build:
 
     @property
     def import_libraries(self) -> list[Entry]:
-        """`x.lib` where there is an `x.dll`; any other is a static library."""
+        """Each `x.lib` that has a matching `x.dll`. Any other `.lib` is a static library."""
         names = {entry.path.lower() for entry in self.shared}
         return [entry for entry in self.link_libraries if f"{entry.path.lower().removesuffix('.lib')}.dll" in names]
 
 
 def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Platform, Build], list[Finding]]:
-    """Each platform that has a library, and what there is to say about the rest of the files."""
+    """Group the files by platform. Gives a `Build` for each platform that has a library, and the findings."""
     layout = layout or recognise(entry.path for tree in trees for entry in tree.entries)
     builds: dict[Platform, Build] = defaultdict(Build)
     findings: list[Finding] = []
@@ -92,7 +92,7 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
             if not (platforms := platforms_as_built(entry, tree, defaults)):
                 hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
                 raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
-            findings += _misplaced(entry, tree, platforms)
+            findings += _warn_if_misplaced(entry, tree, platforms)
             for platform in platforms:
                 builds[platform].shared.append(entry.at(file_name(entry.path)))
     if not builds:
@@ -108,13 +108,13 @@ def is_licence(path: str) -> bool:
 
 
 def _is_library(entry: Entry) -> bool:
-    """A file that is only named as one counts too, so that the rules see it."""
+    """A file that merely has a library's name counts too, so that the rules can report it."""
     if not library_name(entry.path) or is_symbols(entry.path) or is_extension_module(entry.path):
         return False
     return bool(entry.blob.native or not entry.blob.binaries)
 
 
-def _misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
+def _warn_if_misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
     named = () if tree.stated else declared_for(tree, entry.path)
     if named and not set(named) & set(platforms):
         found, expected = (" and ".join(map(str, each)) for each in (platforms, named))
@@ -123,15 +123,17 @@ def _misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Ite
 
 
 def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Build]) -> Iterator[Finding]:
-    """Hand each header, import library and licence to the platforms that its folder or its input is for."""
+    """Add each header, import library and licence to the builds of its platforms, and note the binaries left out."""
     trees = {id(tree): tree for tree, _ in others}
     defaults = {key: tree.platforms for key, tree in trees.items()}
-    tops = {key: _platforms_by_top_folder(tree) for key, tree in trees.items()}
+    by_folder = {key: _platforms_by_top_folder(tree) for key, tree in trees.items()}
     left_out = []
     for tree, entry in others:
-        own = [platform for platform in named_in(folder_of(entry.path)) if platform in builds]
-        platforms = own or tops[id(tree)].get(entry.path.partition("/")[0]) or defaults[id(tree)] or tuple(builds)
-        taken = [_take(entry, builds[platform], platform) for platform in platforms if platform in builds]
+        named = [platform for platform in named_in(folder_of(entry.path)) if platform in builds]
+        platforms = (
+            named or by_folder[id(tree)].get(entry.path.partition("/")[0]) or defaults[id(tree)] or tuple(builds)
+        )
+        taken = [_add_to_build(entry, builds[platform], platform) for platform in platforms if platform in builds]
         if not any(taken) and entry.blob.binaries and not is_symbols(entry.path):
             left_out.append(file_name(entry.path))
     if names := sorted(set(left_out)):
@@ -141,7 +143,11 @@ def _add_others(others: Sequence[tuple[Tree, Entry]], builds: dict[Platform, Bui
 
 
 def _platforms_by_top_folder(tree: Tree) -> dict[str, tuple[Platform, ...]]:
-    """In a folder of install trees, each one's libraries tell what its headers are for."""
+    """For an input with an install tree in each top-level folder, the platforms of each folder's libraries.
+
+    They tell which platform the headers in that folder are for. Empty if all folders agree, or the user stated a
+    platform.
+    """
     libraries: dict[str, list[Entry]] = defaultdict(list)
     for entry in tree.entries:
         if entry.blob.binaries and "/" in entry.path:
@@ -150,7 +156,8 @@ def _platforms_by_top_folder(tree: Tree) -> dict[str, tuple[Platform, ...]]:
     return found if len(set(found.values())) > 1 and not tree.stated else {}
 
 
-def _take(entry: Entry, build: Build, platform: Platform) -> bool:
+def _add_to_build(entry: Entry, build: Build, platform: Platform) -> bool:
+    """Add a header, `.lib` or licence file to the build. Returns whether the file was wanted."""
     name = file_name(entry.path)
     if is_symbols(entry.path) or _THIRD_PARTY.search(entry.path.lower().partition("include/")[0]):
         return False
@@ -170,7 +177,7 @@ def _sonames(entry: Entry) -> list[str]:
 
 
 def _imported_names(group: Sequence[Entry], importers: Mapping[str, Collection[str]]) -> tuple[str, ...]:
-    """`importers` has the digests of the libraries that import each name."""
+    """The names by which other libraries import this one. `importers` maps each name to its importers' digests."""
     names = {entry.path for entry in group} | set(_sonames(group[0]))
     own = group[0].blob.sha256
     return tuple(sorted(name for name in names if any(sha256 != own for sha256 in importers.get(name, ()))))

@@ -10,8 +10,8 @@ from packager.ecosystems.smoke.run import SmokeRun, require
 
 
 def run_own_command(run: SmokeRun) -> str:
-    """Run it beside a copy of the package, so that it cannot spoil what will be published."""
-    first = _anchored(run.options.command[0])
+    """Run the command on a copy of the package, so that it cannot damage what will be published."""
+    first = _absolute_if_path(run.options.command[0])
     if "{" not in first and not shutil.which(first):
         hint = "a command follows `--`; the output folder is named with --from, and a package in it with --only"
         raise UsageError(f"there is no program `{run.options.command[0]}`", hint=hint)
@@ -19,7 +19,8 @@ def run_own_command(run: SmokeRun) -> str:
     values = {"file": str(copy), "folder": str(run.unpack(run.package.tree))}
     # Any other braces are the command's own, as in a line of Python or of a shell.
     words = [
-        re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _anchored(word)) for word in run.options.command
+        re.sub(r"\{(file|folder)\}", lambda name: values[name[1]], _absolute_if_path(word))
+        for word in run.options.command
     ]
     program = Path(words[0]).name
     hint = "read PKG_TEST_FILE and PKG_TEST_FOLDER in it instead"
@@ -28,8 +29,8 @@ def run_own_command(run: SmokeRun) -> str:
     return f"{program} succeeded"
 
 
-def _anchored(word: str) -> str:
-    """The command runs elsewhere, so a path such as `smoke.py` or `./tests` is made absolute."""
+def _absolute_if_path(word: str) -> str:
+    """Make a path such as `smoke.py` or `./tests` absolute, because the command runs in the scratch folder."""
     try:
         is_path = re.search(r"[./\\]", word) is not None and Path(word).exists()
     except OSError:

@@ -15,7 +15,7 @@ from packager.model.tree import Tree
 
 
 def this_platform() -> Platform:
-    """That of this process, which under emulation is not the machine's."""
+    """The platform of this process. Under emulation, it differs from the machine's."""
     if sys.platform == "win32":
         return Platform.parse(sysconfig.get_platform().replace("win32", "win-x86"))
     else:  # noqa: RET505 - mypy skips only a branch.
@@ -24,7 +24,7 @@ def this_platform() -> Platform:
 
 
 def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[list[Entry], list[Entry]]:
-    """Each library once, after those that it imports; and the ones that are left out."""
+    """The libraries to load, each once and after those that it imports; and the libraries that are skipped."""
     view = PackageView(tree)
     own = sorted((entry for entry in view.code if _is_for(entry, view, here)), key=lambda entry: len(entry.path))
     left_out = {entry.blob.sha256: entry for entry in own if _is_left_out(entry, view, skip)}
@@ -34,7 +34,7 @@ def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[
         if each.provider:
             imports[each.importer.entry.blob.sha256].append(each.provider.entry.blob.sha256)
 
-    # Depth first, with a stack: a long chain of imports would pass Python's limit on recursion.
+    # Depth first, with an explicit stack, because a long chain of imports would exceed Python's recursion limit.
     ordered = []
     stack: list[str | Entry] = [entry.blob.sha256 for entry in reversed(own)]
     while stack:
@@ -46,6 +46,7 @@ def libraries_to_load(tree: Tree, here: Platform, skip: Sequence[str]) -> tuple[
 
 
 def _is_for(entry: Entry, view: PackageView, here: Platform) -> bool:
+    """Whether the entry is a library that should load on the platform `here`."""
     binaries, library = entry.blob.native, library_name(entry.path)
     if not library or (entry.blob.binaries and all(each.role != "library" for each in binaries)):
         return False
@@ -53,7 +54,7 @@ def _is_for(entry: Entry, view: PackageView, here: Platform) -> bool:
         return False
     slot = view.slot(entry.path)
     named = slot.platforms if slot else named_in(folder_of(entry.path))
-    # These loaders go by the path alone, so whatever lies there has to load.
+    # These loaders choose a file by its path alone, so any file at such a path has to load.
     if slot or (named and view.format.loads_by_path):
         return here in named
     if not binaries:
@@ -63,7 +64,10 @@ def _is_for(entry: Entry, view: PackageView, here: Platform) -> bool:
 
 
 def _is_left_out(entry: Entry, view: PackageView, skip: Sequence[str]) -> bool:
-    """A plug-in, such as a provider of ONNX Runtime, can be loaded only by its host."""
+    """Whether to skip a library: it matches `--skip`, the loader never extracts it, or it is a plug-in.
+
+    A plug-in, such as a provider of ONNX Runtime, can be loaded only by its host library.
+    """
     name = named.name if (named := library_name(entry.path)) else entry.path
     companions = view.layout.companions if view.layout else {}
     is_plug_in = matches(name, companions) and not matches(name, companions.values())

@@ -1,4 +1,4 @@
-"""What every smoke test is given, and the two ways in which one ends without passing."""
+"""The context that every smoke test runs in, and the exceptions for a test that fails or cannot run."""
 
 import os
 import sys
@@ -30,7 +30,7 @@ class FailedError(Exception):
 
 
 class NotRunError(Exception):
-    """This machine cannot try the package; the message says why."""
+    """This machine cannot test the package. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Package:
     path: Path
     scanner: Scanner
     main: str
-    """The name of the package that it accompanies, or else its own."""
+    """The name of the package that this file belongs to. For a package, its own name."""
 
     @cached_property
     def tree(self) -> Tree:
@@ -52,7 +52,7 @@ class Package:
 class SmokeRun:
     package: Package
     libraries: tuple[Entry, ...]
-    """Those to load on this machine, each after those that it imports."""
+    """The libraries to load on this machine, each after those that it imports."""
     beside: tuple[Package, ...]
     """All the packages of the output folder."""
     scratch: Path
@@ -61,6 +61,7 @@ class SmokeRun:
     def attempt(
         self, command: Sequence[str | Path], settings: Mapping[str, str] | None = None, folder: Path | None = None
     ) -> ProgramResult:
+        """Run a program, with `settings` added to its environment. A non-zero exit status does not raise."""
         return run_program(
             command,
             folder=folder or self.scratch,
@@ -72,7 +73,7 @@ class SmokeRun:
     def load(
         self, loader: str, command: Sequence[str | Path], settings: Mapping[str, str] | None = None
     ) -> ProgramResult:
-        """Run one of the loading programs, which must get to its end."""
+        """Run a program that loads the libraries. Raises `FailedError` unless it succeeds and reaches its last line."""
         ended = require(self.attempt(command, settings), loader)
         if _FINISHED not in ended.output:
             raise FailedError(f"{loader} ended before everything was loaded", ended.last_lines)
@@ -88,7 +89,7 @@ class SmokeRun:
         return self.write(name, (resources.files(python_package) / f"{name}.template").read_text(encoding="utf-8"))
 
     def unpack(self, tree: Tree) -> Path:
-        """A tree's files in the scratch folder. Links become hard links, which need no special right."""
+        """Extract a tree into the scratch folder. Symlinks to binaries become hard links, which need no privilege."""
         top = self.scratch / "unpacked"
         top.mkdir()
         written: dict[str, Path] = {}
@@ -105,13 +106,14 @@ class SmokeRun:
 
 
 def require(ended: ProgramResult, program: str) -> ProgramResult:
+    """Raise `FailedError` unless the program exited with status 0."""
     if ended.status != 0:
         raise FailedError(f"{program} {ended.how_it_ended}", ended.last_lines)
     return ended
 
 
 def library_path(folders: Iterable[Path]) -> dict[str, str]:
-    """The setting that makes the system's loader look in these folders first."""
+    """The environment variable that makes the system's loader search these folders first."""
     variable = {"win32": "PATH", "darwin": "DYLD_LIBRARY_PATH"}.get(sys.platform, "LD_LIBRARY_PATH")
     return {variable: os.pathsep.join(filter(None, [*dict.fromkeys(map(str, folders)), os.environ.get(variable)]))}
 

@@ -17,7 +17,7 @@ class NugetVersion(NamedTuple):
     """What follows the `-` of a prerelease, in lower case. Empty for a final version."""
 
     def __str__(self) -> str:
-        """The spelling in a feed's addresses."""
+        """The normalised form, which a feed uses in its URLs."""
         release = ".".join(map(str, self.numbers if self.numbers[3] else self.numbers[:3]))
         return f"{release}-{self.label}" if self.label else release
 

@@ -42,7 +42,7 @@ class Attributes(MutableMapping[str, str]):
 class JarManifest:
     main: Attributes = field(default_factory=Attributes)
     sections: dict[str, Attributes] = field(default_factory=dict)
-    """The attributes of single entries, by path."""
+    """The per-entry sections, by the entry's path."""
 
     @classmethod
     def parse(cls, blob: Blob) -> Self:
@@ -67,18 +67,18 @@ class JarManifest:
     def encode(self) -> bytes:
         main = Attributes([("Manifest-Version", "1.0"), *self.main.items()])
         sections = [[("Name", name), *each.items()] for name, each in self.sections.items() if each]
-        return b"".join(map(_section, [main.items(), *sections]))
+        return b"".join(map(_encode_section, [main.items(), *sections]))
 
 
 def is_signature_file(path: str) -> bool:
     return _SIGNATURE_FILE.fullmatch(path) is not None
 
 
-def _section(attributes: Iterable[tuple[str, str]]) -> bytes:
-    return b"".join(_folded(f"{name}: {value}".encode()) for name, value in attributes) + b"\r\n"
+def _encode_section(attributes: Iterable[tuple[str, str]]) -> bytes:
+    return b"".join(_fold_line(f"{name}: {value}".encode()) for name, value in attributes) + b"\r\n"
 
 
-def _folded(line: bytes) -> bytes:
+def _fold_line(line: bytes) -> bytes:
     parts: list[bytes] = []
     start = 0
     while len(line) - start > (room := _LINE_BYTES - bool(parts)):

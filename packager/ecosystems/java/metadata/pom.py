@@ -8,7 +8,7 @@ from packager.model.blob import Blob
 from packager.model.manifest import Coordinates
 
 _DEEPEST_PATH = 3
-"""As in `licenses/license/name`. Deeper elements are not kept, since their paths could fill the memory."""
+"""The depth of `licenses/license/name`. Deeper elements are not kept, since their paths could exhaust memory."""
 
 
 @dataclass(frozen=True, slots=True)

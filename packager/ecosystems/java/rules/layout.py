@@ -15,6 +15,7 @@ from packager.model.layout import JarLayout, Slot
 
 
 def unread_paths(view: PackageView, jar: JarLayout) -> Iterator[Finding]:
+    """Report libraries in a platform folder that the loader never reads."""
     loaded = {slot.library for entry in view.code if (slot := view.slot(entry.path)) and slot.platforms}
     for entry in code_on_known_platforms(view):
         if (slot := view.slot(entry.path)) and not slot.platforms:
@@ -22,6 +23,7 @@ def unread_paths(view: PackageView, jar: JarLayout) -> Iterator[Finding]:
 
 
 def missing_from_jar(view: PackageView, jar: JarLayout) -> Iterator[Finding]:
+    """Report each platform that lacks a library which the layout requires."""
     by_token: dict[str, list[tuple[Entry, Slot]]] = defaultdict(list)
     for entry in view.code if jar.required else ():
         if (slot := view.slot(entry.path)) and slot.platforms:
@@ -51,13 +53,17 @@ def _has_name_that_loader_asks_for(jar: JarLayout, entry: Entry, slot: Slot) -> 
 def _unread_by_loader(
     view: PackageView, jar: JarLayout, slot: Slot, entry: Entry, loaded: set[str | None]
 ) -> Iterator[Finding]:
-    """Where the layout was only recognised, the file may be for another loader, or for a later version of this one."""
+    """Report one library that is in a folder which the loader never reads.
+
+    If the layout was detected and not named, this may be only a warning: the file may be meant for another loader, or
+    for a later version of this one.
+    """
     platforms = entry.blob.platforms or named_in(slot.token)
     tokens = [token for token in map(jar.token, platforms) if token]
     start, end = slot.span
     is_also_in_place = any(entry.path[:start] + token + entry.path[end:] in view.files for token in tokens)
-    cure = f"it belongs in `{listed(tokens)}`" if tokens else "the layout has no place for its platform"
-    message = f"the loader never reads `{slot.token}`, so users of {listed(platforms) or 'it'} do not get it; {cure}"
+    remedy = f"it belongs in `{listed(tokens)}`" if tokens else "the layout has no place for its platform"
+    message = f"the loader never reads `{slot.token}`, so users of {listed(platforms) or 'it'} do not get it; {remedy}"
     if view.named_layout or jar.extracts or (slot.library in loaded and tokens and not is_also_in_place):
         yield Finding.error(RuleId.UNKNOWN_PLATFORM, entry.path, message)
     elif slot.library in loaded or named_in(slot.token):

@@ -32,33 +32,32 @@ def bad_manifest(view: PackageView) -> Iterator[Finding]:
     if any(len(line) > _LONGEST_LINE for line in content.splitlines()):
         yield _error(MANIFEST_PATH, f"Java refuses a line of over {_LONGEST_LINE} bytes; fold it at 72")
     if content.strip() and not content.endswith((b"\n", b"\r")):
-        yield Finding.warning(
-            RuleId.BAD_METADATA, MANIFEST_PATH, "Java ignores its last line; end that with a line break"
-        )
+        message = "Java ignores its last line; end that with a line break"
+        yield Finding.warning(RuleId.BAD_METADATA, MANIFEST_PATH, message)
 
 
 def read_as_java_does(content: bytes) -> JarManifest:
-    """Java forgives bytes that are not UTF-8, such as those of an author's name."""
+    """Parse a manifest, tolerating invalid UTF-8 (in an author's name, say) as Java does."""
     unfolded = re.sub(rb"(?:\r\n|\n|\r) ", b"", content)
     return JarManifest.parse(Blob.of(unfolded.decode(errors="replace").encode(), "it"))
 
 
 def misnamed_files(view: PackageView) -> Iterator[Finding]:
-    """Maven finds a file by its name, and tools then believe the POM."""
+    """Report a POM whose version differs from the file name's. Maven finds a file by name, but tools trust the POM."""
     embedded = []
     for entry in view.metadata:
         if entry.path.endswith(".pom") and view.tree.container in ("file", "folder"):
             try:
-                yield from _disagreement(file_name(entry.path)[:-4], [(entry.path, read_coordinates(entry.blob))])
+                yield from _check_version(file_name(entry.path)[:-4], [(entry.path, read_coordinates(entry.blob))])
             except PkgError as error:
                 yield _error(entry.path, f"Maven cannot read it: {': '.join([error.message, *error.details])}")
         elif "META-INF/maven/" in entry.path and entry.path.endswith("/pom.xml") and view.format is JAR:
             with suppress(PkgError):  # Nothing reads it when the JAR is used.
                 embedded.append((entry.path, read_coordinates(entry.blob)))
-    yield from _disagreement(view.tree.stem, embedded)
+    yield from _check_version(view.tree.stem, embedded)
 
 
-def _disagreement(stem: str, poms: list[tuple[str, Coordinates]]) -> Iterator[Finding]:
+def _check_version(stem: str, poms: list[tuple[str, Coordinates]]) -> Iterator[Finding]:
     """A shaded JAR holds other projects' POMs too, so only those with the file's own artifact count."""
     own = [(path, pom) for path, pom in poms if re.match(rf"{re.escape(pom.name)}-\d", stem)]
     if own and not any(_is_named_after(stem, pom) for _, pom in own):

@@ -1,4 +1,7 @@
-"""`bad-archive` for a JAR that was changed after it was signed. Who signed it is for `jarsigner -verify` to say."""
+"""`bad-archive` for a JAR that was changed after it was signed.
+
+Only digests are compared. Verifying the signer is left to `jarsigner -verify`.
+"""
 
 import base64
 import hashlib
@@ -29,33 +32,37 @@ def broken_signature(view: PackageView) -> Iterator[Finding]:
         if not all(_covers(read_as_java_does(signature.blob.content), blob) for signature in signatures):
             yield Finding.error(RuleId.BAD_ARCHIVE, MANIFEST_PATH, _BROKEN)
     except PkgError as error:
-        yield Finding.error(
-            RuleId.BAD_ARCHIVE, signatures[0].path, f"cannot be verified: {error.message}; sign it again"
-        )
+        message = f"cannot be verified: {error.message}; sign it again"
+        yield Finding.error(RuleId.BAD_ARCHIVE, signatures[0].path, message)
     else:
-        yield from _against_entries(view, manifest)
+        yield from _check_entry_digests(view, manifest)
 
 
 def _covers(signature: JarManifest, manifest: Blob) -> bool:
-    """As Java verifies: the whole manifest or, where it has grown, each section that was signed."""
-    if _agrees(signature.main, "-Digest-Manifest", manifest.content):
+    """Whether a `.SF` file matches the manifest.
+
+    As in Java, either the digest of the whole manifest matches or, if sections were added since, that of each signed
+    section.
+    """
+    if _digest_matches(signature.main, "-Digest-Manifest", manifest.content):
         return True
     main, *sections = _END_OF_SECTION.split(manifest.content)
     by_name = {name: text for text in sections for name in read_as_java_does(b"\n" + text).sections}
-    return _agrees(signature.main, "-Digest-Manifest-Main-Attributes", main) is not False and all(
-        _agrees(digests, "-Digest", by_name.get(name, b"")) is not False for name, digests in signature.sections.items()
+    return _digest_matches(signature.main, "-Digest-Manifest-Main-Attributes", main) is not False and all(
+        _digest_matches(digests, "-Digest", by_name.get(name, b"")) is not False
+        for name, digests in signature.sections.items()
     )
 
 
-def _agrees(attributes: Mapping[str, str], suffix: str, content: bytes) -> bool | None:
-    """None if there is no such digest."""
+def _digest_matches(attributes: Mapping[str, str], suffix: str, content: bytes) -> bool | None:
+    """Whether the digest attribute that ends in `suffix` matches `content`. None if there is no such attribute."""
     for name, algorithm in _ALGORITHMS.items():
         if stated := attributes.get(name + suffix):
             return stated.strip() == base64.b64encode(hashlib.new(algorithm, content).digest()).decode()
     return None
 
 
-def _against_entries(view: PackageView, manifest: JarManifest) -> Iterator[Finding]:
+def _check_entry_digests(view: PackageView, manifest: JarManifest) -> Iterator[Finding]:
     unsigned = []
     unverified = False
     for path, entry in view.files.items():

@@ -1,4 +1,4 @@
-"""A wheel's METADATA and WHEEL files: headers as in an e-mail, changed only where they must be."""
+"""Read and edit a wheel's METADATA and WHEEL files, which have e-mail headers. Edits leave other lines unchanged."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,10 @@ METADATA_PATH = re.compile(r"[^/]+\.dist-info/METADATA")
 
 
 def header_text(content: bytes) -> str:
-    """The text of a METADATA or WHEEL file that is only read. The headers that matter are ASCII."""
+    """Decode a METADATA or WHEEL file for reading only.
+
+    Invalid bytes are replaced: the headers that matter are ASCII.
+    """
     return re.sub(r"\r\n?", "\n", content.decode(errors="replace"))
 
 
@@ -27,7 +30,7 @@ def header_values(text: str, name: str) -> list[str]:
 
 
 def with_header(text: str, name: str, values: Iterable[str]) -> str:
-    """With these values for a header: where its first one stood, or else after the other headers."""
+    """Replace all values of a header. They go where the header first appeared, or else after the other headers."""
     head, body = _split(text)
     first = _header(name).search(head)
     place = first.start() if first else len(head)
@@ -36,7 +39,7 @@ def with_header(text: str, name: str, values: Iterable[str]) -> str:
 
 
 def restamped(metadata: str, name: str, version: str) -> str:
-    """With another name and version. An extra that requires the distribution itself follows it."""
+    """Set the name and version in METADATA. Requirements on the distribution itself, as in extras, are renamed too."""
     former = [normalised(each) for each in header_values(metadata, "Name")]
 
     def renamed(requirement: str) -> str:
@@ -50,7 +53,7 @@ def restamped(metadata: str, name: str, version: str) -> str:
 
 
 def distribution_name(name: str, variant: str | None) -> str:
-    """The variant is a suffix of the name, since PyPI refuses local versions."""
+    """The name with the variant as a suffix. The variant cannot be a local version, because PyPI refuses those."""
     full = f"{name}-{variant.lower()}" if variant else name
     if not _NAME.fullmatch(full):
         hint = "use ASCII letters and digits, with - _ or . between them"
@@ -77,6 +80,6 @@ def required_distributions(metadata: str) -> list[str]:
 
 
 def required_by_url(metadata: str) -> list[str]:
-    """The distributions that are required from an address, as in `engine @ https://...`. PyPI refuses those."""
+    """The distributions that are required by URL, as in `engine @ https://...`. PyPI refuses those."""
     requirements = header_values(metadata, "Requires-Dist")
     return [requirement_name(each) for each in requirements if "@" in each.partition(";")[0]]

@@ -50,11 +50,11 @@ def dist_info_of(tree: Tree) -> str:
     return own[0]
 
 
-def recorded(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
-    """The entries with a true RECORD, in place of any earlier one and its signatures."""
+def with_record(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
+    """The entries with a newly computed RECORD. Any earlier RECORD and its signatures are dropped."""
     record = f"{dist_info}/RECORD"
     files = [entry for entry in entries if entry.path not in (record, f"{record}.jws", f"{record}.p7s")]
-    # Where a path stands twice, the writer takes the first.
+    # If a path occurs twice, the writer takes the first entry.
     blobs = {entry.path: entry.blob for entry in reversed(files)}
     text = io.StringIO()
     rows = [(path, f"sha256={_digest(blobs[path].sha256)}", blobs[path].size) for path in sorted(blobs)]
@@ -62,7 +62,7 @@ def recorded(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
     return (*files, Entry.made(record, text.getvalue()))
 
 
-def changed_since_built(tree: Tree, dist_info: str) -> Iterator[Finding]:
+def check_old_record(tree: Tree, dist_info: str) -> Iterator[Finding]:
     """Warn of files that differ from the old RECORD, since the new one will hide that they were changed."""
     if not (record := tree.find(f"{dist_info}/RECORD")):
         return
@@ -78,11 +78,11 @@ def changed_since_built(tree: Tree, dist_info: str) -> Iterator[Finding]:
 
 
 def with_dist_info_file(plan: Plan, path: str, content: bytes | str) -> Plan:
-    """The wheel with one more file, at `path` below its `.dist-info`: `sboms/x.cdx.json`."""
+    """Add a file at `path` below the wheel's `.dist-info`, such as `sboms/x.cdx.json`, and update RECORD."""
     dist_info = dist_info_of(plan.tree)
     added = Entry.made(f"{dist_info}/{path}", content)
     entries = [*(entry for entry in plan.tree.entries if entry.path != added.path), added]
-    return plan.with_entries(recorded(entries, dist_info))
+    return plan.with_entries(with_record(entries, dist_info))
 
 
 def _digest(sha256: str) -> str:

@@ -1,4 +1,4 @@
-"""Read what a wheel's platform tag promises."""
+"""Parse a wheel's platform tag into the platforms and minimum system versions that it promises."""
 
 import re
 

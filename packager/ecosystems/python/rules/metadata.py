@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from packaging.version import Version
 
 _DIST_INFO_FILE = re.compile(r"[^/]+\.dist-info/(?i:WHEEL|METADATA|RECORD|entry_points\.txt)")
-_CURE = "`pkg wheel` writes it anew"
+_REMEDY = "`pkg wheel` writes it anew"
 _BUILT_FOR = re.compile(r"\.(?:cpython-|cp)(3\d+)[a-z]*-[\w-]+\.(?:so|pyd)$")
 
 
@@ -43,24 +43,25 @@ def bad_wheel(view: PackageView) -> Iterator[Finding]:
         yield from (_error(path, "is missing, so installers refuse the wheel; build it again") for path in absent)
         return
     metadata, wheel, record = (view.files[path] for path in paths)
-    yield from _identity(metadata, distribution, version)
-    yield from _tags(view, wheel, tags)
-    yield from _interpreters(view, tags)
-    yield from _record(view, record)
+    yield from _check_name_and_version(metadata, distribution, version)
+    yield from _check_tags(view, wheel, tags)
+    yield from _check_interpreters(view, tags)
+    yield from _check_record(view, record)
 
 
-def _identity(metadata: Entry, distribution: str, version: "Version") -> Iterator[Finding]:
+def _check_name_and_version(metadata: Entry, distribution: str, version: "Version") -> Iterator[Finding]:
     from packaging.utils import canonicalize_name, canonicalize_version
 
     name, stated = (header_value(metadata.blob.lenient_text, field) for field in ("Name", "Version"))
     if (canonicalize_name(name), canonicalize_version(stated)) != (distribution, canonicalize_version(version)):
         message = f"says `{name} {stated}`, but the file is named for {distribution} {version}, so pip refuses it"
-        yield _error(metadata.path, f"{message}; {_CURE}")
+        yield _error(metadata.path, f"{message}; {_REMEDY}")
     elif not canonicalize_name(folder_of(metadata.path)).startswith(distribution):
-        yield _error(folder_of(metadata.path), f"is not named after {distribution}, so pip refuses the wheel; {_CURE}")
+        message = f"is not named after {distribution}, so pip refuses the wheel; {_REMEDY}"
+        yield _error(folder_of(metadata.path), message)
 
 
-def _tags(view: PackageView, wheel: Entry, tags: frozenset["Tag"]) -> Iterator[Finding]:
+def _check_tags(view: PackageView, wheel: Entry, tags: frozenset["Tag"]) -> Iterator[Finding]:
     from packaging.tags import parse_tag
 
     lines = [
@@ -72,20 +73,20 @@ def _tags(view: PackageView, wheel: Entry, tags: frozenset["Tag"]) -> Iterator[F
     if stated != (named := set(map(str, tags))):
         message = (
             f"has the tags {listed(sorted(stated)) or '(none)'}, but the file's name has {listed(sorted(named))}: "
-            f"it was renamed, not retagged, and tools that read this file misjudge it; {_CURE}"
+            f"it was renamed, not retagged, and tools that read this file misjudge it; {_REMEDY}"
         )
         yield _error(wheel.path, message)
     if not header_values(wheel.blob.lenient_text, "Wheel-Version"):
-        yield _error(wheel.path, f"has no Wheel-Version, so pip refuses the wheel; {_CURE}")
+        yield _error(wheel.path, f"has no Wheel-Version, so pip refuses the wheel; {_REMEDY}")
     floors = [promise.macos for promise in WHEEL.promises(view.tree.name)]
     if all(floor and floor[0] >= 11 and floor[1] for floor in floors):
-        yield _error(view.tree.name, f"no installer picks a tag for macOS 11 or later unless its minor is 0; {_CURE}")
+        yield _error(view.tree.name, f"no installer picks a tag for macOS 11 or later unless its minor is 0; {_REMEDY}")
     elif skipped := [floor[0] for floor in floors if floor and floor[0] in SKIPPED_MACOS]:
-        message = f"is tagged for macOS {skipped[0]}, which never existed, so PyPI refuses it; {_CURE}"
+        message = f"is tagged for macOS {skipped[0]}, which never existed, so PyPI refuses it; {_REMEDY}"
         yield Finding.warning(RuleId.BAD_METADATA, view.tree.name, message)
 
 
-def _interpreters(view: PackageView, tags: frozenset["Tag"]) -> Iterator[Finding]:
+def _check_interpreters(view: PackageView, tags: frozenset["Tag"]) -> Iterator[Finding]:
     """Python imports only the extension modules that are named for its own version."""
     built = {match[1]: entry.path for entry in view.code if (match := _BUILT_FOR.search(entry.path))}
     tagged = {tag.interpreter.removeprefix("cp") for tag in tags if tag.abi.startswith("cp")}
@@ -95,11 +96,11 @@ def _interpreters(view: PackageView, tags: frozenset["Tag"]) -> Iterator[Finding
         yield _error(path, message)
 
 
-def _record(view: PackageView, record: Entry) -> Iterator[Finding]:
+def _check_record(view: PackageView, record: Entry) -> Iterator[Finding]:
     try:
         rows = parse_record(record.blob.lenient_text)
     except csv.Error as error:
-        yield _error(record.path, f"is not CSV ({error}); {_CURE}")
+        yield _error(record.path, f"is not CSV ({error}); {_REMEDY}")
         return
     exempt = {record.path, f"{record.path}.jws", f"{record.path}.p7s"}
     files = {path: entry for path, entry in view.files.items() if path not in exempt}
@@ -110,7 +111,7 @@ def _record(view: PackageView, record: Entry) -> Iterator[Finding]:
     }
     for fault, paths in faults.items():
         if paths:
-            yield _error(record.path, f"{fault} {listed(paths)}, so `wheel unpack` or PyPI refuse the wheel; {_CURE}")
+            yield _error(record.path, f"{fault} {listed(paths)}, so `wheel unpack` or PyPI refuse the wheel; {_REMEDY}")
 
 
 def _error(path: str, message: str) -> Finding:

@@ -18,7 +18,7 @@ from packager.model.entry import Entry
 
 
 def native_code_in_pure_wheel(view: PackageView) -> Iterator[Finding]:
-    """A wheel tagged `any` may carry a library for each platform. If it has them for only one, the tag is false."""
+    """Report a wheel tagged `any` whose libraries are all for one platform. One with libraries for several is valid."""
     by_platforms: dict[tuple[Platform, ...], list[Entry]] = defaultdict(list)
     for entry in view.code if WHEEL.is_installed_everywhere(view.tree.name) else ():
         if entry.blob.native and entry.blob.native[0].role == "library" and not place_of(view, entry.path):
@@ -34,7 +34,10 @@ def native_code_in_pure_wheel(view: PackageView) -> Iterator[Finding]:
 
 
 def rounded_past_macos_15(view: PackageView) -> Iterator[Finding]:
-    """Warn of a minimum such as 15.5, which a compiler takes from the build machine, and which makes the tag 26."""
+    """Warn if a minimum macOS such as 15.5 rounds the tag up to macOS 26.
+
+    Compilers take such a minimum from the build machine unless they are given one.
+    """
     if not (binaries := [placed for placed in view.binaries if placed.binary.macos]):
         return
     newest = max(binaries, key=lambda placed: version_key(placed.binary.macos or "0"))
