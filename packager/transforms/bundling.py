@@ -1,4 +1,4 @@
-"""`--bundle-from`: copy in what a tree's binaries import and it lacks."""
+"""`--bundle-from`: add the libraries that a tree's binaries import but that the tree lacks."""
 
 import logging
 from collections import defaultdict
@@ -19,45 +19,45 @@ from packager.model.tree import Tree
 log = logging.getLogger(__name__)
 
 
-def bundle(tree: Tree, donors: Sequence[Tree], policy: Policy) -> Tree:
-    """The tree with its imports, and theirs, from the donors. What no donor has is left for the rules to report."""
-    if not donors:
+def bundle(tree: Tree, sources: Sequence[Tree], policy: Policy) -> Tree:
+    """Add the tree's missing imports from `sources`, recursively. The rules report any import that is still missing."""
+    if not sources:
         return tree
-    stock = _Stock(donors)
+    available = _SourceLibraries(sources)
     view = PackageView(tree)
     present = BinaryIndex([*view.binaries, *PackageView(replace(tree, entries=tuple(view.aliases))).binaries])
     placed: dict[tuple[str, str], Entry] = {}
     importers = view.binaries
-    # Each round looks only at the libraries that the last one has brought.
+    # Each round looks only at the libraries that the previous round added.
     while importers:
         copies = {
-            (path, donor.blob.sha256): _copy(donor, path, importer)
-            for importer, need in _lacking(importers, present, policy)
-            if (donor := stock.supply(importer, need))
-            and ((path := _destination(importer, need)), donor.blob.sha256) not in placed
+            (path, library.blob.sha256): _copy_library(library, path, importer)
+            for importer, need in _missing_imports(importers, present, policy)
+            if (library := available.find(importer, need))
+            and ((path := _destination(importer, need)), library.blob.sha256) not in placed
         }
         placed |= copies
         for copy in copies.values():
             log.info("bundling %s as %s", copy.blob.origin, copy.path)
         importers = PackageView(replace(tree, entries=tuple(copies.values()))).binaries
         present.add(importers)
-    if stock.disagreements:
+    if available.conflicts:
         raise PkgError(
             "the inputs of --bundle-from disagree",
-            details=sorted(stock.disagreements),
+            details=sorted(available.conflicts),
             hint="bundle from the one folder or file that belongs to this build",
         )
     return replace(tree, entries=(*tree.entries, *placed.values()))
 
 
-def _copy(donor: Entry, path: str, importer: PlacedBinary) -> Entry:
-    """A library that runs on any system is for the platform of the binary that imports it."""
-    if not donor.blob.native[0].any_system:
-        return donor.at(path)
-    return replace(donor.at(path), blob=donor.blob.for_platforms([importer.binary.platform]))
+def _copy_library(library: Entry, path: str, importer: PlacedBinary) -> Entry:
+    """The library at `path`. One whose headers name no system takes the platform of the binary that imports it."""
+    if not library.blob.native[0].any_system:
+        return library.at(path)
+    return replace(library.at(path), blob=library.blob.for_platforms([importer.binary.platform]))
 
 
-def _lacking(
+def _missing_imports(
     importers: Sequence[PlacedBinary], present: BinaryIndex, policy: Policy
 ) -> Iterator[tuple[PlacedBinary, Need]]:
     for importer in importers:
@@ -68,33 +68,37 @@ def _lacking(
 
 
 def _destination(importer: PlacedBinary, need: Need) -> str:
-    """The first place in the tree where the importer's loader looks; else beside it, where a preloader would."""
+    """The path for a bundled library: the first one inside the tree that the importer's loader searches.
+
+    If there is none, it goes beside the importer, where code that preloads libraries would look.
+    """
     places = places_for(importer, need, importer.search_folders) if importer.installed == importer.path else []
     inside = (place for place in places if not place.startswith(("../", "/")))
     return next(inside, joined(folder_of(importer.path), file_name(need.name)))
 
 
-class _Stock:
-    """The donors' libraries, by file name and by SONAME or install name."""
+class _SourceLibraries:
+    """The libraries in the `--bundle-from` inputs, indexed by file name and by SONAME or install name."""
 
-    def __init__(self, donors: Sequence[Tree]) -> None:
-        self.disagreements: set[str] = set()
+    def __init__(self, sources: Sequence[Tree]) -> None:
+        self.conflicts: set[str] = set()
         self._by_file: dict[str, list[Entry]] = defaultdict(list)
         self._by_soname: dict[str, list[Entry]] = defaultdict(list)
-        for entry in (entry for donor in donors for entry in resolve_links(donor.entries)):
+        for entry in (entry for source in sources for entry in resolve_links(source.entries)):
             if entry.blob.native and not is_symbols(entry.path):
                 binary = entry.blob.native[0]
                 self._by_file[lookup_name(entry.path, binary)].append(entry)
                 if binary.soname and binary.format != "pe":
                     self._by_soname[file_name(binary.soname)].append(entry)
 
-    def supply(self, importer: PlacedBinary, need: Need) -> Entry | None:
+    def find(self, importer: PlacedBinary, need: Need) -> Entry | None:
+        """The library that satisfies an import. None if there is none, or if several differ, which is a conflict."""
         name = lookup_name(need.name, importer.binary)
         for index in (self._by_file, self._by_soname):
             fitting = [entry for entry in index.get(name, ()) if any(map(importer.fits, entry.blob.native))]
             if len({entry.blob.sha256 for entry in fitting}) > 1:
                 origins = " and ".join(sorted({entry.blob.origin for entry in fitting}))
-                self.disagreements.add(f"{file_name(need.name)} differs in {origins}")
+                self.conflicts.add(f"{file_name(need.name)} differs in {origins}")
                 return None
             if fitting:
                 return min(fitting, key=lambda entry: entry.blob.origin)

@@ -20,30 +20,31 @@ from packager.model.tree import Tree
 
 log = logging.getLogger(__name__)
 
-# An archive that holds only one of these has no top folder: they start install trees and Java packages.
+# These folders are part of an install tree or a Java package, so they are never stripped as a wrapping top folder.
 _CONTENT_FOLDER = re.compile(
     rf"bin|lib(?:s|32|64)?|include|share|runtimes|natives?|jni|META-INF|{JAVA_DOMAIN}", re.IGNORECASE
 )
 
 
-def select(scanned: Sequence[Tree], output: OutputSpec, target: Format) -> tuple[list[Tree], list[Finding]]:
-    """The trees that have something left to package, and findings for empty inputs and links that lead out of one.
+def select(scanned: Sequence[Tree], spec: OutputSpec, target: Format) -> tuple[list[Tree], list[Finding]]:
+    """Apply `--include`, `--exclude` and `--rename`, and return the trees that still have files.
 
-    Raises if an input could not be read, before a planner can fail for the lack of what it holds.
+    The findings are for empty inputs, and for symlinks that point outside their input. Raises if an input could not be
+    read, because a planner would otherwise fail with a misleading message about missing files.
     """
     trees = [_without_top_folder(_without_litter(tree), target) for tree in scanned]
     empty = [tree for tree in trees if not tree.entries and not tree.format.is_package]
-    _warn_of_idle_rules(trees, output)
-    chosen = [_chosen(tree, output) for tree in trees]
-    # An archive that was opened goes with the entry that it was opened from.
-    unwanted = _origins(trees) - _origins(chosen) if output.include or output.exclude else set()
+    _warn_of_unmatched_patterns(trees, spec)
+    chosen = [_filter_entries(tree, spec) for tree in trees]
+    # If a nested archive's entry is filtered out, so is the tree that was scanned from it.
+    unwanted = _origins(trees) - _origins(chosen) if spec.include or spec.exclude else set()
     kept = [
-        _renamed(tree, output.rename)
+        _rename_entries(tree, spec.rename)
         for tree in chosen
-        if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, output.exclude)))
+        if tree.entries and not (tree.file and (tree.file.origin in unwanted or matches(tree.name, spec.exclude)))
     ]
-    _refuse_unread(kept, output.expect, target)
-    excluded = " but those that --exclude names" if output.exclude else ""
+    _refuse_unread(kept, spec.expect, target)
+    excluded = " but those that --exclude names" if spec.exclude else ""
     message = f"this input holds no files{excluded}; did the job that fills it fail?"
     findings = [Finding.error(RuleId.MISSING_PLATFORM, tree.origin, message) for tree in empty]
     findings += [replace(finding, package=tree.name) for tree in kept for _, finding in links_out_of(tree)]
@@ -53,22 +54,29 @@ def select(scanned: Sequence[Tree], output: OutputSpec, target: Format) -> tuple
 
 
 def _without_links_out(tree: Tree) -> Tree:
-    """Only an archive can carry a link. The other formats copy its target, which for these was never read."""
+    """Drop symlinks that point outside the input.
+
+    Only archives can store a symlink. The other formats copy its target, and these targets were never read.
+    """
     outside = {entry.path for entry, _ in links_out_of(tree)}
     return replace(tree, entries=tuple(each for each in tree.entries if each.path not in outside)) if outside else tree
 
 
 def _refuse_unread(trees: Sequence[Tree], policy: Policy, target: Format) -> None:
-    """Data, static libraries and programs may be packaged as they are, and an archive carries all that a folder has."""
+    """Raise for inputs that could not be read and may hide libraries.
+
+    Loose data files, static libraries and programs can be packaged as they are. Unread files inside a folder are
+    accepted for an archive, which ships the whole folder anyway.
+    """
     errors = [
         finding
         for tree, finding in unread_inputs(trees, in_folders=target.is_package)
-        if tree.container != "file" or _is_only_a_container(tree.entries[0].blob)
+        if tree.container != "file" or _is_unread_archive(tree.entries[0].blob)
     ]
     refuse_on(policy.without_allowed(errors), policy)
 
 
-def _is_only_a_container(blob: Blob) -> bool:
+def _is_unread_archive(blob: Blob) -> bool:
     return blob.unread is not None and blob.unread.format.holds == "files" and not blob.binaries
 
 
@@ -78,7 +86,7 @@ def _without_litter(tree: Tree) -> Tree:
 
 
 def _without_top_folder(tree: Tree, target: Format) -> Tree:
-    """An archive of one folder stands for that folder."""
+    """Strip the folder that wraps all of an archive's files, and name the tree after it."""
     if not tree.is_plain_archive or not tree.entries:
         return tree
     top = tree.entries[0].path.partition("/")[0]
@@ -97,10 +105,10 @@ def _without_top_folder(tree: Tree, target: Format) -> Tree:
     )
 
 
-def _chosen(tree: Tree, output: OutputSpec) -> Tree:
+def _filter_entries(tree: Tree, spec: OutputSpec) -> Tree:
     # A finished package needs its classes and metadata, so `include` picks packages but nothing inside them.
-    include = () if tree.format.is_package else _for_tree(output.include, tree)
-    exclude = _for_tree(output.exclude, tree)
+    include = () if tree.format.is_package else _globs_for_tree(spec.include, tree)
+    exclude = _globs_for_tree(spec.exclude, tree)
     if not include and not exclude:
         return tree
 
@@ -111,13 +119,13 @@ def _chosen(tree: Tree, output: OutputSpec) -> Tree:
     return replace(tree, entries=entries, folders=tuple(filter(is_wanted, tree.folders)))
 
 
-def _for_tree(globs: Sequence[str], tree: Tree) -> list[str]:
-    """A glob may start with the input's own folder, as a listing of its archive does."""
+def _globs_for_tree(globs: Sequence[str], tree: Tree) -> list[str]:
+    """Add a form without the input's name for each glob that starts with it, as paths in an archive listing do."""
     own = re.compile(rf"\s*\.?[/\\]?{re.escape(tree.name)}(?=[/\\]\S)", re.IGNORECASE)
     return [*globs, *(glob[start.end() :] for glob in globs if (start := own.match(glob)))]
 
 
-def _renamed(tree: Tree, rules: Mapping[str, str]) -> Tree:
+def _rename_entries(tree: Tree, rules: Mapping[str, str]) -> Tree:
     if not rules:
         return tree
     entries = tuple(entry.at(_new_path(entry.path, rules) or entry.path) for entry in tree.entries)
@@ -125,7 +133,10 @@ def _renamed(tree: Tree, rules: Mapping[str, str]) -> Tree:
 
 
 def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
-    """The first rule that fits decides. A target that ends in `/` is a folder to move a glob's matches into."""
+    """Apply the first `--rename` rule that matches, if any.
+
+    A target that ends in `/` is a folder to move files into.
+    """
     for old, new in rules.items():
         if new.strip().endswith(("/", "\\")):
             if matches(path, [old]):
@@ -135,13 +146,13 @@ def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
     return None
 
 
-def _warn_of_idle_rules(trees: Sequence[Tree], output: OutputSpec) -> None:
-    paths = [entry.path for tree in trees for entry in tree.entries] if output.include or output.rename else []
-    for glob in output.include:
-        spellings = {each for tree in trees for each in _for_tree([glob], tree)}
+def _warn_of_unmatched_patterns(trees: Sequence[Tree], spec: OutputSpec) -> None:
+    paths = [entry.path for tree in trees for entry in tree.entries] if spec.include or spec.rename else []
+    for glob in spec.include:
+        spellings = {each for tree in trees for each in _globs_for_tree([glob], tree)}
         if not any(matches(path, spellings) for path in paths):
             log.warning("no input has a file for `%s` to include", glob)
-    for old, new in output.rename.items():
+    for old, new in spec.rename.items():
         if not any(_new_path(path, {old: new}) for path in paths):
             log.warning("no input has a file `%s` to rename", old)
 

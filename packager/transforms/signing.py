@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def sign_binaries(plans: Sequence[Plan], signers: Sequence[Signer], scanner: Scanner) -> Transform:
-    """Sign each binary that `plans` ship, once however often it occurs. The transform puts the signed copies in."""
+    """Sign each distinct binary in `plans` once, and return a transform that substitutes the signed copies."""
     shipped = [entry for plan in plans if plan.is_loaded for entry in plan.tree.entries]
     work: dict[str, tuple[Entry, list[Signer]]] = {}
     for signer in signers:

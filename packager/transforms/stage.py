@@ -19,24 +19,25 @@ from packager.model.entry import Entry
 from packager.model.plan import Plan
 
 Transform = Callable[[Plan, Entry], Blob]
-"""Gives `entry.blob` itself for a file that it leaves alone."""
+"""Returns a file's new content, or `entry.blob` itself to leave the file unchanged."""
 
 
 def apply_transform(transform: Transform, plans: Iterable[Plan]) -> list[Plan]:
-    """A changed binary keeps its origin, and the platforms that were settled for it."""
+    """Apply a transform to every file. A changed binary keeps its origin and the platforms that were assigned to it."""
 
-    def changed(plan: Plan, entry: Entry) -> Entry:
+    def transform_entry(plan: Plan, entry: Entry) -> Entry:
         if (blob := transform(plan, entry)) is entry.blob:
             return entry
-        settled = blob.for_platforms(binary.platform for binary in entry.blob.binaries)
-        return replace(entry, blob=replace(settled, origin=entry.blob.origin))
+        with_platforms = blob.for_platforms(binary.platform for binary in entry.blob.binaries)
+        return replace(entry, blob=replace(with_platforms, origin=entry.blob.origin))
 
-    return [plan.with_entries(changed(plan, entry) for entry in plan.tree.entries) for plan in plans]
+    return [plan.with_entries(transform_entry(plan, entry) for entry in plan.tree.entries) for plan in plans]
 
 
 def edit_binary(entry: Entry, edit: Callable[[Path], None], editor: str, scanner: Scanner) -> Blob:
     """Let `edit` change a scratch copy of a binary, and scan the result. `editor` names it in an error."""
-    # The file keeps its name, which codesign makes the identifier. Windows would read a `:` as a drive or a stream.
+    # Keep the file name, which codesign uses as the identifier. Only `:` is replaced, since Windows would read it as a
+    # drive or a stream.
     copy = Path(tempfile.mkdtemp(dir=scanner.scratch)) / file_name(entry.path).replace(":", "_")
     extract(entry.blob, copy)
     edit(copy)
