@@ -1,1 +1,1 @@
-"""`pkg.toml`: its tables, its JSON Schema, and the first one that `pkg init` writes."""
+"""`pkg.toml`: loading it, its JSON Schema, and the starter file that `pkg init` writes."""

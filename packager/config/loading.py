@@ -1,4 +1,4 @@
-"""Read `pkg.toml` into the same values that the commands' options make."""
+"""Read `pkg.toml` into the same option objects that the command line produces."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -25,7 +25,7 @@ from packager.signatures.options import SignerOptions
 class Config:
     run: RunOptions
     outputs: Sequence[OutputSpec]
-    """Those that `--only` has chosen, with the shared keys and the matrix worked in."""
+    """The outputs that `--only` selects, with the shared keys applied and the matrix expanded."""
     is_whole: bool
     """False if `--only` has left outputs out."""
     sign: SignerOptions | None
@@ -51,7 +51,7 @@ def load_config(path: Path, assignments: Sequence[str] = (), only: Iterable[str]
         _validate(document, origin)
         raise PkgError(f"{path} asks for nothing", hint='add a table `[[output]]` with a key such as kind = "archive"')
     matrix = parse_matrix(_validate(document | {"output": []}, origin).matrix, origin)
-    tables = [_completed(table, document, origin) for table in tables]
+    tables = [_apply_shared_keys(table, document, origin) for table in tables]
     outputs = [each for table in tables for each in expand_output(table, matrix, origin)]
     mentioned = matrix_variables_in(tables)
     for name in (name for name in matrix if name not in mentioned):
@@ -87,7 +87,7 @@ def _kind_of(output: msgspec.Struct) -> str:
 
 
 def _drop_empty_paths(document: dict[str, Any]) -> None:
-    """These keys count as not set when they are empty, as `--set sign.key=$KEY` is without the variable."""
+    """Treat these keys as unset when they are empty, as after `--set sign.key=$KEY` if `KEY` is not defined."""
     for name, key in (("stamp", "source"), ("stamp", "version-file"), ("sign", "key")):
         if isinstance(table := document.get(name), dict) and table.get(key) == "":
             del table[key]
@@ -98,13 +98,14 @@ def _validate(document: dict[str, Any], origin: str) -> Any:
 
 
 def _assign(document: dict[str, Any], assignment: str) -> None:
+    """Apply one `--set KEY=VALUE` to the document."""
     key, equals, text = (part.strip() for part in assignment.partition("="))
     if not (key and equals):
         raise UsageError(f"`{assignment}` is not KEY=VALUE", hint="write it like --set stamp.nightly=true")
     value: object = text
     with suppress(PkgError):
         parsed = parse_toml(f"value = {text}", "--set")["value"]
-        # Numbers and dates stay as typed, unless a number is what the key takes.
+        # Keep the text if parsing would change its spelling, so that the version `1.10` does not become 1.1.
         value = parsed if isinstance(parsed, str | list | dict) or str(parsed) == text else text
     *above, last = key.split(".")
     tables = [document]
@@ -122,8 +123,11 @@ def _assign(document: dict[str, Any], assignment: str) -> None:
         table[last] = value
 
 
-def _completed(table: dict[str, Any], document: Mapping[str, Any], origin: str) -> dict[str, Any]:
-    """An output's own key replaces the shared one, but `expect` is joined key by key."""
+def _apply_shared_keys(table: dict[str, Any], document: Mapping[str, Any], origin: str) -> dict[str, Any]:
+    """Add the top-level shared keys to an output table, and check that it has a kind and inputs.
+
+    The output's own keys take precedence. `expect` is merged key by key.
+    """
     kinds = [each.options.kind for each in ECOSYSTEMS]
     if (kind := str(table.get("kind", "")).lower()) not in kinds:
         problem = f"an output of the unknown kind `{kind}`" if kind else "an output without a `kind`"

@@ -14,7 +14,7 @@ _VARIABLE = re.compile(rf"{ESCAPED}|\{{(?P<name>[\w-]+)\}}")
 
 
 def parse_matrix(typed: Mapping[str, Sequence[str]], origin: str) -> dict[str, list[str]]:
-    """`--set matrix.variant=a,b` gives two values."""
+    """Split each variable's values at commas, so that `--set matrix.variant=a,b` gives two values."""
     matrix = {name: re.findall(r"[^\s,](?:[^,]*[^\s,])?", ",".join(values)) for name, values in typed.items()}
     for name in (name for name, values in matrix.items() if not values):
         raise PkgError(f"`{name}` in the matrix of {origin} has no values", hint="is a variable not set?")
@@ -37,18 +37,18 @@ def expand_output(table: dict[str, Any], matrix: Mapping[str, Sequence[str]], or
     for values in itertools.product(*(dict.fromkeys(matrix[name]) for name in names)):
         variables = dict(zip(names, values, strict=True))
         templates = {key: table[key] for key in _NAME_TEMPLATES if isinstance(table.get(key), str)}
-        yield _filled(table, variables) | {key: fill_some(text, variables) for key, text in templates.items()}
+        yield _substitute(table, variables) | {key: fill_some(text, variables) for key, text in templates.items()}
 
 
 def matrix_variables_in(value: object) -> list[str]:
     return [match["name"] for match in _VARIABLE.finditer(repr(value)) if match["name"]]
 
 
-def _filled(value: Any, variables: Mapping[str, str]) -> Any:
+def _substitute(value: Any, variables: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
-        return {_filled(key, variables): _filled(item, variables) for key, item in value.items()}
+        return {_substitute(key, variables): _substitute(item, variables) for key, item in value.items()}
     if isinstance(value, list):
-        return [_filled(item, variables) for item in value]
+        return [_substitute(item, variables) for item in value]
     if isinstance(value, str):
         return _VARIABLE.sub(lambda match: match["literal"] or variables.get(match["name"], match[0]), value)
     return value

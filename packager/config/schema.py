@@ -18,7 +18,7 @@ def config_schema() -> dict[str, Any]:
 
 
 def _widen(described: dict[str, Any]) -> None:
-    """The reader takes a number for a string, and one string for a list of them."""
+    """Also allow a number for a string, and a single value for a list, since the config reader accepts both."""
     for part in [*described.get("anyOf", ()), described.get("items"), described.get("additionalProperties")]:
         if isinstance(part, dict):
             _widen(part)

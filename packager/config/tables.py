@@ -1,4 +1,4 @@
-"""Derive msgspec tables from declared options. They validate what users give, and msgspec makes the schema of them."""
+"""Derive msgspec structs from option declarations, to validate user input and to generate the JSON Schema."""
 
 import functools
 import operator
@@ -25,8 +25,8 @@ def config_table() -> type[Table]:
     any_output = functools.reduce(operator.or_, (table_of(each.options) for each in ECOSYSTEMS))
     fields: list[_Field] = [
         *map(_field, [*options_of(SharedOptions), *options_of(RunOptions)]),
-        ("format", _described(Literal[1], "The version of this file's format."), 1),
-        ("matrix", _described(dict[str, tuple[str, ...]], _ABOUT_MATRIX), {}),
+        ("format", _with_description(Literal[1], "The version of this file's format."), 1),
+        ("matrix", _with_description(dict[str, tuple[str, ...]], _ABOUT_MATRIX), {}),
         ("output", tuple[any_output, ...], ()),  # type: ignore[valid-type]
         ("sign", table_of(SignerOptions) | None, None),
         ("release", table_of(ReleaseRequest) | None, None),
@@ -37,7 +37,7 @@ def config_table() -> type[Table]:
 
 def table_of(declared: type) -> type[Table]:
     """A table with a key for each option, and an inner table for each group. An output's also has its `kind`."""
-    if declared not in _tables:  # The schema describes a table once only if every use of it is the same class.
+    if declared not in _tables:  # Cached, so that the schema describes each table only once.
         tagged = {"tag_field": "kind", "tag": declared.kind} if issubclass(declared, OutputSpec) else {}
         _tables[declared] = _define(declared.__name__, map(_field, options_of(declared)), declared.__doc__, **tagged)
     return _tables[declared]
@@ -59,7 +59,7 @@ def _as_mapping(table: msgspec.Struct) -> dict[str, Any]:
 
 
 def _field(declared: Option) -> _Field:
-    """A key that is left out has the option's default, or None if that is a parsed value."""
+    """The struct field for an option. Its default is the option's, or None if the option has a parser."""
     given_as, default = declared.given_as, declared.default
     if declared.is_group:
         given_as = table_of(declared.type)
@@ -67,10 +67,10 @@ def _field(declared: Option) -> _Field:
     elif declared.is_parsed:
         given_as, default = given_as | None, None
     about = declared.help + (f" The default is {text}." if (text := declared.details.get("default_text")) else "")
-    return declared.name, _described(given_as, about), msgspec.field(default=default, name=declared.key)
+    return declared.name, _with_description(given_as, about), msgspec.field(default=default, name=declared.key)
 
 
-def _described(given_as: Any, about: str) -> Any:
+def _with_description(given_as: Any, about: str) -> Any:
     return Annotated[given_as, msgspec.Meta(description=about)]
 
 
