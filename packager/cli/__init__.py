@@ -1,1 +1,1 @@
-"""The command line: one small file per command, the one error boundary, and all printing."""
+"""The command line: one small module per command, the handler that turns errors into messages, and all printing."""

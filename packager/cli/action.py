@@ -25,7 +25,7 @@ def action() -> None:
     # These variables hold tokens, so no program that pkg starts may inherit them.
     workflow_token = conceal(os.environ.pop("PKG_ACTION_WORKFLOW_TOKEN", ""))
     inputs = read_inputs(json.loads(os.environ.pop("PKG_ACTION_INPUTS")))
-    # The workflow's token is the input's default, so it does not show that the user chose it.
+    # The input defaults to the workflow's token, so that value must not override a GITHUB_TOKEN that the user set.
     if inputs.token and not (inputs.token == workflow_token and os.environ.get("GITHUB_TOKEN")):
         os.environ["GITHUB_TOKEN"] = inputs.token
     result = run_action(inputs)
@@ -33,12 +33,12 @@ def action() -> None:
     if not result.released.assets:
         console.say(f"{result.released.tag} on {result.destination}: sent no files")
     on_github = {asset.name: msgspec.structs.asdict(asset) for asset in result.assets}
-    assets = json.dumps(_described_assets(result, on_github))
+    assets = json.dumps(_assets_json(result, on_github))
     ci.set_outputs({"id": str(result.release.id), "upload_url": result.release.upload_url, "assets": assets})
 
 
-def _described_assets(result: "ActionResult", on_github: dict[str, dict[str, object]]) -> list[dict[str, object]]:
-    """GitHub's files come first and have GitHub's own members too, where workflows expect them."""
+def _assets_json(result: "ActionResult", on_github: dict[str, dict[str, object]]) -> list[dict[str, object]]:
+    """The `assets` output. GitHub's assets come first and include GitHub's own fields, as workflows expect."""
     assets = release_json(result.released)["assets"]
     ours = [on_github.get(each["name"], {}) | each for each in assets if each["destination"] == result.destination]
     return [*ours, *(each for each in assets if each["destination"] != result.destination)]

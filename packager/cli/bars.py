@@ -1,4 +1,4 @@
-"""Progress: bars on a terminal, and a few plain lines in a log. Quick work shows neither."""
+"""Show progress: a bar on a terminal, or a few plain lines in a log. Work that finishes quickly shows neither."""
 
 import sys
 import threading
@@ -42,7 +42,7 @@ def _bar(label: str, total: int) -> Iterator[Advance]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(console.harmless(label), total=total)
+        task = progress.add_task(console.sanitise(label), total=total)
         yield lambda done: progress.update(task, completed=done)
 
 

@@ -1,4 +1,4 @@
-"""Hand results to GitHub Actions and Azure Pipelines, in each one's own escaping."""
+"""Report results to GitHub Actions and Azure Pipelines, with the escaping that each requires."""
 
 import os
 import re
@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from packager.cli.console import harmless
+from packager.cli.console import sanitise
 from packager.core.finding import Finding
 from packager.core.markdown import table
 from packager.core.secrets import redact
 
-_SUMMARY_ROWS = 200  # GitHub discards a summary of over 1 MiB whole.
+_SUMMARY_ROWS = 200  # GitHub discards the whole summary if it exceeds 1 MiB.
 
 
 def set_outputs(values: Mapping[str, str | None]) -> None:
@@ -35,9 +35,9 @@ def annotate(findings: Iterable[Finding]) -> None:
 
 
 def annotate_text(severity: str, message: str, title: str = "pkg") -> None:
-    """`severity` and `title` are `pkg`'s own words; `message` may be anybody's."""
+    """Add an annotation to the CI run. Only `message` is escaped, so `severity` and `title` must be trusted text."""
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        sys.stderr.write(f"::{severity} title={title}::{_escaped(message, '%25')}\n")
+        sys.stderr.write(f"::{severity} title={title}::{_escape(message, '%25')}\n")
     if _on_azure():
         _azure_command(f"task.logissue type={severity};code={title}", message)
 
@@ -62,11 +62,11 @@ def _on_azure() -> bool:
 
 def _azure_command(command: str, message: str) -> None:
     # stdout belongs to results; the agent reads commands from both streams.
-    sys.stderr.write(f"##vso[{command}]{_escaped(message, '%AZP25')}\n")
+    sys.stderr.write(f"##vso[{command}]{_escape(message, '%AZP25')}\n")
 
 
-def _escaped(message: str, percent: str) -> str:
-    return harmless(message).replace("%", percent).replace("\n", "%0A")
+def _escape(message: str, percent: str) -> str:
+    return sanitise(message).replace("%", percent).replace("\n", "%0A")
 
 
 def _append(path: str, text: str) -> None:

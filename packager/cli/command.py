@@ -14,29 +14,29 @@ from packager.cli.parameters import parameter_for
 from packager.core.errors import UsageError
 from packager.core.options import flattened, parse_options
 
-_PROSE = ("--title", "--description")
+_FREE_TEXT_OPTIONS = ("--title", "--description")
 _QUOTED = re.compile(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
 
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Remove the quotes that cmd.exe or a CI variable has left around a value, except in prose and after `--`."""
+        """Remove quotes that cmd.exe or a CI variable left around a value, except in free text and after `--`."""
         bare = list(args)
         for index, each in enumerate(takewhile(lambda each: each != "--", args)):
             option = each.partition("=")[0] if each.startswith("--") else args[index - 1]
-            if option not in _PROSE and (match := _QUOTED.fullmatch(each)):
+            if option not in _FREE_TEXT_OPTIONS and (match := _QUOTED.fullmatch(each)):
                 bare[index] = match.expand(r"\1\2\3")
         if not ctx.resilient_parsing:
             self._check_repeats(ctx, bare)
         return super().parse_args(ctx, bare)
 
     def _check_repeats(self, ctx: click.Context, args: list[str]) -> None:
-        """Of an option that takes one value and is given twice, click silently keeps the last."""
+        """Warn or raise if a single-valued option is repeated, since click would silently keep the last value."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, times in Counter(given).items():
             if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
                 problem = f"`pkg {self.name}` takes one {option.opts[-1]}, and it is given {times} times"
-                # `pkg release` takes several of these, so whoever repeats one here expects each to be served.
+                # `pkg release` accepts several of these, so a user who repeats one here expects all to be used.
                 if option.opts[-1] in ("--from", "--to"):
                     raise UsageError(problem, hint="run the command once for each")
                 console.say(f"{problem}: only the last counts", "warning")

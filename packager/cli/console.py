@@ -1,4 +1,4 @@
-"""Results go to stdout, and everything else to stderr. All of it is cleared of secrets and runner commands."""
+"""Print results to stdout and everything else to stderr, with secrets redacted and CI runner commands disabled."""
 
 import json
 import logging
@@ -24,22 +24,22 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "hint": "green"
 
 
 def result(document: object, text: str) -> None:
-    """Print what a command has to give: `document` with `--json`, else `text`."""
+    """Print a command's result: `document` with `--json`, else `text`."""
     if settings.json:
-        # An escape that JSON readers undo and CI runners do not.
-        click.echo(json.dumps(_redacted(document), indent=2).replace("##", "#\\u0023"))
+        # Escape `##` so that no CI runner sees a command in it. JSON parsers restore the original.
+        click.echo(json.dumps(_redact_values(document), indent=2).replace("##", "#\\u0023"))
     elif text:
-        click.echo(harmless(text))
+        click.echo(sanitise(text))
 
 
 def say(text: str, label: str | None = None) -> None:
     """Tell the user something on stderr, after a label such as `warning`."""
     prefix = click.style(f"{label}: ", fg=_COLOURS.get(label), bold=True) if label else ""
-    click.echo(prefix + harmless(text), err=True)
+    click.echo(prefix + sanitise(text), err=True)
 
 
-def harmless(text: str) -> str:
-    """Text that holds no secret, and that neither a terminal nor a CI runner will act on."""
+def sanitise(text: str) -> str:
+    """Redact secrets, and escape anything that a terminal or a CI runner would interpret as a command."""
     text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], redact(text))
     text = re.sub(r"##(?=(?:vso)?\[)", "## ", text, flags=re.IGNORECASE)
     return re.sub(r"^([^\S\n]*):(?=:)", r"\1: ", text, flags=re.MULTILINE)
@@ -50,7 +50,7 @@ def set_up() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Other libraries log addresses and headers, which may hold secrets that we never saw.
+    # Silence other libraries' logs: they contain URLs and headers, which may hold secrets that we cannot redact.
     logging.getLogger().addHandler(logging.NullHandler())
     log = logging.getLogger("packager")
     log.addHandler(_LogToConsole())
@@ -63,16 +63,16 @@ class _LogToConsole(logging.Handler):
             say(record.getMessage(), "warning" if record.levelno >= logging.WARNING else None)
 
 
-def _redacted(value: object) -> object:
+def _redact_values(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _redacted(member) for key, member in value.items()}
+        return {key: _redact_values(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
+        return [_redact_values(item) for item in value]
     return redact(value) if isinstance(value, str) else value
 
 
 def setting_options() -> list[click.Parameter]:
-    """`--json` and `--debug`, which may stand before or after a command's name."""
+    """`--json` and `--debug`, which are accepted before or after a command's name."""
 
     def remember(context: click.Context, option: click.Parameter, value: bool) -> None:
         if value:

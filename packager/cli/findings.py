@@ -1,4 +1,4 @@
-"""Findings, for people and as JSON."""
+"""Print findings and errors, as text and as JSON."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from packager.cli import ci, console
 from packager.core.errors import PkgError
 from packager.core.finding import Finding, Severity
 
-_SHOWN_OF_A_KIND = {"error": 20, "warning": 5, "note": 5}
+_MAX_SHOWN_PER_RULE = {"error": 20, "warning": 5, "note": 5}
 
 
 def findings_json(findings: Sequence[Finding]) -> list[dict[str, str]]:
@@ -31,7 +31,7 @@ def say_findings(findings: Sequence[Finding]) -> None:
 
 
 def say_failure(error: PkgError, **members: object) -> None:
-    """Show an error with its findings. `members` go into the JSON document too, for a command that has a result."""
+    """Show an error with its findings. `members` are extra keys for the JSON document, such as a partial result."""
     if console.settings.debug:
         import traceback
 
@@ -47,12 +47,12 @@ def say_failure(error: PkgError, **members: object) -> None:
 
 
 def annotate_findings(findings: Sequence[Finding]) -> None:
-    ci.annotate(finding for shown, _ in _kinds(findings) for finding in shown)
+    ci.annotate(finding for shown, _ in _group_findings(findings) for finding in shown)
 
 
 def findings_text(findings: Sequence[Finding]) -> Iterator[tuple[Severity, str]]:
-    """Two lines for each, and the gravest last, where the eye falls at the end of a log."""
-    for shown, more in _kinds(findings):
+    """Two lines for each finding. The most severe come last, since people read a log from its end."""
+    for shown, more in _group_findings(findings):
         for each in shown:
             place = ": ".join(dict.fromkeys(filter(None, [each.package, each.path])))
             yield each.severity, f"{each.rule}: {place}\n  {each.message}"
@@ -62,13 +62,13 @@ def findings_text(findings: Sequence[Finding]) -> Iterator[tuple[Severity, str]]
             yield first.severity, f"{first.rule}: {more:,} more{place}, which --json lists"
 
 
-def _kinds(findings: Sequence[Finding]) -> Iterator[tuple[list[Finding], int]]:
+def _group_findings(findings: Sequence[Finding]) -> Iterator[tuple[list[Finding], int]]:
     """For each rule in each package, the findings to show and how many more there are."""
-    for severity, most in reversed(_SHOWN_OF_A_KIND.items()):
-        kinds: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for severity, limit in reversed(_MAX_SHOWN_PER_RULE.items()):
+        groups: dict[tuple[str, str], list[Finding]] = defaultdict(list)
         for finding in findings:
             if finding.severity == severity:
-                kinds[finding.package, finding.rule].append(finding)
-        for kind in kinds.values():
-            shown = kind if len(kind) <= most + 1 else kind[:most]
-            yield shown, len(kind) - len(shown)
+                groups[finding.package, finding.rule].append(finding)
+        for group in groups.values():
+            shown = group if len(group) <= limit + 1 else group[:limit]
+            yield shown, len(group) - len(shown)

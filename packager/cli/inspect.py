@@ -14,7 +14,7 @@ from packager.core.errors import PkgError
 from packager.model.policy import Policy
 from packager.steps import inspect as step
 
-_SIZE_OF_A_LOG = (120, 24)
+_FALLBACK_TERMINAL_SIZE = (120, 24)
 
 
 @command(step.InspectRequest, examples=["pkg inspect onnxruntime-1.23.2.jar", "pkg inspect dist --json"])
@@ -28,7 +28,7 @@ def inspect(request: step.InspectRequest) -> None:
         if other.damage:
             place = ": ".join(dict.fromkeys([other.package, other.path]))
             console.say(f"{place} is damaged: {other.damage}", "warning")
-    width = shutil.get_terminal_size(fallback=_SIZE_OF_A_LOG).columns
+    width = shutil.get_terminal_size(fallback=_FALLBACK_TERMINAL_SIZE).columns
     text = inspection_text(inspection, width)
     document = asdict(inspection) | {"findings": findings_json(inspection.findings)}
     try:

@@ -1,4 +1,4 @@
-"""An inspection as a table. What is too wide moves to a line of its own; nothing is ever cut."""
+"""Format the result of `pkg inspect` as a table. A cell that is too wide gets its own line and is never truncated."""
 
 import textwrap
 from collections import Counter, defaultdict
@@ -35,19 +35,19 @@ def inspection_text(inspection: Inspection, width: int) -> str:
     for package in inspection.packages:
         binaries, others = binaries_of[package], others_of[package]
         if binaries:
-            notes = [*_unchecked(binaries, width), *_others(others, "also ")]
+            notes = [*_unchecked_note(binaries, width), *_other_files_note(others, "also ")]
             blocks.append("\n".join([package, *_table(binaries, width), *notes]))
         elif any(other.role == "unexamined" for other in others):
-            blocks.append(f"{package}: " + "".join(_others(others, "")))
+            blocks.append(f"{package}: " + "".join(_other_files_note(others, "")))
         else:
-            blocks.append(f"{package}: " + "".join(["no native code", *_others(others, ", only ")]))
+            blocks.append(f"{package}: " + "".join(["no native code", *_other_files_note(others, ", only ")]))
     return "\n\n".join(blocks)
 
 
 def summary_rows(inspection: Inspection) -> list[Sequence[str]]:
     return [
         (
-            *(binary.package, binary.platform, binary.path, human_size(binary.size), _floors(binary)),
+            *(binary.package, binary.platform, binary.path, human_size(binary.size), _minimum_versions(binary)),
             "unchecked" if binary.users_bring is None else ", ".join(binary.users_bring),
             _gpu(binary.cuda) if binary.cuda else "",
         )
@@ -58,28 +58,28 @@ def summary_rows(inspection: Inspection) -> list[Sequence[str]]:
 def _table(binaries: list[InspectedBinary], width: int) -> Iterator[str]:
     platforms = [list(group) for _, group in groupby(binaries, lambda binary: binary.platform)]
     rows = {
-        binary: (binary.platform, name, human_size(binary.size), _floors(binary))
+        binary: (binary.platform, name, human_size(binary.size), _minimum_versions(binary))
         for group in platforms
         for binary, name in zip(group, _short_names([binary.path for binary in group]), strict=True)
     }
     header = _HEADER if any(row[3] for row in rows.values()) else (*_HEADER[:3], "")
     widths = [max(map(len, column)) for column in zip(header, *rows.values(), strict=True)]
     if sum(widths) + 3 * len(_GAP) > width:
-        # The floors give way first, since a name is what people look for.
+        # Narrow the column of minimum versions first, since people look for the names.
         widths[3] = min(widths[3], len(_HEADER[3]))
         widths[1] = min(widths[1], max(_NARROWEST_NAME, width - sum(widths) + widths[1] - 3 * len(_GAP)))
-    yield from _lines(header, widths, width)
+    yield from _row_lines(header, widths, width)
     margin = " " * widths[0] + _GAP
     for group in platforms:
         for binary in group:
-            yield from _lines(rows[binary], widths, width)
+            yield from _row_lines(rows[binary], widths, width)
             if binary.cuda:
-                yield from _wrapped(f"GPU: {_gpu(binary.cuda)}", margin + _GAP, width)
+                yield from _wrap(f"GPU: {_gpu(binary.cuda)}", margin + _GAP, width)
         if brought := sorted({name for binary in group for name in binary.users_bring or ()}, key=str.lower):
-            yield from _wrapped(f"users bring: {', '.join(brought)}", margin, width)
+            yield from _wrap(f"users bring: {', '.join(brought)}", margin, width)
 
 
-def _lines(row: Sequence[str], widths: list[int], width: int) -> Iterator[str]:
+def _row_lines(row: Sequence[str], widths: list[int], width: int) -> Iterator[str]:
     platform, name, size, floors = row
     if len(name) > widths[1]:
         yield f"{platform:{widths[0]}}{_GAP}{name}"
@@ -90,7 +90,7 @@ def _lines(row: Sequence[str], widths: list[int], width: int) -> Iterator[str]:
         start = " " * len(start)
 
 
-def _wrapped(text: str, margin: str, width: int) -> list[str]:
+def _wrap(text: str, margin: str, width: int) -> list[str]:
     return textwrap.wrap(
         text,
         width,
@@ -114,7 +114,7 @@ def _short_names(paths: list[str]) -> list[str]:
     return [short[path] for path in paths]
 
 
-def _floors(binary: InspectedBinary) -> str:
+def _minimum_versions(binary: InspectedBinary) -> str:
     floors = {"glibc": binary.glibc, "GLIBCXX": binary.glibcxx, "macOS": binary.macos}
     return ", ".join(f"{name} {version}" for name, version in floors.items() if version)
 
@@ -129,13 +129,11 @@ def _gpu(cuda: Cuda) -> str:
     return "; ".join(parts)
 
 
-def _unchecked(binaries: list[InspectedBinary], width: int) -> list[str]:
+def _unchecked_note(binaries: list[InspectedBinary], width: int) -> list[str]:
     platforms = dict.fromkeys(binary.platform for binary in binaries if binary.users_bring is None)
-    return (
-        _wrapped(f"unchecked, since pkg has no rules for them: {', '.join(platforms)}", "", width) if platforms else []
-    )
+    return _wrap(f"unchecked, since pkg has no rules for them: {', '.join(platforms)}", "", width) if platforms else []
 
 
-def _others(others: Iterable[OtherFile], lead: str) -> list[str]:
+def _other_files_note(others: Iterable[OtherFile], lead: str) -> list[str]:
     roles = Counter(_OTHER_ROLES[other.role] for other in others)
     return [lead + ", ".join(count(number, noun) for noun, number in roles.items())] if roles else []

@@ -15,7 +15,7 @@ from packager.cli.console import setting_options
 from packager.core import progress
 from packager.core.errors import PkgError, UsageError, nearest
 
-# The summaries stand here so that `pkg --help` imports no command.
+# The summaries are kept here so that `pkg --help` does not have to import any command.
 SECTIONS = {
     "Package": {
         "merge-jars": "Merge per-platform drops or JARs into one fat JAR.",
@@ -47,7 +47,7 @@ COMMANDS = [name for section in SECTIONS.values() for name in section]
 
 
 class _Commands(click.Group):
-    """The command `merge-jars` is the function `merge_jars` in the module of that name."""
+    """Imports each command on demand. `merge-jars` is the function `merge_jars` in the module of that name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
@@ -68,7 +68,7 @@ class _Commands(click.Group):
 
 
 def _show_version(context: click.Context, option: click.Parameter, is_given: bool) -> None:
-    """The option is not eager, so that `--json` is read first wherever it stands."""
+    """Handle `--version`. The option is not eager, so that `--json` takes effect even if it comes later."""
     if is_given and not context.resilient_parsing:
         from importlib.metadata import version
 
@@ -89,9 +89,9 @@ def pkg() -> None:
 
 
 def main(command: click.Command = pkg) -> NoReturn:
-    # Nearly all that a command makes lives until its end, so looking for cycles among it is wasted time.
+    # Collect garbage rarely: nearly all objects live until the command ends, so looking for cycles wastes time.
     gc.set_threshold(200_000)
-    # A thread that is back from deflating or hashing should not wait 5 ms for the interpreter's lock.
+    # A thread that returns from compressing or hashing should not wait the default 5 ms for the GIL.
     sys.setswitchinterval(0.0005)
     console.set_up()
     progress.display.set(show_progress)
@@ -120,7 +120,7 @@ def main(command: click.Command = pkg) -> NoReturn:
     except Exception as error:
         hint = "this is a fault in pkg; --debug shows where"
         status = _fail(PkgError(f"unexpected {type(error).__name__}", details=str(error).splitlines(), hint=hint), 1)
-    gc.freeze()  # Or the interpreter would go through it all once more on its way out.
+    gc.freeze()  # Skip the interpreter's final garbage collection over all those objects.
     sys.exit(status or 0)
 
 

@@ -20,7 +20,7 @@ class _TypedPath(click.Path):
 
 
 def parameter_for(declared: Option) -> click.Parameter | None:
-    """None for an option that only `pkg.toml` and the API have."""
+    """The click parameter for an option. None for an option that only `pkg.toml` and the API have."""
     details = declared.details
     flags = details.get("flags", (f"--{declared.key}",))
     is_repeated = get_origin(declared.given_as) in (tuple, dict)
@@ -52,7 +52,7 @@ def _type(declared: Option) -> Any:
 
 
 def _group_by_key(context: click.Context, option: click.Parameter, pairs: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Each is `KEY[=VALUE]`, and a key may come several times."""
+    """Group `KEY[=VALUE]` arguments by key. A key may be repeated."""
     values: dict[str, tuple[str, ...]] = {}
     for key, _, value in (pair.partition("=") for pair in pairs):
         values[key] = (*values.get(key, ()), value)

@@ -27,7 +27,7 @@ class _Options:
 )
 def version(options: _Options, stamp: StampRequest) -> None:
     """Print the name of this build, from git describe and the time."""
-    taken = take_stamp(stamp, _stored(options.folder) if options.folder else None)
+    taken = take_stamp(stamp, _read_stored_stamp(options.folder) if options.folder else None)
     text = taken.token if options.format == "stamp" else getattr(taken, options.format)
     document: dict[str, str | None] = dict.fromkeys(_FORMATS)
     for name in _FORMATS:
@@ -43,7 +43,7 @@ def stamp_outputs(stamp: Stamp) -> dict[str, str | None]:
     return {"tag": stamp.tag, "version": stamp.describe, "stamp": stamp.token}
 
 
-def _stored(folder: Path) -> Stamp | None:
+def _read_stored_stamp(folder: Path) -> Stamp | None:
     from packager.model.manifest import read_manifest
 
     return read_manifest(folder).stamp
