@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any, Unpack
 
 from packager.api import keywords
-from packager.api.arguments import Arguments, Paths, flat, parse
+from packager.api.arguments import Arguments, Paths, flatten_paths, parse
 from packager.config.schema import config_schema
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp
@@ -91,12 +91,12 @@ def build(config: str | PurePath = "pkg.toml", **options: Unpack[keywords.BuildK
 
 def inspect(*paths: Paths, **options: Unpack[keywords.InspectKeywords]) -> inspecting.Inspection:
     """Read what the binaries in packages or folders are and need, as `pkg inspect` does."""
-    return inspecting.inspect(parse(inspecting.InspectRequest, options, paths=flat(paths)))
+    return inspecting.inspect(parse(inspecting.InspectRequest, options, paths=flatten_paths(paths)))
 
 
 def check(*paths: Paths, **options: Unpack[keywords.CheckKeywords]) -> checking.CheckResult:
     """Run every rule, as `pkg check` does. A package that fails raises nothing: look at `passed`."""
-    return checking.check(parse(checking.CheckRequest, options, paths=flat(paths)))
+    return checking.check(parse(checking.CheckRequest, options, paths=flatten_paths(paths)))
 
 
 def diff(old: str | PurePath, new: str | PurePath, **options: Unpack[keywords.DiffKeywords]) -> list[Difference]:
@@ -121,7 +121,7 @@ def verify(**options: Unpack[keywords.VerifyKeywords]) -> verifying.Verified:
 
 def release(*files: Paths, **options: Unpack[keywords.ReleaseKeywords]) -> releasing.Released:
     """Publish output folders or the given files, as `pkg release` does. `folders` is its `--from`."""
-    arguments = Arguments([ReleaseRequest, StampRequest], options, files=flat(files) if files else ())
+    arguments = Arguments([ReleaseRequest, StampRequest], options, files=flatten_paths(files) if files else ())
     return releasing.release(arguments.parse(ReleaseRequest), arguments.parse(StampRequest))
 
 
@@ -132,7 +132,7 @@ def prune(**options: Unpack[keywords.PruneKeywords]) -> list[pruning.Pruned]:
 
 def init(*inputs: Paths, **options: Unpack[keywords.InitKeywords]) -> str:
     """Write a first `pkg.toml`, as `pkg init` does, and return its text."""
-    return initialising.init(parse(initialising.InitRequest, options, inputs=flat(inputs) if inputs else None))
+    return initialising.init(parse(initialising.InitRequest, options, inputs=flatten_paths(inputs) if inputs else None))
 
 
 def schema() -> dict[str, Any]:
@@ -146,5 +146,5 @@ def list_layouts() -> tuple[Layout, ...]:
 
 
 def _package(declared: type[OutputSpec], inputs: Sequence[Paths], options: Mapping[str, object]) -> Packaged:
-    arguments = Arguments([declared, RunOptions], options, inputs=flat(inputs))
+    arguments = Arguments([declared, RunOptions], options, inputs=flatten_paths(inputs))
     return package([arguments.parse(declared)], arguments.parse(RunOptions))

@@ -1,4 +1,4 @@
-"""Turn a function's arguments into parsed options, by the same declarations that the command line is made from."""
+"""Parse an API function's arguments, using the option declarations that also define the command line."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ Paths = str | PurePath | Iterable[str | PurePath]
 
 
 class Arguments:
-    """The checked arguments of one call. `positional` has the options that are not keywords, by name."""
+    """The validated arguments of one call. `positional` holds, by name, the options that are passed by position."""
 
     def __init__(self, declared: Iterable[type], keywords: Mapping[str, object], **positional: object) -> None:
         options = list(flattened(*declared))
@@ -32,7 +32,7 @@ class Arguments:
 
 
 def parse(declared: type[Options], keywords: Mapping[str, object], **positional: object) -> Options:
-    """For a function whose options are those of one class."""
+    """Parse the arguments of a function whose options are all declared in one class."""
     return Arguments([declared], keywords, **positional).parse(declared)
 
 
@@ -40,8 +40,11 @@ def is_keyword(declared: Option) -> bool:
     return not declared.details.get("positional")
 
 
-def flat(paths: Iterable[Paths]) -> list[str]:
-    """Refuses an empty result: a glob that matched nothing must not fall back to a default such as `dist`."""
+def flatten_paths(paths: Iterable[Paths]) -> list[str]:
+    """Flatten paths and lists of paths.
+
+    Raises if there are none, so that a glob that matched nothing does not fall back to a default such as `dist`.
+    """
     found = [os.fspath(path) for each in paths for path in ([each] if isinstance(each, str | PurePath) else each)]
     if not found:
         raise UsageError("no path was given", hint="did a glob match nothing?")
