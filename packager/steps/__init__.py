@@ -1,1 +1,1 @@
-"""The order of events of each command. The command line and the Python API both call these."""
+"""The sequence of steps that each command runs. The command line and the Python API both call these."""

@@ -46,7 +46,7 @@ def build(request: BuildRequest) -> Built:
     run = _run_options(config.run, request.run)
     is_recorded = not (run.dry_run or single_file(run))
     if is_recorded:
-        _fail_early(config, request.release)
+        _check_credentials(config, request.release)
     elif config.sign or (config.release and request.release):
         log.warning("[sign] and [release] are left out %s", "of a dry run" if run.dry_run else "where -o names a file")
     # One message for the missing inputs of all outputs, before any is read.
@@ -61,18 +61,21 @@ def build(request: BuildRequest) -> Built:
 
 
 def _run_options(stored: RunOptions, given: RunOptions) -> RunOptions:
-    """`--version` and `--version-file` exclude each other, so either one replaces both of the config's."""
+    """Override the config's options with the command line's.
+
+    `--version` and `--version-file` are mutually exclusive, so either one replaces both of the config's.
+    """
     if given.stamp.version is not None or given.stamp.version_file is not None:
         stored = replace(stored, stamp=replace(stored.stamp, version=None, version_file=None))
     return overridden(stored, given)
 
 
-def _fail_early(config: Config, releasing: bool) -> None:
-    """A missing key or token should not wait for the packaging."""
+def _check_credentials(config: Config, releasing: bool) -> None:
+    """Report a missing key or token before the packaging starts, since that can take long."""
     if config.sign:
-        from packager.steps.sign import ready_signers
+        from packager.steps.sign import prepare_signers
 
-        ready_signers(config.sign)
+        prepare_signers(config.sign)
     if config.release and releasing:
         from packager.steps.release import connect_all
 

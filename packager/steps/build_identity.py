@@ -1,4 +1,4 @@
-"""An output folder holds one build: one commit, and one stamp."""
+"""Ensure that an output folder holds files from only one build: one commit and one stamp."""
 
 import os
 from pathlib import Path
@@ -13,19 +13,19 @@ _START_AFRESH = "pass --clean to remove that build's files, or write to another 
 
 
 class LazyStamp:
-    """Takes the stamp the first time that a name needs it, so that work which keeps its names needs no git."""
+    """Computes the stamp on first use, so that a command which keeps its inputs' names does not need git."""
 
     def __init__(self, request: StampRequest, stored: Stamp | None, folder: Path) -> None:
         self._request = request
         self._stored = stored
         self._folder = folder
         self.taken: Stamp | None = None
-        # What the user said about the stamp is for later stages too, whether or not a name needs it now.
-        is_carried = bool(os.environ.get("PKG_STAMP", "").strip())
-        if request != StampRequest() or is_carried:
+        # If the user gave stamp options, take the stamp now: later commands need it even if no file name does.
+        is_inherited = bool(os.environ.get("PKG_STAMP", "").strip())
+        if request != StampRequest() or is_inherited:
             self()
-        self.given = self.taken if request.version or request.version_file or request.nightly or is_carried else None
-        """The stamp, where the user has said which version the build is to have."""
+        self.given = self.taken if request.version or request.version_file or request.nightly or is_inherited else None
+        """The stamp if the user specified the build's version, else None."""
 
     def __call__(self) -> Stamp:
         if self.taken is None:
@@ -40,7 +40,10 @@ class LazyStamp:
 
 
 def checkout_commit(earlier: Manifest, folder: Path) -> str | None:
-    """The working folder's commit, which must be the one that the folder's files were made at."""
+    """The commit to record for the folder.
+
+    Raises if the checkout is not at the commit of the folder's earlier files.
+    """
     commit = git.head(Path())
     if commit and earlier.commit and commit != earlier.commit:
         details = [f"it was made at {earlier.commit}", f"the checkout is at {commit}"]

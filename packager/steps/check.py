@@ -39,7 +39,7 @@ class CheckedPackage:
     binaries: int
     platforms: tuple[str, ...]
     unexamined: int = 0
-    """The files that may hold native code which was not read."""
+    """The number of files that were not read and may hold native code."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,27 +61,27 @@ def check(request: CheckRequest) -> CheckResult:
     if not any(tree.entries for tree in scanned):
         details = [f"{tree.origin} is empty" for tree in scanned]
         raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")
-    packages = list(_packages(_with_loose_libraries_joined(scanned), named_layout))
+    packages = list(_packages(_group_loose_libraries(scanned), named_layout))
     names = Counter(tree.name for tree, _ in packages)
     views = [
         PackageView(tree, policy, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
         for tree, is_loaded in packages
     ]
     findings = run_checks(views, policy, format_rules())
-    described = tuple(_described(view) for view in views if view.is_loaded or view.tree.archive_size)
+    described = tuple(_describe_package(view) for view in views if view.is_loaded or view.tree.archive_size)
     return CheckResult(not failing(findings, policy), tuple(findings), described)
 
 
-def _with_loose_libraries_joined(trees: list[Tree]) -> list[Tree]:
-    """`lib/*.dll` is one package, in which each library may meet another's imports."""
+def _group_loose_libraries(trees: list[Tree]) -> list[Tree]:
+    """Group loose libraries from one folder, such as `lib/*.dll`, into one tree, so they can satisfy mutual imports."""
     groups: dict[object, list[Tree]] = defaultdict(list)
     for tree in trees:
         is_loose = tree.container == "file" and tree.binary_platforms and not tree.entries[0].blob.unread
         groups[(Path(tree.origin).parent, tree.stated) if is_loose else id(tree)].append(tree)
-    return [_joined(group) if group[1:] else group[0] for group in groups.values()]
+    return [_as_one_folder(group) if group[1:] else group[0] for group in groups.values()]
 
 
-def _joined(files: list[Tree]) -> Tree:
+def _as_one_folder(files: list[Tree]) -> Tree:
     folder = Path(files[0].origin).parent
     entries = tuple(entry for tree in files for entry in tree.entries)
     return replace(files[0], name=folder.resolve().name, container="folder", origin=str(folder), entries=entries)
@@ -97,7 +97,7 @@ def _packages(trees: list[Tree], layout: Layout | None) -> Iterator[tuple[Tree, 
             yield tree, not any(each.holds_tests(tree, layout, recorded) for each in ECOSYSTEMS)
 
 
-def _described(view: PackageView) -> CheckedPackage:
+def _describe_package(view: PackageView) -> CheckedPackage:
     platforms = sorted({placed.binary.platform for placed in view.binaries})
     binaries = len({placed.path for placed in view.binaries})
     unexamined = sum(entry.blob.unread is not None for entry in view.files.values())

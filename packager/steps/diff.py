@@ -28,7 +28,7 @@ class DiffRequest(ReadingOptions):
 
 
 def diff(request: DiffRequest) -> list[Difference]:
-    """What users of `old` will feel when they get `new`, losses first. A whole input that was not read is a loss."""
+    """The differences that affect users who move from `old` to `new`, losses first. An unreadable input is a loss."""
     sides = request.old, request.new
     resolve_inputs(sides)  # Say what is missing before anything is read.
     before, after = (list(_packages(argument, request.zip_encoding)) for argument in sides)
@@ -55,14 +55,14 @@ def _packages(argument: str, zip_encoding: str | None) -> Iterator[Tree]:
         if len(loose) == len(tree.entries):
             yield tree
             continue
-        # Packages in a folder or an archive are compared by themselves; what lies beside them is one more.
+        # Packages inside a folder or an archive are compared separately. The remaining files count as one more package.
         kept = (entry for entry in loose if not (is_litter(entry.path) or is_sidecar(entry.path)))
         if shipped := tuple(entry for entry in kept if entry.path not in unpublished):
             yield replace(tree, container="folder", format=PLAIN, entries=shipped, archive_size=None)
 
 
 def _unpublished(argument: str) -> set[str]:
-    """What an output folder holds that users never get, such as the project's tests."""
+    """The names of an output folder's signatures and unpublished files, such as tests. These are not compared."""
     folders = [each.path for each in resolve_inputs([argument]) if (each.path / CHECKSUMS).is_file()]
     manifests = [stored_manifest(folder) for folder in folders]
     artifacts = {each.name for manifest in manifests for each in manifest.artifacts if not each.published}

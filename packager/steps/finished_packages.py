@@ -1,4 +1,4 @@
-"""How `check`, `inspect` and `diff` read what they are given."""
+"""Reading the inputs of `check`, `inspect` and `diff`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ def scan_packages(
 
 
 def reading_findings(views: Sequence[PackageView], allow: tuple[Allowance, ...]) -> list[Finding]:
-    """What was not read, or may have been read wrongly, for the commands that run no other rule."""
+    """Findings about files that were not read or may have been misread, for commands that run no other rule."""
     findings = []
     for view, unread in zip(views, unexamined.unread_in_packages(views), strict=True):
         links = (replace(finding, severity="warning") for _, finding in links_out_of(view.tree))
@@ -63,12 +63,12 @@ def reading_findings(views: Sequence[PackageView], allow: tuple[Allowance, ...])
 
 
 def with_loose_entries(trees: Sequence[Tree]) -> Iterator[tuple[Tree, tuple[Entry, ...]]]:
-    """Each tree with those of its entries that are not packages with a tree of their own."""
+    """Pair each tree with its entries, leaving out nested packages that were scanned as trees of their own."""
     opened = {tree.origin for tree in trees if tree.archive_size}
     for tree in trees:
         yield tree, tuple(entry for entry in tree.entries if entry.blob.origin not in opened)
 
 
 def recorded_artifacts(folder: Path) -> Sequence[Artifact]:
-    """What an output folder's `release.json` lists. Nothing for any other folder."""
+    """The artifacts in an output folder's `release.json`. Empty for any other folder."""
     return stored_manifest(folder).artifacts if (folder / CHECKSUMS).is_file() else ()

@@ -1,4 +1,4 @@
-"""What the binaries in packages are and need."""
+"""`pkg inspect`: describe the binaries in packages, and their dependencies."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -25,12 +25,12 @@ class InspectRequest(ReadingOptions):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class InspectedBinary:
-    """A library or a program; one for each slice of a universal binary. None stands for what does not apply."""
+    """A library or a program, or one slice of a universal binary. A field that does not apply is None."""
 
     package: str
     path: str
     size: int
-    """Of the whole file."""
+    """The size of the whole file, even for a slice."""
     platform: str
     format: str
     role: str
@@ -38,9 +38,12 @@ class InspectedBinary:
     version: str | None
     needs: tuple[str, ...]
     optional_needs: tuple[str, ...]
-    """Those of `needs` that it loads without: delay and weak imports."""
+    """The subset of `needs` that it can load without: delay-loaded and weak imports."""
     users_bring: tuple[str, ...] | None
-    """What neither the package nor the system has: `CUDA 12`, or a file's name. None on a platform without rules."""
+    """Dependencies that neither the package nor the system provides, such as `CUDA 12` or a file name.
+
+    None on a platform that `pkg` has no rules for.
+    """
     search_paths: tuple[str, ...]
     needed_versions: tuple[str, ...]
     defined_versions: tuple[str, ...]
@@ -73,16 +76,16 @@ class Inspection:
     binaries: tuple[InspectedBinary, ...]
     others: tuple[OtherFile, ...]
     findings: tuple[Finding, ...] = ()
-    """What was not read, or may have been read wrongly. An error means that a whole input was not."""
+    """Files that were not read or may have been misread. An error means that a whole input was not read."""
 
 
 def inspect(request: InspectRequest) -> Inspection:
     """Read every binary in these files, folders, archives or globs. No rule is applied, and nothing is run."""
     scanned = scan_packages(request.paths, request.zip_encoding)
-    # A folder that holds packages is worth naming only if it has binaries of its own.
+    # List a folder that holds packages only if it also has binaries of its own.
     trees = [tree for tree, loose in with_loose_entries(scanned) if len(loose) == len(tree.entries) or _has_code(tree)]
     names = Counter(tree.name for tree in trees)
-    # Two drops may each hold a `lib.jar`.
+    # Where names clash, as when two drops each hold a `lib.jar`, use the full paths.
     packages = [(tree.name if names[tree.name] == 1 else tree.origin, tree) for tree in trees]
     labels = {id(tree): name for name, tree in packages}
     return Inspection(
@@ -104,10 +107,10 @@ def _binaries(package: str, tree: Tree) -> Iterator[InspectedBinary]:
     entries = (entry for entry in tree.entries if not is_litter(entry.path) and not is_symbols(entry.path))
     slices = [(entry, binary) for entry in entries for binary in entry.blob.native]
     for entry, binary in sorted(slices, key=lambda pair: (pair[1].platform, pair[0].path)):
-        yield _described(package, entry, binary, outside.get(binary.platform, ()))
+        yield _describe_binary(package, entry, binary, outside.get(binary.platform, ()))
 
 
-def _described(package: str, entry: Entry, binary: Binary, outside: Iterable[str]) -> InspectedBinary:
+def _describe_binary(package: str, entry: Entry, binary: Binary, outside: Iterable[str]) -> InspectedBinary:
     brought = {name.lower() for name in outside}
     needs = tuple(need.name for need in binary.needs)
     users_bring = sorted({runtime_of(name) or name for name in needs if name.lower() in brought})

@@ -1,4 +1,4 @@
-"""The one way from inputs to recorded files, for every packaging command and for `pkg build`."""
+"""The packaging pipeline, from inputs to written and recorded files. Every packaging command and `pkg build` use it."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -24,8 +24,8 @@ from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Manifest, req
 from packager.model.output_spec import OutputSpec
 from packager.model.run_options import RunOptions
 from packager.steps.build_identity import LazyStamp, checkout_commit
-from packager.steps.planning import PlannedOutput, Planner, with_free_names
-from packager.steps.superseding import ConfigRun, input_globs, maker_of, superseded, without_false_provenance
+from packager.steps.planning import PlannedOutput, Planner, avoid_name_clashes
+from packager.steps.superseding import ConfigRun, drop_stale_provenance, input_globs, maker_of, superseded
 from packager.steps.writing import planned_artifacts, write_outputs
 
 log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         globs = input_globs(specs, folder.path)
         outdated = superseded(earlier.artifacts, list(planned_artifacts(outputs)), globs, config)
         untouched = earlier.without(outdated)
-        planned = list(planned_artifacts(with_free_names(outputs, untouched)))
+        planned = list(planned_artifacts(avoid_name_clashes(outputs, untouched)))
         _require_distinct_names(planned, outputs)
         names = [artifact.name for artifact in planned]
         removed = outdated.difference(names)  # The other outdated files are overwritten.
@@ -81,7 +81,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
             files = tuple(replace(_packaged_file(each, folder.path), size=None, sha256=None) for each in planned)
             return Packaged(files, tuple(findings), stamp.taken)
 
-        outputs = with_free_names([output.with_signed_binaries(scanner) for output in outputs], untouched)
+        outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
         written, late_findings = write_outputs(outputs, writer, folder, scanner.scratch, stamp.taken)
         manifest = msgspec.structs.replace(
@@ -91,7 +91,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
             tools=earlier.tools | _codec_versions(names),
         )
         staged = {artifact.name: path for artifact, path in written.items()}
-        folder.commit(without_false_provenance(manifest, earlier), staged)
+        folder.commit(drop_stale_provenance(manifest, earlier), staged)
     artifacts = tuple(_packaged_file(artifact, folder.path) for artifact in written)
     return Packaged(artifacts, (*findings, *late_findings), stamp.taken)
 
@@ -105,7 +105,7 @@ def _report_earlier_files(outdated: Iterable[str], names: Sequence[str], run: Ru
     verb = "would remove" if run.dry_run else "removing"
     for name in sorted(outdated):
         log.info("%s %s, which an earlier run made and this one replaces", verb, name)
-    # Beside a file that `-o` names nothing is recorded, and so nothing is removed.
+    # When `-o` names a file there is no `release.json`, so an old SBOM beside it is not removed.
     if file and (sbom := run.path.with_name(file + SBOM_SUFFIX)).exists() and sbom.name not in names:
         log.warning("%s describes an earlier %s: delete it, or pass --sbom", sbom, file)
 
@@ -116,22 +116,22 @@ def _open_folder(run: RunOptions, file: str | None) -> AbstractContextManager[Ou
 
 
 def _own_files(folder: OutputFolder, run: RunOptions, file: str | None) -> list[Path]:
-    """What must never be packed into itself, even where an input is the output folder or lies around it."""
+    """The paths that the scan must skip, so that output is never packaged when an input contains the output folder."""
     if file:
         return [run.path, run.path.with_name(file + SBOM_SUFFIX)]
     return [run.path, *(run.path / name for name in (MANIFEST, CHECKSUMS, *folder.manifest.file_names))]
 
 
 def _require_distinct_names(planned: Iterable[Artifact], outputs: Sequence[PlannedOutput]) -> None:
-    """Names that differ only in letter case are one name on Windows and macOS."""
+    """Raise if an output name is invalid or used twice. Case is ignored, as it is on Windows and macOS."""
     taken = set()
     for name in (artifact.name for artifact in planned):
         require_file_name(name, "an output would be named")
         if name.lower() in (MANIFEST, CHECKSUMS.lower()):
             raise PkgError(f"an output would be named {name}, which is pkg's own file")
         if name.lower() in taken:
-            rivals = (plan for output in outputs for plan in output.plans if plan.name.lower() == name.lower())
-            details = [f"one from {plan.tree.origin}" for plan in rivals if plan.tree.origin]
+            clashing = (plan for output in outputs for plan in output.plans if plan.name.lower() == name.lower())
+            details = [f"one from {plan.tree.origin}" for plan in clashing if plan.tree.origin]
             hint = "tell them apart with --name, --variant or {platform} in --file, or join them with --merge"
             raise PkgError(f"two outputs would be named {name}", details=details, hint=hint)
         taken.add(name.lower())

@@ -1,8 +1,7 @@
-"""From outputs as the user asked for them to plans that have passed the checks.
+"""Turn output specs into plans that have passed the checks.
 
-    scan, settle platforms -> select, bundle -> lay out -> finalise -> check
-
-A transform changes the binaries of the laid-out plans. After one, the last two stages run again.
+The stages are: scan and assign platforms, select and bundle, lay out, finalise, check. A transform changes the binaries
+of the laid-out plans. After one, the last two stages run again.
 """
 
 import functools
@@ -79,7 +78,10 @@ class PlannedOutput:
         return self.spec.sbom and plan.kind == self.ecosystem.format.name
 
     def transformed(self, transform: "Transform") -> Self:
-        """With changed binaries. Raises if the checks refuse the result, so nothing is written unchecked."""
+        """Apply a transform, then finalise and check again.
+
+        Raises if the checks fail, so nothing is written unchecked.
+        """
         from packager.transforms.stage import apply_transform
 
         laid_out = apply_transform(transform, self.laid_out)
@@ -97,19 +99,19 @@ class PlannedOutput:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Planner:
-    """What the outputs of one command are planned with."""
+    """Plans the outputs of one command, and holds what they share."""
 
     scanner: Scanner
     stamp: LazyStamp
     layouts: Mapping[str, Layout]
-    """By the text that names each in an output."""
+    """The loaded layouts, by the value of each spec's `layout` option."""
     file: str | None
     """The name of the one file to write, where the user chose it with `-o`."""
     maker_of: Callable[[OutputSpec], Maker]
 
     def plan(self, specs: Sequence[OutputSpec]) -> list[PlannedOutput]:
         """Raises with the findings of all outputs if the checks refuse any."""
-        signers = [_load_signers(spec) for spec in specs]  # A missing key should not wait for a long scan.
+        signers = [_load_signers(spec) for spec in specs]  # Report a missing key before the long scan.
         outputs = [self._plan_one(spec, own) for spec, own in zip(specs, signers, strict=True)]
         failed = dict.fromkeys(finding for each in outputs for finding in failing(each.findings, each.spec.expect))
         try:
@@ -119,22 +121,22 @@ class Planner:
             raise
         return outputs
 
-    def _plan_one(self, asked: OutputSpec, signers: Sequence["Signer"]) -> PlannedOutput:
-        ecosystem, made_by, policy = ecosystem_for(asked), self.maker_of(asked), asked.expect
-        spec: OutputSpec = ecosystem.prepare(asked, self.scanner.scratch)
+    def _plan_one(self, requested: OutputSpec, signers: Sequence["Signer"]) -> PlannedOutput:
+        ecosystem, made_by, policy = ecosystem_for(requested), self.maker_of(requested), requested.expect
+        spec: OutputSpec = ecosystem.prepare(requested, self.scanner.scratch)
         scan = functools.partial(self.scanner.scan, zip_encoding=spec.zip_encoding)
         scanned = scan(spec.inputs, ecosystem.opens, spec.exclude)
-        donors = scan(spec.bundle_from) if spec.bundle_from else []
+        to_bundle = scan(spec.bundle_from) if spec.bundle_from else []
         trees, findings = select(scanned, spec, ecosystem.format)
         findings += [finding for tree in trees for finding in stated_platform_findings(tree)]
         # A warning is enough, since an import that stays missing is an error of its own.
-        findings += [replace(finding, severity="warning") for _, finding in unread_inputs(donors, in_folders=False)]
+        findings += [replace(finding, severity="warning") for _, finding in unread_inputs(to_bundle, in_folders=False)]
         findings = policy.without_allowed(findings)
         if not trees:
             hint = "look at the inputs, and at any --exclude"
             raise PkgError("there is nothing to package", details=spec.inputs, findings=findings, hint=hint)
         inputs = PlanInputs(
-            trees=tuple(bundle(tree, donors, policy) for tree in trees),
+            trees=tuple(bundle(tree, to_bundle, policy) for tree in trees),
             stamp=self.stamp,
             version=lambda: ecosystem.version(self.stamp()),
             formats=self.scanner.formats,
@@ -150,7 +152,7 @@ class Planner:
         return PlannedOutput(
             spec=spec,
             made_by=made_by,
-            scanned=(*scanned, *donors),
+            scanned=(*scanned, *to_bundle),
             inputs=inputs,
             laid_out=laid_out,
             plans=plans,
@@ -159,29 +161,28 @@ class Planner:
         )
 
 
-def with_free_names(outputs: Sequence[PlannedOutput], beside: Manifest) -> list[PlannedOutput]:
-    """Give a plan its `spare_name` if a file of its usual name accompanies another package in the folder."""
-    owners = packages_of(beside.artifacts)
+def avoid_name_clashes(outputs: Sequence[PlannedOutput], existing: Manifest) -> list[PlannedOutput]:
+    """Give a plan its `spare_name` if its usual name is taken by a file that belongs to another package."""
+    owners = packages_of(existing.artifacts)
 
-    def renamed(plan: Plan) -> Plan:
+    def choose_name(plan: Plan) -> Plan:
         if plan.spare_name and owners.setdefault(plan.name, plan.belongs_to or "") not in (plan.name, plan.belongs_to):
             return plan.named(plan.spare_name)
         return plan
 
-    return [replace(output, plans=tuple(map(renamed, output.plans))) for output in outputs]
+    return [replace(output, plans=tuple(map(choose_name, output.plans))) for output in outputs]
 
 
 def _finalise(ecosystem: Ecosystem[Any], laid_out: Sequence[Plan], inputs: PlanInputs) -> list[Plan]:
-    """Where `-o` names a file, only the package itself is kept, under that name."""
+    """Finalise the plans. If `-o` names a file, keep only the package itself, under that name."""
     plans, file = ecosystem.finalise(laid_out), inputs.file
     if file is None:
         return plans
     package, *more = packages = [plan for plan in plans if plan.kind == ecosystem.format.name]
     if more:
         details = [plan.tree.origin or plan.name for plan in packages]
-        raise UsageError(
-            f"`{file}` names one file, but there are {len(packages)}", details=details, hint="give --out a folder"
-        )
+        hint = "give --out a folder"
+        raise UsageError(f"`{file}` names one file, but there are {len(packages)}", details=details, hint=hint)
     tree = package.tree
     if tree.format not in inputs.formats.candidates(file) or plain_container(file) not in (None, tree.container):
         hint = f"give --out a folder, or a name that ends in .{package.name.rpartition('.')[2]}"
@@ -200,6 +201,7 @@ def _load_signers(spec: OutputSpec) -> Sequence["Signer"]:
 
 
 def _scan_extras(files: Mapping[str, Sequence[str]], scanner: Scanner) -> Iterator[Entry]:
+    """The entries for the files and folders that `--add` names."""
     for pattern, typed in ((pattern, typed) for pattern, places in files.items() for typed in places or [""]):
         place, paths = package_path(typed, "the path"), expand(pattern)
         is_folder = not place or len(paths) > 1 or typed.strip().endswith(("/", "\\"))

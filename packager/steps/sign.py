@@ -1,4 +1,8 @@
-"""Sign an output folder: packages first, then the provenance and checksums that describe them, then all of these."""
+"""Sign an output folder.
+
+Packages get their embedded signatures first. Then the provenance and checksums are written, and then everything gets a
+detached signature.
+"""
 
 import logging
 import os
@@ -38,7 +42,7 @@ class Signed:
     written: tuple[str, ...]
     """The files that are new or changed. A second run has none."""
     fingerprint: str | None
-    """Of the OpenPGP key, if there was one."""
+    """The OpenPGP key's fingerprint, if a key was used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,16 +54,16 @@ class Signers:
 
 def sign(request: SignRequest) -> Signed:
     """Sign with the OpenPGP key and with the profiles. A failure changes nothing."""
-    folder, signers = request.folder, ready_signers(request)
-    read_manifest(folder)  # Opening a folder that is not there would make it.
+    folder, signers = request.folder, prepare_signers(request)
+    read_manifest(folder)  # Fail if the folder is missing, since opening it would create it.
     with open_output_folder(folder) as output, scratch_folder() as scratch:
-        taken = _stamp(output.manifest, request.stamp)
+        taken = _resolve_stamp(output.manifest, request.stamp)
         transaction = SigningTransaction(output, scratch)
         _require_signable(folder, output.manifest)
         transaction.manifest = replace(transaction.manifest, stamp=taken)
         for signer in signers.package:
             _sign_packages(transaction, signer)
-        _state_provenance(transaction, taken)
+        _write_provenance(transaction, taken)
         sign_detached(transaction, signers.detached)
         written = transaction.commit()
         if signers.key:
@@ -71,24 +75,26 @@ def sign(request: SignRequest) -> Signed:
     )
 
 
-def ready_signers(options: SignerOptions) -> Signers:
-    """Refuse a key or a profile that cannot sign. A caller with long work to do first may ask early."""
-    outside = load_signers(options.profiles, stages=("package", "detached"))
+def prepare_signers(options: SignerOptions) -> Signers:
+    """Load the key and the signing profiles, and raise if one cannot sign. Call it early to fail before long work."""
+    programs = load_signers(options.profiles, stages=("package", "detached"))
     key = load_signing_key(options.key)
-    if not key and not outside:
+    if not key and not programs:
         raise PkgError("there is no key to sign with", hint=f"give --key FILE or --with PROFILE, or set {KEY_VARIABLE}")
     detached: list[DetachedSigner] = [key] if key else []
-    for signer in (signer for signer in outside if signer.profile.stage == "detached"):
-        if rival := next((each for each in detached if each.suffix.lower() == signer.suffix.lower()), None):
+    for signer in (signer for signer in programs if signer.profile.stage == "detached"):
+        if clashing := next((each for each in detached if each.suffix.lower() == signer.suffix.lower()), None):
             hint = (
-                f"leave one out; openpgp is the key from --key or {KEY_VARIABLE}" if rival is key else "leave one out"
+                f"leave one out; openpgp is the key from --key or {KEY_VARIABLE}"
+                if clashing is key
+                else "leave one out"
             )
-            raise UsageError(f"{rival.name} and {signer.name} would both write {signer.suffix} files", hint=hint)
+            raise UsageError(f"{clashing.name} and {signer.name} would both write {signer.suffix} files", hint=hint)
         detached.append(signer)
-    return Signers(key, [signer for signer in outside if signer.profile.stage == "package"], detached)
+    return Signers(key, [signer for signer in programs if signer.profile.stage == "package"], detached)
 
 
-def _stamp(manifest: Manifest, request: StampRequest) -> Stamp:
+def _resolve_stamp(manifest: Manifest, request: StampRequest) -> Stamp:
     if manifest.stamp is None:
         return take_stamp(request)
     if request != StampRequest() and (asked := take_stamp(request, manifest.stamp)).tag != manifest.stamp.tag:
@@ -105,7 +111,11 @@ def _require_signable(folder: Path, manifest: Manifest) -> None:
 
 
 def _warn_of_subkey(folder: Path, manifest: Manifest, key: "SigningKey") -> None:
-    """A signature does not tell whether a subkey made it, so this cannot wait until the destination is known."""
+    """Warn if a subkey signed a POM, since Maven Central cannot verify that.
+
+    The warning cannot wait until the destination is known, because a signature alone does not show whether a subkey
+    made it.
+    """
     poms = (artifact.name for artifact in manifest.published if artifact.kind == "pom")
     if subkey := next(filter(None, (key.subkey_behind(folder / (name + key.suffix)) for name in poms)), None):
         log.warning(
@@ -130,12 +140,13 @@ def _sign_packages(transaction: SigningTransaction, signer: Signer) -> None:
             continue
         signer.embed(transaction.editable(package.name))
         signed = transaction.record(package.name, package.kind)
-        if bill := artifacts.get(package.name + SBOM_SUFFIX):
-            transaction.write(bill.name, sbom.with_digest(transaction.path(bill.name).read_bytes(), signed.sha256))
-            transaction.record(bill.name, bill.kind)
+        if its_sbom := artifacts.get(package.name + SBOM_SUFFIX):
+            content = transaction.path(its_sbom.name).read_bytes()
+            transaction.write(its_sbom.name, sbom.with_digest(content, signed.sha256))
+            transaction.record(its_sbom.name, its_sbom.kind)
 
 
-def _state_provenance(transaction: SigningTransaction, stamp: Stamp) -> None:
+def _write_provenance(transaction: SigningTransaction, stamp: Stamp) -> None:
     name = provenance_name(transaction.manifest)
     earlier = transaction.read(name) if name in transaction.manifest.file_names else None
     transaction.write(name, provenance(transaction.manifest, stamp, current_run(os.environ), earlier))

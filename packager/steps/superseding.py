@@ -1,7 +1,8 @@
-"""Which of an output folder's earlier files a command replaces, besides those that it writes again.
+"""Decide which of an output folder's earlier files a command replaces, besides those that it overwrites.
 
-An output's files are replaced as a set, or a rerun would leave old ones to be released with the new. But several
-commands also fill one folder together, a platform or a Python version at a time, and each must keep the others' files.
+An output's files are replaced as a set; otherwise a rerun would leave old files to be released with the new ones. But
+several commands may also fill one folder, a platform or a Python version at a time, and each must keep the others'
+files.
 """
 
 import hashlib
@@ -34,47 +35,48 @@ class ConfigRun:
     """False where `--only` leaves outputs out."""
 
 
-def maker_of(output: OutputSpec, folder: Path, config: ConfigRun | None) -> Maker:
-    options = (_relative_path(folder, config.path), *sorted(config.assignments)) if config else output.naming_options()
+def maker_of(spec: OutputSpec, folder: Path, config: ConfigRun | None) -> Maker:
+    """The record of what made an output, by which a later run recognises its own earlier files."""
+    options = (_relative_path(folder, config.path), *sorted(config.assignments)) if config else spec.naming_options()
     return Maker(
-        output=output.id or output.kind,
-        variant=output.variant,
+        output=spec.id or spec.kind,
+        variant=spec.variant,
         options=hashlib.sha256(repr(options).encode()).hexdigest()[:12],
-        inputs=tuple(sorted({_relative_path(folder, each.path) for each in resolve_inputs(output.inputs)})),
+        inputs=tuple(sorted({_relative_path(folder, each.path) for each in resolve_inputs(spec.inputs)})),
     )
 
 
 def superseded(
     earlier: Sequence[Artifact], new: Sequence[Artifact], globs: Sequence[str], config: ConfigRun | None
 ) -> set[str]:
-    """The names of the packages that are replaced, and of all that accompanies them."""
+    """The names of the earlier packages that `new` replaces, and of the files that belong to them."""
     written = {each.name.lower() for each in new}
     package_of = packages_of(earlier)
     packages = [each for each in earlier if package_of[each.name] == each.name]
     replaced = {each.name for each in packages if each.name.lower() in written}
-    replaced |= _of_earlier_runs(packages, new, globs, config)
+    replaced |= _made_by_same_command(packages, new, globs, config)
     _warn_of_overlaps([each for each in packages if each.name not in replaced], new)
     sboms = {name + SBOM_SUFFIX for name in written}
     return {each.name for each in earlier if package_of[each.name] in replaced or each.name.lower() in sboms}
 
 
-def input_globs(outputs: Sequence[OutputSpec], folder: Path) -> list[str]:
+def input_globs(specs: Sequence[OutputSpec], folder: Path) -> list[str]:
     """The inputs with their globs unexpanded, in the form in which a `Maker` records paths."""
-    patterns = (split_platform(each)[1].replace("\\", "/") for output in outputs for each in output.inputs)
+    patterns = (split_platform(each)[1].replace("\\", "/") for spec in specs for each in spec.inputs)
     return [_relative_path(folder, Path(pattern)) for pattern in patterns]
 
 
-def without_false_provenance(manifest: Manifest, earlier: Manifest) -> Manifest:
-    """A provenance statement names every published file with its digest, so it goes when one changes or goes."""
+def drop_stale_provenance(manifest: Manifest, earlier: Manifest) -> Manifest:
+    """Drop the provenance statement if a published file changed or was removed, since it lists each with its digest."""
     before, after = ({(each.name, each.sha256) for each in record.published} for record in (earlier, manifest))
     statements = {each.name for each in manifest.artifacts if each.kind == "provenance"}
     return manifest if before <= after else manifest.without(statements)
 
 
-def _of_earlier_runs(
+def _made_by_same_command(
     packages: Sequence[Artifact], new: Sequence[Artifact], globs: Sequence[str], config: ConfigRun | None
 ) -> set[str]:
-    """The packages that this same command made before, whatever they were called then."""
+    """The names of the packages that earlier runs of this same command made, even under other file names."""
     makers = {each.made_by for each in new if each.made_by}
     runs: dict[Maker | None, list[Artifact]] = defaultdict(list)
     for package in packages:
@@ -84,7 +86,7 @@ def _of_earlier_runs(
     present = {path for maker in makers for path in maker.inputs}
     for maker, made in runs.items():
         if targets.isdisjoint(_targets(made)):
-            continue  # The same path held another platform's build then, or one for another Python.
+            continue  # That run was for another platform or Python, though its inputs had the same path.
         if maker is None or all(path in present or _would_match(globs, path) for path in maker.inputs):
             replaced |= {package.name for package in made}
         elif kept := [package.name for package in made if package.name not in written]:
@@ -100,17 +102,17 @@ def _is_same_output(earlier: Maker, now: Maker, config: ConfigRun | None) -> boo
 
 
 def _would_match(globs: Iterable[str], path: str) -> bool:
-    """Whether a glob stands for this path, as `drops/*` does even for a drop that is gone now."""
+    """Whether a glob matches this path, even if the path no longer exists, as with `drops/*` and a deleted drop."""
     # In `fnmatch` a `*` also matches `/`, so the number of folders is compared first.
     as_deep = (glob for glob in globs if "**" in glob or glob.count("/") == path.count("/"))
     return any(fnmatchcase(path, glob.replace("[", "[[]")) for glob in as_deep)
 
 
 def _relative_path(folder: Path, path: Path) -> str:
-    """Relative to the output folder, so that neither the working folder nor the checkout's place matters."""
+    """The path relative to the output folder, so that it depends on neither the working folder nor the checkout's."""
     try:
         return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:  # They are on two drives of Windows.
+    except ValueError:  # On Windows, they are on different drives.
         return path.absolute().as_posix()
 
 

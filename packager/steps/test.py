@@ -75,7 +75,7 @@ def test(options: SmokeOptions) -> SmokeResult:
 
 
 def _is_package(artifact: Artifact) -> bool:
-    """A kind that only a later version of `pkg` knows counts too, so that it is reported as not run."""
+    """A kind that only a later version of `pkg` knows counts as a package, so that it is reported as not run."""
     return artifact.kind in package_kinds() or not (ecosystem_of(artifact.kind) or artifact.kind in GENERAL_KINDS)
 
 
@@ -132,7 +132,10 @@ def _test_package(package: Package, everything: tuple[Package, ...], options: Sm
 def _run(
     ecosystem: Ecosystem[Any], package: Package, part: Package, beside: tuple[Package, ...], options: SmokeOptions
 ) -> str:
-    """`part` holds the libraries: it is the package itself, or the one that a meta-package brings in here."""
+    """Run one test.
+
+    `part` holds the libraries: the package itself, or a meta-package's dependency for this platform.
+    """
     libraries, left_out = ([], []) if options.command else libraries_to_load(part.tree, this_platform(), options.skip)
     run = run_own_command if options.command else ecosystem.smoke_test
     with scratch_folder(None if options.command else ecosystem.scratch_parent()) as scratch:

@@ -1,4 +1,4 @@
-"""Write checked plans under temporary names, sign the packages, and describe them."""
+"""Write checked plans under temporary names, sign the packages, and make their SBOMs and manifest records."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class _Written:
 def write_outputs(
     outputs: Sequence[PlannedOutput], writer: Writer, folder: OutputFolder, scratch: Path, stamp: Stamp | None
 ) -> tuple[dict[Artifact, Path], list[Finding]]:
-    """Each artifact with its temporary path, and the findings on sizes, which are known only now."""
+    """Write the outputs. Returns each artifact's temporary path, and the size findings, which need the written file."""
     version = stamp.describe if stamp else None
     plans = [(output, _embed_sbom(output, plan, version)) for output in outputs for plan in output.plans]
     written = []
@@ -38,7 +38,7 @@ def write_outputs(
             path = folder.staging_path()
             written.append(_Written(output, plan, path, writer.write(plan.tree, path, advance)))
 
-    # Signing waits for the last file, since later ones copy deflated data out of earlier ones.
+    # Sign only after all files are written, since later files copy compressed data out of earlier ones.
     artifacts: dict[Artifact, Path] = {}
     findings: list[Finding] = []
     for each in written:
@@ -55,7 +55,7 @@ def write_outputs(
 
 
 def planned_artifacts(outputs: Sequence[PlannedOutput]) -> Iterator[Artifact]:
-    """What `write_outputs` will give, without sizes and digests."""
+    """The artifacts that `write_outputs` will return, without sizes and digests."""
     for output in outputs:
         for plan in output.plans:
             yield (artifact := _artifact(output, plan, 0, ""))
