@@ -30,8 +30,7 @@ def set_outputs(values: Mapping[str, str | None]) -> None:
 
 def annotate(findings: Iterable[Finding]) -> None:
     for finding in (finding for finding in findings if finding.severity != "note"):
-        place = ": ".join(dict.fromkeys(filter(None, [finding.package, finding.path])))
-        annotate_text(finding.severity, f"{place}: {finding.message}", finding.rule)
+        annotate_text(finding.severity, f"{finding.location}: {finding.message}", finding.rule)
 
 
 def annotate_text(severity: str, message: str, title: str = "pkg") -> None:

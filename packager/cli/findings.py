@@ -54,8 +54,7 @@ def findings_text(findings: Sequence[Finding]) -> Iterator[tuple[Severity, str]]
     """Two lines for each finding. The most severe come last, since people read a log from its end."""
     for shown, more in _group_findings(findings):
         for each in shown:
-            place = ": ".join(dict.fromkeys(filter(None, [each.package, each.path])))
-            yield each.severity, f"{each.rule}: {place}\n  {each.message}"
+            yield each.severity, f"{each.rule}: {each.location}\n  {each.message}"
         if more:
             first = shown[0]
             place = f" in {first.package}" if first.package else ""

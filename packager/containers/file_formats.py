@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
-from packager.core.file_names import library_name
+from packager.core.file_names import is_named_as_compressed_build
 from packager.model.file_format import FileFormat, Unread
 
 
@@ -89,7 +89,6 @@ _SUFFIX = re.compile(rf"\.(?:{'|'.join(f'({suffix})' for suffix in _SUFFIXES.val
 _BY_SUFFIX = list(_SUFFIXES)
 
 _UNREAD_COMPRESSION = (_LZ4, _LZIP, _LZOP, _LZMA, _COMPRESS)
-_NAMED_AS_A_BUILD = re.compile(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
 # LZ4 and lzop store the first bytes of their content uncompressed, so a binary's or a tarball's magic number shows.
 _BUILD_MAGIC = re.compile(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
@@ -160,5 +159,4 @@ def appended_to_program(file: BinaryIO, size: int) -> FileFormat | None:
 
 def _looks_like_a_build(head: bytes, path: str) -> bool:
     """Guess whether a file that `pkg` cannot decompress holds a build. Most such files are only data."""
-    is_library = library_name(path) or library_name(path.rpartition(".")[0])
-    return bool(is_library or _NAMED_AS_A_BUILD.search(path) or _BUILD_MAGIC.search(head))
+    return is_named_as_compressed_build(path) or _BUILD_MAGIC.search(head) is not None

@@ -21,6 +21,7 @@ _LITTER = re.compile(
     r"|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.pkg-lock|\.pkg-\w+\.partial)$)",
     re.IGNORECASE,
 )
+_COMPRESSED_BUILD = re.compile(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
 _SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
 
 
@@ -85,6 +86,11 @@ def typed_path(typed: str) -> Path:
         hint = "in TOML and Python, write Windows paths with /"
         raise UsageError(f"the path {typed!r} has a control character in it", hint=hint)
     return Path(typed) if os.path.lexists(typed) else Path(typed.replace("\\", "/"))
+
+
+def is_named_as_compressed_build(path: str) -> bool:
+    """Whether a compressed file is named after a library, an archive or a program, as `libx.so.lz4` is."""
+    return bool(library_name(path) or library_name(path.rpartition(".")[0]) or _COMPRESSED_BUILD.search(path))
 
 
 def is_litter(path: str) -> bool:

@@ -21,6 +21,11 @@ class Finding:
     external: str | None = None
     """The library to name in `--external`, where that is the way to accept the finding."""
 
+    @property
+    def location(self) -> str:
+        """The package and the path, as a report shows them."""
+        return ": ".join(dict.fromkeys(filter(None, [self.package, self.path])))
+
     @classmethod
     def error(cls, rule: RuleId, path: str, message: str) -> Self:
         return cls(rule, "error", path, message)

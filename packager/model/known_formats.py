@@ -6,24 +6,24 @@ from typing import Literal
 
 from packager.model.format import PLAIN, Format
 
-_WRITTEN: dict[str, Literal["zip", "tar"]] = {
+_CONTAINERS: dict[str, Literal["zip", "tar"]] = {
     **dict.fromkeys((".zip", ".aar"), "zip"),
     **dict.fromkeys((".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".tar.xz", ".txz", ".tar.bz2", ".tbz2"), "tar"),
 }
-_ONLY_READ = ".7z"
+_SEVEN_ZIP = ".7z"
 
 
 def _any_suffix(suffixes: Iterable[str]) -> re.Pattern[str]:
     return re.compile(f"(?:{'|'.join(map(re.escape, suffixes))})$", re.IGNORECASE)
 
 
-PLAIN_SUFFIX = _any_suffix([*_WRITTEN, _ONLY_READ])
+PLAIN_SUFFIX = _any_suffix([*_CONTAINERS, _SEVEN_ZIP])
 
 
 def plain_container(name: str) -> Literal["zip", "tar"] | None:
-    """The container to write for a plain archive's name. None for other names, and for 7z, which is only read."""
+    """The container that a plain archive's name stands for. None for other names, and for 7z, which is only read."""
     suffix = PLAIN_SUFFIX.search(name)
-    return _WRITTEN.get(suffix[0].lower()) if suffix else None
+    return _CONTAINERS.get(suffix[0].lower()) if suffix else None
 
 
 class KnownFormats:
@@ -35,7 +35,7 @@ class KnownFormats:
     def __init__(self, formats: Iterable[Format], other_metadata: Iterable[str] = ()) -> None:
         # Formats with a marker are tried first: they are more specific than others with the same suffix.
         self.packages = sorted((each for each in formats if each.is_package), key=lambda each: each.marker is None)
-        self._suffix = _any_suffix([*_WRITTEN, _ONLY_READ, *(each.suffix for each in self.packages)])
+        self._suffix = _any_suffix([*_CONTAINERS, _SEVEN_ZIP, *(each.suffix for each in self.packages)])
         patterns = [each.metadata_files.pattern for each in self.packages if each.metadata_files]
         patterns += [f"(?:^|/){re.escape(name)}$" for name in other_metadata]
         self._metadata = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
@@ -53,7 +53,7 @@ class KnownFormats:
 
     def is_output_name(self, name: str) -> bool:
         """Whether this is the name of a package or an archive, and not of a folder or a file that `pkg` only reads."""
-        return bool(self.candidates(name)) and not name.lower().endswith(_ONLY_READ)
+        return bool(self.candidates(name)) and not name.lower().endswith(_SEVEN_ZIP)
 
     def stem(self, name: str) -> str:
         return self._suffix.sub("", name)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import packager
+from packager.core.sidecars import is_sidecar
 from packager.ecosystems.table import ECOSYSTEMS
 from tests.ecosystems import toy
 from tests.support.cli import pkg
@@ -118,6 +119,11 @@ def test_the_config_the_command_and_the_api_make_the_same_packages(row):
     by_api = getattr(packager, row.command.removesuffix("-jars"))("drops/*", out="by-api", **keys)
     assert {each["name"]: each["sha256"] for each in by_command.json["artifacts"]} == by_config
     assert {each.name: each.sha256 for each in by_api.artifacts} == by_config
+
+
+@pytest.mark.parametrize("row", ECOSYSTEMS, ids=kind_of)
+def test_a_certificate_beside_a_package_is_known_as_its_sidecar(row):
+    assert is_sidecar(f"engine{row.format.suffix or '.zip'}.pem"), "add the suffix to core/sidecars.py"
 
 
 def test_every_ecosystems_folder_has_a_row():

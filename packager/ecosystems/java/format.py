@@ -12,7 +12,7 @@ from packager.model.format import Format
 
 TESTS = "testing"
 """The kind of the test JAR in `release.json`."""
-EMBEDDED_POM = re.compile(r"META-INF/maven/.+/pom\.xml")
+EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
 
 
 class JarFormat(Format):

@@ -11,6 +11,7 @@ from packager.core.finding import Finding
 from packager.core.platforms import named_in
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp
+from packager.ecosystems.java.format import EMBEDDED_POM
 from packager.ecosystems.java.inputs import JarInputs
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
 from packager.ecosystems.java.metadata.pom import read_coordinates, with_coordinates
@@ -22,7 +23,6 @@ from packager.model.tree import Tree
 
 # Prefer a number with a dot as the start of the version, so that `x-2-core-1.0` has the version 1.0.
 _VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
-_EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +136,7 @@ def _find_pom(inputs: JarInputs, stem: str) -> Blob | None:
     """
     if len(inputs.poms) == 1:
         return inputs.poms[0]
-    embedded = [entry.blob for jar in inputs.parts for entry in jar.entries if _EMBEDDED_POM.fullmatch(entry.path)]
+    embedded = [entry.blob for jar in inputs.parts for entry in jar.entries if EMBEDDED_POM.fullmatch(entry.path)]
     named = _poms_named_for(stem, inputs.poms or embedded)
     if inputs.poms and len({tuple(pom.text.split()) for pom in named}) != 1:
         details = [pom.origin for pom in inputs.poms]

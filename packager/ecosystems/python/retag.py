@@ -1,16 +1,14 @@
 """Correct the tags of a finished wheel from its binaries, and report any change."""
 
-import re
 from collections.abc import Sequence
 
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
-from packager.ecosystems.python.metadata.names import Tags
+from packager.ecosystems.python.metadata.names import CPYTHON_EXTENSION, Tags
 from packager.ecosystems.python.metadata.tags import platforms_of_tags, promise_of
 from packager.ecosystems.python.platform_tag import compute_platform_tag, tag_is_true
 from packager.model.entry import Entry, platforms_of
 
-_FOR_ONE_CPYTHON = re.compile(r"\.(?:cpython-|cp)(?P<version>3\d+)(?P<flags>[a-z]*)-[^./]+\.(?:so|pyd)$")
 _DERIVED_FROM_BINARIES = ("any", "linux_", "manylinux", "macosx")
 
 
@@ -46,7 +44,7 @@ def _choose_platform_tag(declared: Tags, files: Sequence[Entry], was_valid: bool
 
 def _choose_interpreter_tags(declared: Tags, files: Sequence[Entry]) -> tuple[str, str]:
     """The Python and ABI tags. If the extension modules are all named for one CPython version, that one decides."""
-    wanted = {match.group("version", "flags") for entry in files if (match := _FOR_ONE_CPYTHON.search(entry.path))}
+    wanted = {match.group("version", "flags") for entry in files if (match := CPYTHON_EXTENSION.search(entry.path))}
     if len(wanted) != 1:
         return declared.python, declared.abi
     version, flags = wanted.pop()

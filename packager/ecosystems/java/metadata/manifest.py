@@ -12,6 +12,7 @@ from packager.model.blob import Blob
 MANIFEST_PATH = "META-INF/MANIFEST.MF"
 _SIGNATURE_FILE = re.compile(r"META-INF/(?:[^/]+\.(?:SF|RSA|DSA|EC)|SIG-[^/]+)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,69}): ?([^\0]*)")
+_CONTINUATION = re.compile(rb"(?:\r\n|\n|\r) ")
 _LINE_BYTES = 72
 
 
@@ -47,7 +48,7 @@ class JarManifest:
     @classmethod
     def parse(cls, blob: Blob) -> Self:
         # Lines are joined as bytes, because old tools fold them in the middle of a character.
-        text = decode(re.sub(rb"(?:\r\n|\n|\r) ", b"", blob.content), blob.origin)
+        text = decode(_CONTINUATION.sub(b"", blob.content), blob.origin)
         manifest = cls()
         section = manifest.main
         after_gap = False
@@ -68,6 +69,11 @@ class JarManifest:
         main = Attributes([("Manifest-Version", "1.0"), *self.main.items()])
         sections = [[("Name", name), *each.items()] for name, each in self.sections.items() if each]
         return b"".join(map(_encode_section, [main.items(), *sections]))
+
+
+def read_as_java_does(content: bytes) -> JarManifest:
+    """Parse a manifest, tolerating invalid UTF-8 (in an author's name, say) as Java does."""
+    return JarManifest.parse(Blob.of(_CONTINUATION.sub(b"", content).decode(errors="replace").encode(), "it"))
 
 
 def is_signature_file(path: str) -> bool:

@@ -9,11 +9,10 @@ from packager.core.errors import PkgError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
-from packager.ecosystems.java.format import JAR
-from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
+from packager.ecosystems.java.format import EMBEDDED_POM, JAR
+from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, read_as_java_does
 from packager.ecosystems.java.metadata.pom import read_coordinates
 from packager.linking.package_view import PackageView
-from packager.model.blob import Blob
 from packager.model.manifest import Coordinates
 
 _LONGEST_LINE = 511
@@ -36,12 +35,6 @@ def bad_manifest(view: PackageView) -> Iterator[Finding]:
         yield Finding.warning(RuleId.BAD_METADATA, MANIFEST_PATH, message)
 
 
-def read_as_java_does(content: bytes) -> JarManifest:
-    """Parse a manifest, tolerating invalid UTF-8 (in an author's name, say) as Java does."""
-    unfolded = re.sub(rb"(?:\r\n|\n|\r) ", b"", content)
-    return JarManifest.parse(Blob.of(unfolded.decode(errors="replace").encode(), "it"))
-
-
 def misnamed_files(view: PackageView) -> Iterator[Finding]:
     """Report a POM whose version differs from the file name's. Maven finds a file by name, but tools trust the POM."""
     embedded = []
@@ -51,7 +44,7 @@ def misnamed_files(view: PackageView) -> Iterator[Finding]:
                 yield from _check_version(file_name(entry.path)[:-4], [(entry.path, read_coordinates(entry.blob))])
             except PkgError as error:
                 yield _error(entry.path, f"Maven cannot read it: {': '.join([error.message, *error.details])}")
-        elif "META-INF/maven/" in entry.path and entry.path.endswith("/pom.xml") and view.format is JAR:
+        elif view.format is JAR and EMBEDDED_POM.fullmatch(entry.path):
             with suppress(PkgError):  # Nothing reads it when the JAR is used.
                 embedded.append((entry.path, read_coordinates(entry.blob)))
     yield from _check_version(view.tree.stem, embedded)

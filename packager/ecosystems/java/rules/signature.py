@@ -12,8 +12,7 @@ from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
-from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
-from packager.ecosystems.java.rules.metadata import read_as_java_does
+from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file, read_as_java_does
 from packager.linking.package_view import PackageView
 from packager.model.blob import Blob
 

@@ -40,6 +40,11 @@ def parse_record(text: str) -> dict[str, Row]:
     return rows
 
 
+def unlisted_files(record: str) -> tuple[str, ...]:
+    """The files that a RECORD at this path cannot give a digest for: itself and its signatures."""
+    return record, f"{record}.jws", f"{record}.p7s"
+
+
 def dist_info_of(tree: Tree) -> str:
     """The name of the wheel's own `.dist-info` folder."""
     folders = {folder_of(entry.path) for entry in tree.entries if entry.path.endswith(".dist-info/METADATA")}
@@ -53,7 +58,7 @@ def dist_info_of(tree: Tree) -> str:
 def with_record(entries: Iterable[Entry], dist_info: str) -> tuple[Entry, ...]:
     """The entries with a newly computed RECORD. Any earlier RECORD and its signatures are dropped."""
     record = f"{dist_info}/RECORD"
-    files = [entry for entry in entries if entry.path not in (record, f"{record}.jws", f"{record}.p7s")]
+    files = [entry for entry in entries if entry.path not in unlisted_files(record)]
     # If a path occurs twice, the writer takes the first entry.
     blobs = {entry.path: entry.blob for entry in reversed(files)}
     text = io.StringIO()

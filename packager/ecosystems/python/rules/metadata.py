@@ -11,7 +11,8 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.python.format import WHEEL
 from packager.ecosystems.python.metadata.headers import header_value, header_values
-from packager.ecosystems.python.metadata.record import parse_record
+from packager.ecosystems.python.metadata.names import CPYTHON_EXTENSION
+from packager.ecosystems.python.metadata.record import parse_record, unlisted_files
 from packager.ecosystems.python.metadata.tags import SKIPPED_MACOS
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _DIST_INFO_FILE = re.compile(r"[^/]+\.dist-info/(?i:WHEEL|METADATA|RECORD|entry_points\.txt)")
 _REMEDY = "`pkg wheel` writes it anew"
-_BUILT_FOR = re.compile(r"\.(?:cpython-|cp)(3\d+)[a-z]*-[\w-]+\.(?:so|pyd)$")
 
 
 def bad_wheel(view: PackageView) -> Iterator[Finding]:
@@ -88,7 +88,7 @@ def _check_tags(view: PackageView, wheel: Entry, tags: frozenset["Tag"]) -> Iter
 
 def _check_interpreters(view: PackageView, tags: frozenset["Tag"]) -> Iterator[Finding]:
     """Python imports only the extension modules that are named for its own version."""
-    built = {match[1]: entry.path for entry in view.code if (match := _BUILT_FOR.search(entry.path))}
+    built = {match[1]: entry.path for entry in view.code if (match := CPYTHON_EXTENSION.search(entry.path))}
     tagged = {tag.interpreter.removeprefix("cp") for tag in tags if tag.abi.startswith("cp")}
     if built and tagged and tagged.isdisjoint(built):
         version, path = min(built.items())
@@ -102,7 +102,7 @@ def _check_record(view: PackageView, record: Entry) -> Iterator[Finding]:
     except csv.Error as error:
         yield _error(record.path, f"is not CSV ({error}); {_REMEDY}")
         return
-    exempt = {record.path, f"{record.path}.jws", f"{record.path}.p7s"}
+    exempt = unlisted_files(record.path)
     files = {path: entry for path, entry in view.files.items() if path not in exempt}
     faults = {
         "does not list": [path for path in files if path not in rows],
