@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from packager.api import keywords
 from packager.api.arguments import Arguments, Paths, flatten_paths, parse
+from packager.config.options import BuildRequest
 from packager.config.schema import config_schema
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp
@@ -84,9 +85,11 @@ def nuget(*inputs: Paths, **options: Unpack[keywords.NugetKeywords]) -> Packaged
     return _package(NugetSpec, inputs, options)
 
 
-def build(config: str | PurePath = "pkg.toml", **options: Unpack[keywords.BuildKeywords]) -> building.Built:
+def build(
+    config: str | PurePath = "pkg.toml", *, release: bool = True, **options: Unpack[keywords.BuildKeywords]
+) -> building.Built:
     """Run a config, as `pkg build` does. `settings` are its `--set KEY=VALUE` options."""
-    return building.build(parse(building.BuildRequest, options, config=config))
+    return building.build(parse(BuildRequest, options, config=config, release=bool(release)))
 
 
 def inspect(*paths: Paths, **options: Unpack[keywords.InspectKeywords]) -> inspecting.Inspection:

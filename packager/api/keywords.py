@@ -91,7 +91,6 @@ class NugetKeywords(OutputKeywords, total=False):
 class BuildKeywords(RunKeywords, total=False):
     only: Sequence[str]
     settings: Sequence[str]
-    release: bool
 
 
 class InspectKeywords(TypedDict, total=False):

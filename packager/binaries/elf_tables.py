@@ -19,7 +19,7 @@ _BASE_VERSION = 1
 _VERSION_INDEX = 0x7FFF
 _STB_WEAK = 2
 
-Record = Any
+ElfStruct = Any
 """A structure, with the field names of the ELF specification."""
 
 
@@ -35,13 +35,13 @@ class ElfTables:
         self.header = _parse(self._structs.Elf_Ehdr, file, 0)
 
     @cached_property
-    def segments(self) -> list[Record]:
+    def segments(self) -> list[ElfStruct]:
         header = self.header
         table = self.file.part(header.e_phoff, header.e_phnum * header.e_phentsize, "the table of segments")
         return list(_table(self._structs.Elf_Phdr, table))
 
     @cached_property
-    def sections(self) -> dict[str, Record]:
+    def sections(self) -> dict[str, ElfStruct]:
         """The section headers by name. May be empty: the loader does not need them, so they can be stripped."""
         header = self.header
         table = self.file.part(header.e_shoff, header.e_shnum * header.e_shentsize, "the table of sections")
@@ -51,13 +51,13 @@ class ElfTables:
         names = self.section(sections[header.e_shstrndx]).strings(section.sh_name for section in sections)
         return dict(zip(names, sections, strict=True))
 
-    def segment(self, segment: Record) -> Region:
+    def segment(self, segment: ElfStruct) -> Region:
         return self.file.part(segment.p_offset, segment.p_filesz, "a segment")
 
-    def section(self, section: Record) -> Region:
+    def section(self, section: ElfStruct) -> Region:
         return self.file.part(section.sh_offset, 0 if section.sh_type == "SHT_NOBITS" else section.sh_size, "a section")
 
-    def segments_of(self, kind: str) -> list[Record]:
+    def segments_of(self, kind: str) -> list[ElfStruct]:
         return [segment for segment in self.segments if segment.p_type == kind]
 
     @cached_property
@@ -113,11 +113,11 @@ class ElfTables:
         for segment in self.segments_of("PT_NOTE")[:16]:
             notes, offset = self.segment(segment).peek(0, 4096), 0
             while offset + 12 <= len(notes):
-                note: Record = self._structs.Elf_Nhdr.parse(notes[offset : offset + 12])
+                note: ElfStruct = self._structs.Elf_Nhdr.parse(notes[offset : offset + 12])
                 yield notes[offset + 12 :][: note.n_namesz].rstrip(b"\0").decode("latin-1")
                 offset += 12 + (note.n_namesz + 3 & ~3) + (note.n_descsz + 3 & ~3)
 
-    def symbols(self, section: Record) -> Iterator[tuple[int, ...]]:
+    def symbols(self, section: ElfStruct) -> Iterator[tuple[int, ...]]:
         """`st_name`, `st_info`, `st_other` and `st_shndx` of each symbol in a symbol table.
 
         They are unpacked with `struct`, because pyelftools takes seconds for a large table.
@@ -125,7 +125,7 @@ class ElfTables:
         layout = "IBBH16x" if self.bits == 64 else "I8xBBH"
         return self.section(section).records(("<" if self.little_endian else ">") + layout)
 
-    def _needed(self) -> Iterator[tuple[Record, Record]]:
+    def _needed(self) -> Iterator[tuple[ElfStruct, ElfStruct]]:
         """A pair of Verneed (library) and Vernaux (version) records for each needed symbol version."""
         pairs = (
             (need, version)
@@ -134,7 +134,7 @@ class ElfTables:
         )
         return islice(pairs, _MAX_RECORDS)
 
-    def _chain_at(self, tag: str, structure: Any, link: str) -> Iterator[tuple[Record, Region]]:
+    def _chain_at(self, tag: str, structure: Any, link: str) -> Iterator[tuple[ElfStruct, Region]]:
         for address in self.dynamic.get(tag, [])[:1]:
             yield from _chain(structure, self._loaded_at(address), 0, link)
 
@@ -158,17 +158,17 @@ def _structs(little_endian: bool, bits: int) -> ELFStructs:
     return structs
 
 
-def _parse(structure: Any, region: Region, offset: int) -> Record:
+def _parse(structure: Any, region: Region, offset: int) -> ElfStruct:
     return structure.parse(region.read(offset, structure.sizeof()))
 
 
-def _table(structure: Any, region: Region) -> Iterator[Record]:
+def _table(structure: Any, region: Region) -> Iterator[ElfStruct]:
     size = structure.sizeof()
     for offset in range(0, region.size, size)[:_MAX_RECORDS]:
         yield structure.parse(region.read(offset, size))
 
 
-def _chain(structure: Any, region: Region, offset: int, link: str) -> Iterator[tuple[Record, Region]]:
+def _chain(structure: Any, region: Region, offset: int, link: str) -> Iterator[tuple[ElfStruct, Region]]:
     """Walk a linked list in which the field `link` is the offset from each record to the next.
 
     Yields each record with the region that starts at it, since the offsets in a record are relative to the record.

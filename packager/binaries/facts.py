@@ -55,6 +55,8 @@ class Binary:
 
     format: Literal["elf", "pe", "macho", "xcoff"]
     platform: Platform
+    simulator: Platform | None = None
+    """Set if it was built for a simulator. `platform` is then the device, after which most builds name its folder."""
     any_system: bool = False
     """An ELF file that names no C library and no OS. `infer_os` sets its `platform.os` from its surroundings."""
     hybrid: bool = False
@@ -107,8 +109,7 @@ class Binary:
         """Whether the binary can run on that platform, as far as its headers show."""
         if self.any_system and not (platform.is_apple or platform.os in ("win", "aix")):
             return self.platform.arch == platform.arch
-        # Many builds name a simulator's folder after the device, as in `ios-x86_64`.
-        return platform in (self.platform, self.platform.device) or (self.hybrid and platform in _WINDOWS_HYBRID)
+        return platform in (self.platform, self.simulator) or (self.hybrid and platform in _WINDOWS_HYBRID)
 
 
 def version_key(version: str) -> Version:

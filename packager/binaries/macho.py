@@ -126,7 +126,8 @@ def _read_slice(image: _Slice, exports: bool) -> Binary:
     role = _ROLES.get(image.header.filetype, "object")
     architecture = _architecture(image.header)
     system, minimum = _system(image, is_intel=architecture in ("x86", "x64"))
-    platform = Platform(system, architecture)
+    built_for = Platform(system, architecture)
+    platform = built_for.device
     segments = [command.fields for command in image.commands(mach_o.LC_SEGMENT, mach_o.LC_SEGMENT_64)]
     for segment in segments:
         image.file.part(segment.fileoff, segment.filesize, "a segment")
@@ -139,6 +140,7 @@ def _read_slice(image: _Slice, exports: bool) -> Binary:
     return Binary(
         format="macho",
         platform=platform,
+        simulator=None if built_for == platform else built_for,
         role=role,
         soname=identity.name if identity else None,
         needs=tuple(dict.fromkeys(needs)),

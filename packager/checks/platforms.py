@@ -6,7 +6,7 @@ from dataclasses import replace
 from packager.checks.presence import stated_without_library
 from packager.core.file_names import file_name, is_extension_module
 from packager.core.finding import Finding
-from packager.core.platforms import Platform, platforms_named
+from packager.core.platforms import Platform, strictly_named_in
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, listed
 from packager.linking.known_libraries import has_rules
@@ -67,7 +67,7 @@ def _compare_with_file_name(view: PackageView, entry: Entry) -> Iterator[Finding
 
     Only the architecture is compared: such names seldom give the C library, and Python's say `gnu` on musl too.
     """
-    named = platforms_named(file_name(entry.path)) if view.tree.container != "file" else ()
+    named = strictly_named_in(file_name(entry.path)) if view.tree.container != "file" else ()
     found = entry.blob.platforms
     fits = any(own.arch.removesuffix("le") == each.arch.removesuffix("le") for own in found for each in named)
     if named and not fits and not is_extension_module(entry.path):

@@ -98,7 +98,9 @@ def _report_missing(
     among = "" if package else f" in {listed(view.name for view in views)}"
     there = f"only for {listed(sorted(served))}" if served else "nor for any other platform"
     for platform in required:
-        if platform not in {*served, *(each.device for each in served)}:
+        if platform not in served and not any(
+            placed.binary.simulator == platform for view in views for placed in view.binaries
+        ):
             message = f"{platform} is required, but there is no library for it{among}, {there}; add that build's output"
             yield Finding(RuleId.MISSING_PLATFORM, "error", str(platform), message, package)
 

@@ -127,7 +127,8 @@ def _check_unpackaged_build_info(
 ) -> Iterator[Finding]:
     packed = {entry.blob.sha256 for view in planned for entry in view.metadata}
     left = tuple(entry for entry in PackageView(tree).metadata if entry.blob.sha256 not in packed)
-    build_info = PackageView(replace(tree, entries=left), policy, variant=variant)
+    layout = next((view.named_layout for view in planned if view.named_layout), None)
+    build_info = PackageView(replace(tree, entries=left), policy, layout, variant)
     yield from gpu.wrong_cuda_versions(build_info)
     yield from variants.build_mismatches(build_info)
 

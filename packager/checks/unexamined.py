@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from packager.core.file_names import is_litter, is_symbols, library_name
 from packager.core.finding import Finding, Severity
-from packager.core.platforms import platforms_named
+from packager.core.platforms import strictly_named_in
 from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
 from packager.core.text import count
@@ -48,7 +48,7 @@ def unread_inputs(trees: Sequence[Tree], *, in_folders: bool = True) -> Iterator
         is_wrapper = _holds_only_unread_archives(tree)
         for entry, unread in _unread(tree):
             is_near_top = not tree.format.is_package and entry.path.count("/") < 2
-            is_missing_platform = is_near_top and not served.issuperset(platforms_named(entry.path))
+            is_missing_platform = is_near_top and not served.issuperset(strictly_named_in(entry.path))
             if unread.format.holds == "files":
                 is_input = tree.container == "file" or is_wrapper or (in_folders and is_missing_platform)
             else:

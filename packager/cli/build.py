@@ -2,14 +2,15 @@
 
 from packager.cli.command import command
 from packager.cli.packaged import show
+from packager.config.options import BuildRequest
 from packager.steps import build as step
 
 
 @command(
-    step.BuildRequest,
+    BuildRequest,
     examples=["pkg build", "pkg build --only jar --set stamp.nightly=true", "pkg build --set matrix.variant=openblas"],
 )
-def build(request: step.BuildRequest) -> None:
+def build(request: BuildRequest) -> None:
     """Make everything that a pkg.toml asks for, reading and compressing each library once."""
     built = step.build(request)
     if built.release is None:

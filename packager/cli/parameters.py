@@ -30,7 +30,7 @@ def parameter_for(declared: Option) -> click.Parameter | None:
     if not flags:
         return None
     settings["help"] = declared.help + (f"  [default: {text}]" if (text := details.get("default_text")) else "")
-    if declared.types != (bool,):
+    if union_members(declared.given_as) != (bool,):
         callback = _group_by_key if get_origin(declared.given_as) is dict else None
         return click.Option(
             [*flags, declared.name], type=_type(declared), multiple=is_repeated, callback=callback, **settings
@@ -45,7 +45,7 @@ def parameter_for(declared: Option) -> click.Parameter | None:
 def _type(declared: Option) -> Any:
     if declared.choices:
         return click.Choice(declared.choices, case_sensitive=False)
-    if Path in declared.types and "parse" not in declared.details:
+    if Path in declared.types:
         return _TypedPath()
     numbers = union_members(declared.given_as)
     return numbers[0] if numbers in ((int,), (float,)) else str

@@ -1,18 +1,19 @@
 """Read `pkg.toml` into the same option objects that the command line produces."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from packager.config.matrix import expand_output, matrix_variables_in, parse_matrix
+from packager.config.options import BuildRequest
 from packager.config.tables import config_table, parse_table
 from packager.core.errors import PkgError, UsageError, nearest
-from packager.core.options import options_of
-from packager.core.text import read_text, split_list
+from packager.core.options import given_values, options_of
+from packager.core.text import read_text
 from packager.core.toml_files import convert, parse_toml
 from packager.destinations.options import ReleaseRequest
 from packager.ecosystems.table import ECOSYSTEMS
@@ -30,10 +31,12 @@ class Config:
     """False if `--only` has left outputs out."""
     sign: SignerOptions | None
     release: ReleaseRequest | None
+    """None with `--no-release` too."""
 
 
-def load_config(path: Path, assignments: Sequence[str] = (), only: Iterable[str] = ()) -> Config:
-    """`assignments` are the `--set` options, and `only` the `--only` options."""
+def load_config(request: BuildRequest) -> Config:
+    """The config, with the options of this run applied."""
+    path, assignments = request.config, request.settings
     if not path.is_file():
         raise PkgError(f"there is no {path}", hint="`pkg init FOLDER...` writes one, and --config names another")
     document = parse_toml(read_text(path), str(path))
@@ -57,25 +60,28 @@ def load_config(path: Path, assignments: Sequence[str] = (), only: Iterable[str]
     for name in (name for name in matrix if name not in mentioned):
         hint = nearest(name, mentioned) if mentioned else f'use it in a value, such as inputs = "build/{{{name}}}"'
         raise PkgError(f"no output of {origin} mentions the matrix's `{{{name}}}`", hint=hint)
-    return _parse_config(_validate(document | {"output": outputs}, origin), only)
+    return _parse_config(_validate(document | {"output": outputs}, origin), request)
 
 
-def _parse_config(table: Any, only: Iterable[str]) -> Config:
-    """Only the chosen outputs are parsed, so a bad value in another does not stop a job that leaves it out."""
+def _parse_config(table: Any, request: BuildRequest) -> Config:
+    """Only what this run uses is parsed, so a bad value that it leaves out or overrides does not stop it."""
     specs = {each.options.kind: each.options for each in ECOSYSTEMS}
-    chosen = _choose(table.output, only)
+    chosen, overrides = _choose(table.output, request.only), given_values(request.run)
+    if overrides.keys() & {"version", "version_file"}:
+        # The two exclude each other, so either one replaces both of the config's.
+        overrides = {"version": None, "version_file": None} | overrides
     return Config(
-        run=parse_table(RunOptions, table),
-        outputs=[parse_table(specs[_kind_of(output)], output) for output in chosen],
+        run=parse_table(RunOptions, table, overrides),
+        outputs=[parse_table(specs[_kind_of(output)], output, given_values(request.expect)) for output in chosen],
         is_whole=len(chosen) == len(table.output),
         sign=table.sign and parse_table(SignerOptions, table.sign),
-        release=table.release and parse_table(ReleaseRequest, table.release),
+        release=parse_table(ReleaseRequest, table.release) if table.release and request.release else None,
     )
 
 
 def _choose(outputs: Sequence[Any], only: Iterable[str]) -> list[Any]:
     """The output tables whose id or variant is among `only`, or all if that is empty."""
-    wanted = {word.lower() for text in only for word in split_list(text)}
+    wanted = {word.lower() for text in only for word in re.findall(r"[^\s,;]+", text)}
     names = [{word.lower() for word in (output.id or _kind_of(output), output.variant) if word} for output in outputs]
     for word in sorted(wanted.difference(*names)):
         raise UsageError(f"no output has the id `{word}`", hint=nearest(word, set().union(*names)))
@@ -88,7 +94,7 @@ def _kind_of(output: msgspec.Struct) -> str:
 
 def _drop_empty_paths(document: dict[str, Any]) -> None:
     """Treat these keys as unset when they are empty, as after `--set sign.key=$KEY` if `KEY` is not defined."""
-    for name, key in (("stamp", "source"), ("stamp", "version-file"), ("sign", "key")):
+    for name, key in (("stamp", "source"), ("stamp", "version-file"), ("sign", "key"), ("release", "key")):
         if isinstance(table := document.get(name), dict) and table.get(key) == "":
             del table[key]
 

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, cast
 
 import msgspec
@@ -24,7 +24,11 @@ def config_table() -> type[Table]:
     """The whole of `pkg.toml`."""
     any_output = functools.reduce(operator.or_, (table_of(each.options) for each in ECOSYSTEMS))
     fields: list[_Field] = [
-        *map(_field, [*options_of(SharedOptions), *options_of(RunOptions)]),
+        *(
+            _field(each)
+            for each in (*options_of(SharedOptions), *options_of(RunOptions))
+            if not each.details.get("only_per_run")
+        ),
         ("format", _with_description(Literal[1], "The version of this file's format."), 1),
         ("matrix", _with_description(dict[str, tuple[str, ...]], _ABOUT_MATRIX), {}),
         ("output", tuple[any_output, ...], ()),  # type: ignore[valid-type]
@@ -48,9 +52,9 @@ def flat_table(options: Iterable[Option]) -> type[Table]:
     return _define("Arguments", map(_field, options), None)
 
 
-def parse_table(declared: type[Options], table: msgspec.Struct) -> Options:
+def parse_table(declared: type[Options], table: msgspec.Struct, overrides: Mapping[str, Any] | None = None) -> Options:
     """Parse a table that has been validated."""
-    return parse_options(declared, _as_mapping(table))
+    return parse_options(declared, _as_mapping(table), overrides)
 
 
 def _as_mapping(table: msgspec.Struct) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from packager.core.errors import UsageError
+from packager.core.errors import PkgError, UsageError
 from packager.core.platforms import Platform
 
 _LIBRARY_SUFFIX = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # A quick test before `_LIBRARY`.
@@ -22,6 +22,9 @@ _LITTER = re.compile(
     re.IGNORECASE,
 )
 _COMPRESSED_BUILD = re.compile(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
+_UNPORTABLE_FILE_NAME = re.compile(
+    r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
+)
 _SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
 
 
@@ -141,3 +144,10 @@ def is_extension_module(path: str) -> bool:
 def library_file(name: str, platform: Platform) -> str:
     """`libx.so`, `libx.dylib` or `x.dll` for the name `x`."""
     return f"{'' if platform.os == 'win' else 'lib'}{name}.{library_suffix(platform)}"
+
+
+def require_file_name(name: str, context: str) -> None:
+    """Refuse a name that would leave the folder, or that some system cannot store."""
+    if _UNPORTABLE_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
+        hint = 'use at most 240 bytes, without / \\ : * ? " < > | or a dot at the end'
+        raise PkgError(f"{context} `{name}`, which is not a file name that every system can store", hint=hint)

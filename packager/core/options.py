@@ -28,6 +28,8 @@ class Details(TypedDict, total=False):
     """The spellings on the command line, if not the field's name with dashes. Empty if it has none."""
     key: str
     """The key in `pkg.toml`, if not the field's name with dashes."""
+    only_per_run: bool
+    """`pkg.toml` has no key for it, since it should not hold for every run."""
     positional: bool
     """It is an argument without a flag, on the command line and in the API."""
     required: bool
@@ -35,7 +37,7 @@ class Details(TypedDict, total=False):
     parse: Callable[[Any], object]
     """Makes the field's value from what the user gave, or raises `UsageError`."""
     given_as: Any
-    """The type that `parse` takes, if not `str`."""
+    """The type that `parse` takes, if not `str`. For a `Path` field, `parse` gets the `Path`."""
     is_path: bool
     """The text may name a file, so the API also takes a `Path` for it."""
 
@@ -80,10 +82,12 @@ class Option:
             word for each in union_members(self.given_as) if get_origin(each) is Literal for word in get_args(each)
         )
 
-    def parse(self, given: object) -> object:
+    def parse(self, given: object) -> Any:
+        if Path in self.types and isinstance(given, str):
+            given = typed_path(given)
         if parse := self.details.get("parse"):
             return parse(given)
-        return typed_path(given) if Path in self.types and isinstance(given, str) else given
+        return given
 
 
 def option(help_text: str, default: object = None, **details: Unpack[Details]) -> Any:
@@ -105,20 +109,21 @@ def flattened(*declared: type) -> Iterator[Option]:
         yield from flattened(each.type) if each.is_group else [each]
 
 
-def parse_options(declared: type[Options], given: Mapping[str, Any]) -> Options:
+def parse_options(
+    declared: type[Options], given: Mapping[str, Any], overrides: Mapping[str, Any] | None = None
+) -> Options:
     """Parse the values that users gave, by field name. None stands for the default, and other names are ignored.
 
     A group's values are taken from the mapping under its name or, if there is none, from `given` itself. All the
     values that cannot be parsed are reported together.
+
+    `overrides` are parsed already. Each replaces the given value, which is then not read, but a list adds to it.
     """
     values: dict[str, object] = {}
     problems: list[UsageError] = []
     for each in options_of(declared):
         try:
-            if each.is_group:
-                values[each.name] = parse_options(each.type, given.get(each.name, given))
-            elif given.get(each.name) is not None:
-                values[each.name] = each.parse(given[each.name])
+            values[each.name] = _parse_one(each, given, overrides or {})
         except UsageError as problem:
             problems.append(problem)
     if len(problems) > 1:
@@ -129,17 +134,23 @@ def parse_options(declared: type[Options], given: Mapping[str, Any]) -> Options:
     return declared(**values)
 
 
-def overridden(stored: Options, given: Options) -> Options:
-    """`stored` with every value of `given` that is not the default. Lists are joined instead of replaced."""
-    changes: dict[str, Any] = {}
-    for each in options_of(type(given)):
-        old, new = getattr(stored, each.name), getattr(given, each.name)
-        if each.is_group:
-            changes[each.name] = overridden(old, new)
-        elif new != each.default:
-            is_list = get_origin(each.given_as) is tuple
-            changes[each.name] = (*old, *new) if is_list else new
-    return dataclasses.replace(stored, **changes)  # type: ignore[type-var]
+def _parse_one(declared: Option, given: Mapping[str, Any], overrides: Mapping[str, Any]) -> object:
+    name = declared.name
+    if declared.is_group:
+        return parse_options(declared.type, given.get(name, given), overrides)
+    if name in overrides and get_origin(declared.given_as) is not tuple:
+        return overrides[name]
+    value = declared.default if given.get(name) is None else declared.parse(given[name])
+    return (*value, *overrides[name]) if name in overrides else value
+
+
+def given_values(options: object) -> dict[str, Any]:
+    """The parsed values that differ from the defaults, by name, with those of groups among them."""
+    values: dict[str, Any] = {}
+    for each in options_of(type(options)):
+        value = getattr(options, each.name)
+        values |= given_values(value) if each.is_group else {each.name: value} if value != each.default else {}
+    return values
 
 
 def union_members(annotation: Any) -> tuple[Any, ...]:

@@ -17,9 +17,7 @@ _SYSTEMS = {
     "linux": r"manylinux(?:-2-\d+|\d+)?|linux|ubuntu",
     "osx": r"macosx(?:-\d+-\d+)?|mac-?os(?:-?x)?|osx|darwin|mac",
     "win": r"windows|win32|win64|win",
-    "maccatalyst": r"mac-?catalyst",
-    **{f"{system}{_SIMULATOR}": f"{system}-?simulator" for system in _SIMULATED},
-    **{system: system for system in _SIMULATED},
+    "ios": r"ios",
     "freebsd": r"freebsd",
     "openbsd": r"openbsd",
     "netbsd": r"netbsd",
@@ -46,11 +44,16 @@ _ARCHITECTURES = {
 }
 _ANY_SYSTEM = "|".join(_SYSTEMS.values())
 _ANY_ARCHITECTURE = "|".join(_ARCHITECTURES.values())
-_ENVIRONMENT = r"(?:-(?P<environment>musl|gnu|glibc|msvc|simulator|sim|maccatalyst|macabi))?"
+_LIBC = r"(?:-(?P<libc>musl|gnu|glibc|msvc))?"
 _SPELLINGS = [
-    rf"(?P<system>{_ANY_SYSTEM})-?(?P<arch>{_ANY_ARCHITECTURE}){_ENVIRONMENT}",
-    rf"(?P<arch>{_ANY_ARCHITECTURE})-(?:(?:unknown|pc|apple)-)?(?P<system>{_ANY_SYSTEM}){_ENVIRONMENT}",
+    rf"(?P<system>{_ANY_SYSTEM})-?(?P<arch>{_ANY_ARCHITECTURE}){_LIBC}",
+    rf"(?P<arch>{_ANY_ARCHITECTURE})-(?:(?:unknown|pc|apple)-)?(?P<system>{_ANY_SYSTEM}){_LIBC}",
 ]
+# As .NET spells them (`iossimulator-arm64`), and as an XCFramework's folders do (`ios-arm64-simulator`).
+_APPLE = re.compile(
+    rf"(?:maccatalyst|(?P<device>{'|'.join(_SIMULATED)})(?:simulator)?)-(?P<arch>{_ANY_ARCHITECTURE})"
+    r"(?:-simulator|-maccatalyst)?"
+)
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -84,7 +87,7 @@ class Platform:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read one platform in any common spelling."""
-        platforms = spelled(text)
+        platforms = spelled(text) or _apple_platform(text)
         if len(platforms) != 1:
             hint = "write it like linux-x64, linux-musl-arm64, osx-arm64 or win-x64"
             raise UsageError(f"`{text}` is not a platform", hint=hint)
@@ -111,26 +114,28 @@ def _search(text: str, template: str) -> tuple[Platform, ...]:
     plain = re.sub(r"[_./\s]", "-", text.strip().lower())
     for spelling in _SPELLINGS:
         if match := re.search(template.format(spelling), plain):
-            system = _with_environment(_canonical(match["system"], _SYSTEMS), match["environment"])
+            system = _canonical(match["system"], _SYSTEMS)
+            if system == "linux" and match["libc"] == "musl":
+                system = "linux-musl"
             arch = _canonical(match["arch"], _ARCHITECTURES)
             return tuple(Platform(system, each) for each in (["arm64", "x64"] if arch == _UNIVERSAL else [arch]))
     return ()
 
 
-def _with_environment(system: str, environment: str | None) -> str:
-    """Apply a suffix that selects another system, as in `linux-x64-musl` or `ios-arm64-simulator`."""
-    if system in _SIMULATED and environment in ("simulator", "sim"):
-        return system + _SIMULATOR
-    if system == "ios" and environment in ("maccatalyst", "macabi"):
-        return "maccatalyst"
-    return "linux-musl" if (system, environment) == ("linux", "musl") else system
+def _apple_platform(text: str) -> tuple[Platform, ...]:
+    """Apple's further systems and simulators. Users can state them, but they are not looked for in names."""
+    plain = re.sub(r"[_./\s]", "-", text.strip().lower())
+    if not (match := _APPLE.fullmatch(plain)) or re.fullmatch(_ARCHITECTURES[_UNIVERSAL], match["arch"]):
+        return ()
+    system = "maccatalyst" if "maccatalyst" in plain else match["device"] + _SIMULATOR * (_SIMULATOR in plain)
+    return (Platform(system, _canonical(match["arch"], _ARCHITECTURES)),)
 
 
 def _canonical(word: str, table: dict[str, str]) -> str:
     return next(name for name, spellings in table.items() if re.fullmatch(spellings, word))
 
 
-def platforms_named(name: str) -> tuple[Platform, ...]:
+def strictly_named_in(name: str) -> tuple[Platform, ...]:
     """Like `named_in`, but without the guesses that are too weak to base a finding on."""
     platforms = named_in(re.sub(r"-\d+(?:\.\d+)+", "", name))  # The 64 of `x-linux-64.0.1` is a version.
     # By itself, `win32` means any Windows as often as it means 32-bit Windows.

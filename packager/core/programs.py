@@ -73,14 +73,14 @@ def run_program(
             [Path(found).absolute(), *arguments],
             cwd=folder,
             env=child_environment() if environment is None else environment,
-            stdin=subprocess.PIPE,
+            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
             stdout=file or subprocess.PIPE,
             stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
             start_new_session=contained,
         ) as child,
     ):
         try:
-            output, errors = child.communicate(stdin, timeout)
+            output, errors = child.communicate(stdin or None, timeout)
             status = child.returncode
         except subprocess.TimeoutExpired:
             output, errors, status = b"", b"", None

@@ -22,6 +22,8 @@ _TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,
 _PER_BUILD_PART = re.compile(
     r"(?<![0-9])(?:(?:[0-9]+-g[0-9a-f]{7}(?:-dirty)?-)?[0-9]{6}-[0-9]{4}|[0-9]{12}|[0-9]{8}\.[0-9]{1,4})(?![0-9])"
 )
+_NIGHTLY_VERSION = re.compile(r"\.dev[0-9]{12}(\+.*)?$|-[A-Za-z]+[-._]?[0-9]+\.([0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
+"""The end of a development build's version, as `Stamp` spells it for Python, Maven and NuGet."""
 _LONGEST_VERSION = 64
 
 
@@ -146,6 +148,11 @@ def tag_rank(tag: str) -> tuple[list[int], str, int] | None:
     if not ordered or ("." not in ordered["numbers"] and not tag.lower().startswith("v")):
         return None
     return _numbers(ordered), _STAGES.get((ordered["stage"] or "").lower(), "release"), int(ordered["serial"] or 0)
+
+
+def is_nightly_version(version: str) -> bool:
+    """Whether a package's version is one that `Stamp` gives a development build."""
+    return _NIGHTLY_VERSION.search(version) is not None
 
 
 def is_own_tag(tag: str) -> bool:

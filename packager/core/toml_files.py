@@ -1,11 +1,12 @@
 """Read the TOML files that users write into typed values, and say what is wrong with them."""
 
+import os
 import re
 import tomllib
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
 from importlib import resources
-from pathlib import PurePath
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
@@ -74,8 +75,8 @@ def _coerce(value: object, shape: Any, place: str, problems: list[str]) -> objec
     People write one item without brackets, a version without quotes, and words in any letter case.
     """
     for choice in union_members(shape):
-        if choice is str and isinstance(value, int | Decimal | PurePath) and not isinstance(value, bool):
-            return str(value)
+        if choice is str and isinstance(value, int | Decimal | os.PathLike) and not isinstance(value, bool):
+            return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
         if choice is str and isinstance(value, datetime):
             return value.isoformat()
         if choice is bool and isinstance(value, str):
@@ -85,7 +86,7 @@ def _coerce(value: object, shape: Any, place: str, problems: list[str]) -> objec
                 problems.append(f"`{place}` cannot be `{value}`; {nearest(value, words)}")
             return value.lower()
         if get_origin(choice) is tuple and value is not None:
-            items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+            items = value if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else [value]
             return [_coerce(item, get_args(choice)[0], place, problems) for item in items]
         if isinstance(value, dict) and get_origin(choice) is dict:
             return {

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from packager.core import progress
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.progress import Advance
 from packager.core.staging import staged
 from packager.destinations.access import Access
 from packager.destinations.connect import connect_store
-from packager.model.manifest import require_file_name
 from packager.publish.destination import StoredFile
 from packager.publish.release_store import ReleaseStore
 from packager.publish.tags import require_tag

@@ -1,6 +1,8 @@
 """The options of `pkg release`, `pkg prune` and `pkg verify`."""
 
+import re
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +16,22 @@ from packager.publish.retrying import RetryPolicy
 from packager.publish.tags import require_tag
 
 _DEFAULT = RetryPolicy()
+
+
+_HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
+
+
+def _parse_age(text: str) -> timedelta:
+    match = re.fullmatch(r"([0-9]{1,6})\s*([a-z]+?)s?", text.strip().lower())
+    if not match or match[2] not in _HOURS:
+        raise UsageError(f"`{text}` is not an age", hint="write hours, days or weeks: 12h, 30d, 2w")
+    return timedelta(hours=int(match[1]) * _HOURS[match[2]])
+
+
+def _parse_keep(keep: int) -> int:
+    if keep < 1:
+        raise UsageError("--keep must be 1 or more: the newest prerelease always stays")
+    return keep
 
 
 def _parse_latest(given: bool | str) -> bool | None:
@@ -49,10 +67,12 @@ class ConnectionOptions:
     )
     azure_identity: bool = option("Log in to Azure as this machine or its user.", False)
 
-    def access(self, index_url: str | None = None) -> Access:
-        """These options as destinations take them. Raises `UsageError` if one is out of range."""
+    def __post_init__(self) -> None:
         if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
             raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
+
+    def access(self, index_url: str | None = None) -> Access:
+        """These options as destinations take them."""
         retry_policy = RetryPolicy(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
         return Access(retry_policy=retry_policy, index_url=index_url, azure_identity=self.azure_identity)
 
@@ -61,10 +81,10 @@ class ConnectionOptions:
 class _WithDestinations(ConnectionOptions):
     to: tuple[str, ...]
 
-    def access(self, index_url: str | None = None) -> Access:
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.to:
             raise UsageError("there is no destination", hint="name one, such as github or dir:PATH")
-        return super().access(index_url)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,8 +119,9 @@ class ReleaseRequest(_WithDestinations):
     )
     index_url: str | None = option("The simple index that lists what the pypi destination has.", metavar="URL")
 
-    def validate(self) -> None:
+    def __post_init__(self) -> None:
         """Raise `UsageError` for an invalid title or tag, and for options that exclude each other."""
+        super().__post_init__()
         if self.latest and (self.prerelease or self.rolling is not None):
             raise UsageError("a prerelease cannot be marked as the latest release", hint="leave out --latest true")
         if self.title is not None and not (self.title.strip() and is_one_line(self.title) and len(self.title) < 256):
@@ -121,8 +142,12 @@ class PruneRequest(_WithDestinations):
     """The options of `pkg prune`. With both `keep` and `older_than`, a prerelease is deleted only if both allow it."""
 
     to: tuple[str, ...] = _destinations(stores_only=True)
-    keep: int | None = option("Keep the N prereleases that were built last.", metavar="N")
-    older_than: str | None = option("Keep those that were published within 12h, 30d, 2w or the like.", metavar="AGE")
+    keep: int | None = option(
+        "Keep the N prereleases that were built last.", metavar="N", given_as=int, parse=_parse_keep
+    )
+    older_than: timedelta | None = option(
+        "Keep those that were published within 12h, 30d, 2w or the like.", metavar="AGE", parse=_parse_age
+    )
     dry_run: bool = option("List what would be removed, but remove nothing.", False)
 
 

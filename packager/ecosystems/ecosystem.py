@@ -6,7 +6,7 @@ method that uses them.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -47,6 +47,8 @@ class Ecosystem(ABC, Generic[Spec]):
 
     restamp_option: str | None = None
     """The flag that gives a package the build's version, if by default it keeps its input's version."""
+    smoke_hints: Mapping[str, str] = {}
+    """For a pattern in the output of a failed smoke test, what to suggest."""
 
     @property
     def repackages(self) -> bool:
@@ -125,6 +127,10 @@ class Ecosystem(ABC, Generic[Spec]):
     def rerun_key(self, package: Artifact) -> tuple[str, ...]:
         """The key that, with the platform, matches a package with its replacement from a later run."""
         return (package.coordinates.name if package.coordinates else package.name,)
+
+    def registry_without_subkeys(self, artifact: Artifact) -> str | None:
+        """The registry that this file is meant for, if that verifies only signatures by a primary OpenPGP key."""
+        return None
 
     def is_prerelease(self, version: str) -> bool:
         return is_prerelease_version(version)

@@ -5,7 +5,7 @@ import re
 
 from packager.binaries.facts import Binary
 from packager.core.file_names import file_name, folder_of
-from packager.core.platforms import Platform, named_in, platforms_named
+from packager.core.platforms import Platform, named_in, strictly_named_in
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
 from packager.model.format import Place
@@ -74,6 +74,6 @@ def _place_from_folder_names(folder: str) -> Place | None:
     names = folder.split("/")
     for start in reversed(range(len(names))):
         for name in dict.fromkeys([names[start], "/".join(names[start : start + 2])]):
-            if platforms := platforms_named(name):
+            if platforms := strictly_named_in(name):
                 return Place(name, platforms, is_certain=False)
     return None

@@ -41,7 +41,7 @@ def infer_os(tree: Tree) -> Tree:
 
 def declared_for(tree: Tree, path: str) -> tuple[Platform, ...]:
     """The platforms that an input declares for a file: by `PLATFORM=`, else by its folder, else by the input's name."""
-    return tree.stated or named_in(folder_of(path)) or named_platforms(tree)
+    return tree.stated or named_in(folder_of(path)) or input_name_platforms(tree)
 
 
 def platforms_as_declared(blob: Blob, declared: Sequence[Platform]) -> tuple[Platform, ...]:
@@ -64,11 +64,11 @@ def platforms_as_built(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) ->
         return platforms_as_declared(blob, tree.stated)
     if blob.native and not any(binary.any_system for binary in blob.native):
         return blob.platforms
-    hints = [named_in(folder_of(entry.path)), named_platforms(tree), tuple(of_tree)]
+    hints = [named_in(folder_of(entry.path)), input_name_platforms(tree), tuple(of_tree)]
     return next(filter(None, map(blob.fitting, hints) if blob.native else hints), blob.platforms)
 
 
-def named_platforms(tree: Tree) -> tuple[Platform, ...]:
+def input_name_platforms(tree: Tree) -> tuple[Platform, ...]:
     """The platforms in an input's name: the tree's own name, else the last part of its origin.
 
     The two differ where an archive's tree is named after its top folder.

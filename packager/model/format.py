@@ -11,7 +11,7 @@ from typing import Literal
 
 from packager.binaries.facts import Binary, Version
 from packager.core.finding import Severity
-from packager.core.platforms import Platform, platforms_named
+from packager.core.platforms import Platform, strictly_named_in
 from packager.model.entry import Entry
 
 
@@ -97,7 +97,7 @@ class Format:
 
     def declared_platforms(self, name: str, stem: str, systems: Collection[str]) -> tuple[Platform, ...]:
         """The platforms that a package's name says it is for. `systems` are those of its binaries."""
-        return platforms_named(stem)
+        return strictly_named_in(stem)
 
     def is_installed_everywhere(self, name: str) -> bool:
         """Whether a package of this name that declares no platform is installed on every system."""

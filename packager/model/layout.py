@@ -12,6 +12,8 @@ from packager.core.templates import fill
 from packager.core.toml_files import Table, load_named, shipped
 
 LAYOUTS = "packager.layouts"
+DEFAULT_TEST_JAR = "testing.jar"
+"""Format 1 gives this name to the test JAR of every layout that names none, so it cannot change."""
 _PATTERNS = {
     "package": r"(?P<package>.+)",
     "file": r"[^/]+",
@@ -124,6 +126,12 @@ class BuildInfo(Table, frozen=True, kw_only=True):
     """For a word in a variant's name, the option that must be on. Of several names, the first in the file counts."""
     turns_off: dict[str, tuple[str, ...]] = {}
 
+    def __post_init__(self) -> None:
+        if paths := [name for name in self.files if re.search(r"[/\\]", name)]:
+            raise ValueError(f"`{paths[0]}` must be a file's name, without a folder")
+        if words := [word for word in (*self.turns_on, *self.turns_off) if not re.fullmatch("[a-z0-9]+", word)]:
+            raise ValueError(f"`{words[0]}` must be one word of a variant's name, in small letters and digits")
+
     @property
     def files(self) -> list[str]:
         return list(filter(None, [self.version_file, self.commit_file, self.options_file]))
@@ -145,7 +153,7 @@ class Layout(Table, frozen=True, kw_only=True):
     test_libraries: tuple[str, ...] = ()
     test_platforms: tuple[str, ...] = ()
     """Where the test libraries of several platforms have one name, the test JAR gets that of the earliest here."""
-    test_jar: str | None = None
+    test_jar: str = DEFAULT_TEST_JAR
     """The name of the JAR with the project's own tests, among the inputs and in the output folder."""
     build_info: BuildInfo = BuildInfo()
     jar: JarLayout | None = None

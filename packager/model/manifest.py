@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.journal import recover_folder
 from packager.core.stamp import Stamp, in_utc
 from packager.core.text import read_text
@@ -20,10 +21,6 @@ FORMAT = 1
 GENERAL_KINDS = ("symbols", "sbom", "provenance", "file")
 """The kinds of artifact that belong to no format."""
 _NO_HAND_EDITS = "delete that file and package again; --version and --time change a build's name"
-
-_UNPORTABLE_FILE_NAME = re.compile(
-    r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
-)
 
 
 class Coordinates(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -164,13 +161,6 @@ def _checked_stamp(stamp: Stamp, path: Path) -> Stamp:
         return Stamp.from_token(dataclasses.replace(stamp, time=in_utc(stamp.time)).token)
     except (PkgError, OverflowError) as error:
         raise PkgError(f"the stamp in {path} is not valid", details=[stamp.token], hint=_NO_HAND_EDITS) from error
-
-
-def require_file_name(name: str, context: str) -> None:
-    """Refuse a name that would leave the folder, or that some system cannot store."""
-    if _UNPORTABLE_FILE_NAME.search(name) or len(name.encode(errors="replace")) > 240:
-        hint = 'use at most 240 bytes, without / \\ : * ? " < > | or a dot at the end'
-        raise PkgError(f"{context} `{name}`, which is not a file name that every system can store", hint=hint)
 
 
 def checksum_list(digests: Iterable[tuple[str, str]]) -> bytes:

@@ -7,11 +7,13 @@ from packager.core.errors import UsageError
 from packager.core.options import option
 from packager.core.stamping import StampRequest
 
+_MOST_JOBS = 256
+
 
 def _parse_jobs(jobs: int) -> int:
     if jobs < 1:
         raise UsageError(f"--jobs cannot be {jobs}", hint="give 1 or more")
-    return jobs
+    return min(jobs, _MOST_JOBS)
 
 
 def _parse_level(level: int) -> int:
@@ -25,8 +27,8 @@ class RunOptions:
     out: Path | None = option(
         "The output folder, or one file's name.", flags=("-o", "--out"), metavar="DIR", default_text="dist"
     )
-    clean: bool = option("Remove the files that the output folder has on record.", False)
-    dry_run: bool = option("Check everything and list the files, but write nothing.", False)
+    clean: bool = option("Remove the files that the output folder has on record.", False, only_per_run=True)
+    dry_run: bool = option("Check everything and list the files, but write nothing.", False, only_per_run=True)
     jobs: int | None = option(
         "The number of threads.", metavar="N", default_text="the usable CPUs", given_as=int, parse=_parse_jobs
     )

@@ -3,7 +3,7 @@
 import re
 
 from packager.core.errors import UsageError
-from packager.model.manifest import require_file_name
+from packager.core.file_names import require_file_name
 
 
 def require_tag(tag: str) -> None:

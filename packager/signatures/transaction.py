@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from packager.containers.output_folder import OutputFolder
 from packager.core.errors import PkgError
-from packager.model.manifest import Artifact, Signature, file_sha256, require_file_name
+from packager.core.file_names import require_file_name
+from packager.model.manifest import Artifact, Signature, file_sha256
 
 
 class SigningTransaction:

@@ -6,8 +6,9 @@ from typing import Protocol
 
 from packager.core import progress
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.text import read_text
-from packager.model.manifest import CHECKSUMS, MANIFEST, Manifest, file_sha256, parse_checksum_list, require_file_name
+from packager.model.manifest import CHECKSUMS, MANIFEST, Manifest, file_sha256, parse_checksum_list
 
 
 class Verifier(Protocol):

@@ -14,13 +14,14 @@ from packager.containers.output_folder import OutputFolder, UnrecordedFolder, op
 from packager.containers.scan import Scanner
 from packager.containers.write import Writer
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.finding import Finding
 from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import source_date
 from packager.ecosystems.table import known_formats
 from packager.model.layout import load_layout
-from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Manifest, require_file_name
+from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Manifest
 from packager.model.output_spec import OutputSpec
 from packager.model.run_options import RunOptions
 from packager.steps.build_identity import LazyStamp, checkout_commit
@@ -75,11 +76,10 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         removed = outdated.difference(names)  # The other outdated files are overwritten.
         kept = earlier.without(removed)
         _refuse_to_change_inputs(outputs, folder.path, {*names, *(folder.manifest.file_names - kept.file_names)})
-        findings = [finding for output in outputs for finding in output.findings]
         _report_earlier_files(removed, names, run, file)
         if run.dry_run:
             files = tuple(replace(_packaged_file(each, folder.path), size=None, sha256=None) for each in planned)
-            return Packaged(files, tuple(findings), stamp.taken)
+            return Packaged(files, _findings(outputs), stamp.taken)
 
         outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
@@ -93,7 +93,11 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         staged = {artifact.name: path for artifact, path in written.items()}
         folder.commit(drop_stale_provenance(manifest, earlier), staged)
     artifacts = tuple(_packaged_file(artifact, folder.path) for artifact in written)
-    return Packaged(artifacts, (*findings, *late_findings), stamp.taken)
+    return Packaged(artifacts, (*_findings(outputs), *late_findings), stamp.taken)
+
+
+def _findings(outputs: Iterable[PlannedOutput]) -> tuple[Finding, ...]:
+    return tuple(finding for output in outputs for finding in output.findings)
 
 
 def single_file(run: RunOptions) -> str | None:

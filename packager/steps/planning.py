@@ -51,6 +51,8 @@ class PlannedOutput:
     spec: OutputSpec
     made_by: Maker
     scanned: tuple[Tree, ...]
+    selected: Sequence[Tree]
+    """The input trees after selection, which the checks read for what the plans leave out."""
     inputs: PlanInputs
     laid_out: Sequence[Plan]
     plans: Sequence[Plan]
@@ -86,8 +88,12 @@ class PlannedOutput:
 
         laid_out = apply_transform(transform, self.laid_out)
         plans = _finalise(self.ecosystem, laid_out, self.inputs)
-        refuse_on(check_plans(plans, self.spec.expect, format_rules(), self.spec.variant), self.spec.expect)
-        return replace(self, laid_out=laid_out, plans=plans)
+        found = check_plans(plans, self.spec.expect, format_rules(), self.spec.variant, self.selected)
+        refuse_on(found, self.spec.expect)
+        # Messages are not compared, because some of them state a file's size.
+        known = {(each.rule, each.severity, each.location) for each in self.findings}
+        new = [each for each in found if (each.rule, each.severity, each.location) not in known]
+        return replace(self, laid_out=laid_out, plans=plans, findings=(*self.findings, *new))
 
     def with_signed_binaries(self, scanner: Scanner) -> Self:
         if not self.signers:
@@ -153,6 +159,7 @@ class Planner:
             spec=spec,
             made_by=made_by,
             scanned=(*scanned, *to_bundle),
+            selected=trees,
             inputs=inputs,
             laid_out=laid_out,
             plans=plans,
@@ -176,9 +183,13 @@ def avoid_name_clashes(outputs: Sequence[PlannedOutput], existing: Manifest) -> 
 def _finalise(ecosystem: Ecosystem[Any], laid_out: Sequence[Plan], inputs: PlanInputs) -> list[Plan]:
     """Finalise the plans. If `-o` names a file, keep only the package itself, under that name."""
     plans, file = ecosystem.finalise(laid_out), inputs.file
+    packages = [plan for plan in plans if plan.kind == ecosystem.format.name]
+    if not packages or any(plan.tree.format is not ecosystem.format for plan in packages):
+        # Such a package would silently get no SBOM, no smoke test and none of its format's rules.
+        raise TypeError(f"{type(ecosystem).__name__} must plan a package with the kind and the format of its row")
     if file is None:
         return plans
-    package, *more = packages = [plan for plan in plans if plan.kind == ecosystem.format.name]
+    package, *more = packages
     if more:
         details = [plan.tree.origin or plan.name for plan in packages]
         hint = "give --out a folder"

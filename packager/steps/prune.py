@@ -1,7 +1,6 @@
 """Remove old prereleases: only those that `pkg` made, and never the newest."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -18,7 +17,6 @@ __all__ = ["PruneRequest", "Pruned", "prune"]
 
 log = logging.getLogger(__name__)
 
-_HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
 _UPLOADING_AT_MOST = timedelta(days=1)
 
 
@@ -34,9 +32,7 @@ def prune(request: PruneRequest) -> list[Pruned]:
     """Delete old prereleases with their files and tags, and return them. A dry run only returns them."""
     if request.keep is None and request.older_than is None:
         raise UsageError("say what to prune", hint="give --keep N, --older-than 30d, or both")
-    if request.keep is not None and request.keep < 1:
-        raise UsageError("--keep must be 1 or more: the newest prerelease always stays")
-    age = timedelta() if request.older_than is None else _parse_age(request.older_than)
+    age = request.older_than or timedelta()
     access, now = request.access(), datetime.now(UTC)
     stores = {store.label: store for store in (connect_store(text, access) for text in request.to)}
     releases = {store: access.retry_policy.retry(partial(_list_releases, store)) for store in stores.values()}
@@ -128,10 +124,3 @@ def _is_ours(info: ReleaseInfo) -> bool:
 
 def _list_releases(store: ReleaseStore) -> list[ReleaseInfo]:
     return list(store.list_releases())
-
-
-def _parse_age(text: str) -> timedelta:
-    match = re.fullmatch(r"([0-9]{1,6})\s*([a-z]+?)s?", text.strip().lower())
-    if not match or match[2] not in _HOURS:
-        raise UsageError(f"`{text}` is not an age", hint="write hours, days or weeks: 12h, 30d, 2w")
-    return timedelta(hours=int(match[1]) * _HOURS[match[2]])

@@ -19,6 +19,7 @@ from packager.core.scratch import scratch_folder
 from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
+from packager.ecosystems.table import ecosystem_of
 from packager.model.manifest import Manifest, read_manifest
 from packager.signatures.detached import DetachedSigner, sign_detached
 from packager.signatures.digests import require_as_packaged, require_current_sboms
@@ -116,14 +117,17 @@ def _warn_of_subkey(folder: Path, manifest: Manifest, key: "SigningKey") -> None
     The warning cannot wait until the destination is known, because a signature alone does not show whether a subkey
     made it.
     """
-    poms = (artifact.name for artifact in manifest.published if artifact.kind == "pom")
-    if subkey := next(filter(None, (key.subkey_behind(folder / (name + key.suffix)) for name in poms)), None):
-        log.warning(
-            "the subkey %s signed, and Maven Central says that it can verify only a primary key's signatures. "
-            "For Central, sign with the output of `gpg --armor --export-secret-keys '%s!'` if that key can sign",
-            subkey,
-            key.fingerprint,
-        )
+    for artifact in manifest.published:
+        registry = ecosystem.registry_without_subkeys(artifact) if (ecosystem := ecosystem_of(artifact.kind)) else None
+        if registry and (subkey := key.subkey_behind(folder / (artifact.name + key.suffix))):
+            log.warning(
+                "the subkey %s signed, and %s says that it can verify only a primary key's signatures. "
+                "For it, sign with the output of `gpg --armor --export-secret-keys '%s!'` if that key can sign",
+                subkey,
+                registry,
+                key.fingerprint,
+            )
+            return
 
 
 def _sign_packages(transaction: SigningTransaction, signer: Signer) -> None:

@@ -23,7 +23,6 @@ from packager.signatures.digests import require_as_packaged
 
 log = logging.getLogger(__name__)
 _HINTS = {
-    "NoClassDefFoundError": "name the JARs that it needs with --class-path",
     "cannot open shared object|Library not loaded|its dependencies|dependent libraries": (
         "if a library needs what this machine lacks, such as CUDA, leave it out with --skip GLOB"
     ),
@@ -67,9 +66,9 @@ def test(options: SmokeOptions) -> SmokeResult:
     chosen = _choose(list(filter(_is_package, artifacts)), options)
     require_as_packaged(folder, artifacts, hint="package or download it again")
     with Scanner(known_formats(), hash_archives=False) as scanner:
-        main = packages_of(recorded)
+        owners = packages_of(recorded)
         packages = {
-            each: Package(each, (folder / each.name).absolute(), scanner, main[each.name]) for each in artifacts
+            each: Package(each, (folder / each.name).absolute(), scanner, owners[each.name]) for each in artifacts
         }
         return SmokeResult(tuple(_test_package(packages[each], tuple(packages.values()), options) for each in chosen))
 
@@ -82,7 +81,8 @@ def _is_package(artifact: Artifact) -> bool:
 def _explain(outcomes: Sequence[Outcome]) -> PkgError | None:
     if failed := [each for each in outcomes if each.result == "failed"]:
         details = [line for each in failed for line in (f"{each.name}: {each.message}", *_indented(each.output))]
-        hints = (hint for symptom, hint in _HINTS.items() if re.search(symptom, "\n".join(details)))
+        known = [*(pair for each in ECOSYSTEMS for pair in each.smoke_hints.items()), *_HINTS.items()]
+        hints = (hint for symptom, hint in known if re.search(symptom, "\n".join(details)))
         return PkgError(f"{count(len(failed), 'package')} failed", details=details, hint=next(hints, None))
     if not any(each.result == "passed" for each in outcomes):
         hint = "run pkg test on a platform that the packages are for, with their runtime installed"

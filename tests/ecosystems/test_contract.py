@@ -5,13 +5,18 @@ import json
 import os
 import sys
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import packager
 from packager.core.sidecars import is_sidecar
+from packager.core.stamping import StampRequest
 from packager.ecosystems.table import ECOSYSTEMS
+from packager.model.format import PLAIN
+from packager.model.run_options import RunOptions
+from packager.steps.package import package
 from tests.ecosystems import toy
 from tests.support.cli import pkg
 from tests.support.compiled import file_name, library
@@ -104,11 +109,11 @@ def test_a_format_works_with_every_command(row, variant, signed, with_toys):
 
 
 @pytest.mark.parametrize("row", [*ECOSYSTEMS, toy.ROW], ids=kind_of)
-def test_a_rerun_under_another_name_replaces_a_formats_packages(row, with_toys):
-    first = build(row, "1.0.0", variant="full")
-    second = build(row, "1.0.0", variant="lite")
-    assert len(second) == len(first)
-    assert not any(Path("1.0.0", each["name"]).exists() for each in first)
+def test_a_rerun_without_a_platform_leaves_no_package_for_it(row, with_toys):
+    build(row, "1.0.0", sbom=True)
+    packages = build(row, "1.0.0", inputs=["drops/linux-x64", "drops/win-x64"])
+    assert sorted(platform for each in packages for platform in each["platforms"]) == ["linux-x64", "win-x64"]
+    assert set(os.listdir("1.0.0")) == {"release.json", "SHA256SUMS", *(each["name"] for each in packages)}
 
 
 @pytest.mark.parametrize("row", ECOSYSTEMS, ids=kind_of)
@@ -126,17 +131,41 @@ def test_a_certificate_beside_a_package_is_known_as_its_sidecar(row):
     assert is_sidecar(f"engine{row.format.suffix or '.zip'}.pem"), "add the suffix to core/sidecars.py"
 
 
+def test_each_row_has_names_of_its_own_and_only_archives_have_no_suffix():
+    kinds = [kind for row in ECOSYSTEMS for kind in (row.format.name, *row.companion_kinds)]
+    assert len(set(kinds)) == len(kinds)
+    assert len(set(map(kind_of, ECOSYSTEMS))) == len({row.noun for row in ECOSYSTEMS}) == len(ECOSYSTEMS)
+    assert [row.format for row in ECOSYSTEMS if not row.format.suffix] == [PLAIN]
+
+
+def test_a_plan_of_another_kind_than_its_row_is_a_fault_and_not_a_package_without_an_sbom(monkeypatch):
+    class Mislabelled(toy.Toys):
+        def finalise(self, plans):
+            return [replace(plan, kind="other") for plan in super().finalise(plans)]
+
+    monkeypatch.setattr("packager.ecosystems.table.ECOSYSTEMS", [Mislabelled()])
+    with pytest.raises(TypeError, match="must plan a package with the kind"):
+        package([toy.ToySpec(inputs=("drops/*",), name="engine")], RunOptions(stamp=StampRequest(version="1.0.0")))
+
+
+def test_signing_keeps_the_findings_that_the_user_has_allowed():
+    Path("signer.toml").write_text(PROFILE)
+    Path("drops/linux-x64/link").symlink_to("/absent")
+    allowed = ["--root", "sdk", "--allow", "bad-archive:linux-x64", "--sign-with", "signer.toml"]
+    pkg("archive", "drops/linux-x64", "--version", "1.0", "--format", "tar.gz", *allowed)
+
+
 def test_every_ecosystems_folder_has_a_row():
     folders = {path.parent.name for path in (ROOT / "packager/ecosystems").glob("*/ecosystem.py")}
     assert {type(row).__module__.split(".")[2] for row in ECOSYSTEMS} == folders
 
 
 def test_a_new_row_brings_its_options_rules_and_package_url(with_toys):
-    [package] = build(toy.ROW, "1.0.0", motto="Have fun", sbom=True)
+    [made] = build(toy.ROW, "1.0.0", motto="Have fun", sbom=True)
     assert "motto" in pkg("schema").json["$defs"]["ToySpec"]["properties"]
     assert 'kind = "toy"' in pkg("init", "drops/*", "--force", "--json").json["text"]
-    assert '"pkg:generic/engine@1.0.0"' in Path("1.0.0", f"{package['name']}.cdx.json").read_text()
-    with tarfile.open(Path("1.0.0", package["name"])) as archive:
+    assert '"pkg:generic/engine@1.0.0"' in Path("1.0.0", f"{made['name']}.cdx.json").read_text()
+    with tarfile.open(Path("1.0.0", made["name"])) as archive:
         archive.extractall("unpacked", filter="data")
     assert Path("unpacked/MOTTO").read_text() == "Have fun"
 

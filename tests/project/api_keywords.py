@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+from packager.config.options import BuildRequest
 from packager.core.options import flattened, union_members
 from packager.core.stamping import StampRequest
 from packager.destinations.options import ConnectionOptions, PruneRequest, ReleaseRequest, VerifyRequest
@@ -13,7 +14,6 @@ from packager.model.output_spec import OutputSpec
 from packager.model.policy import Policy
 from packager.model.run_options import RunOptions
 from packager.signatures.options import SignRequest
-from packager.steps.build import BuildRequest
 from packager.steps.check import CheckRequest
 from packager.steps.diff import DiffRequest
 from packager.steps.init import InitRequest
@@ -60,7 +60,7 @@ def keywords_module():
     for name, declared in _KEYWORDS.items():
         own = {each.name: _annotation(each) for each in flattened(*declared) if not each.details.get("positional")}
         if name == "Build":
-            del own["config"]  # It is the function's first parameter.
+            del own["config"], own["release"]  # The function names these parameters itself.
         fields[name], bases = dict(own), []
         for base in (base for base in _SHARED if base != name and base in fields):
             if fields[base].items() <= own.items():

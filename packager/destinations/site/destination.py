@@ -10,12 +10,13 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.progress import Advance
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.pages import is_own_page, render_pages
 from packager.destinations.site.paths import ENTRIES, FRONT_PAGE, LATEST, SIMPLE
 from packager.destinations.site.store import FileStore
-from packager.model.manifest import CHECKSUMS, require_file_name
+from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Release, StoredFile, require_no_problems
 from packager.publish.release_store import Inventory, ReleaseInfo, find_foreign_files

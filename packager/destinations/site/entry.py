@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.stamp import Stamp
 from packager.core.text import decode
 from packager.destinations.wheels import requires_python
-from packager.model.manifest import require_file_name
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Release
 from packager.publish.release_store import ReleaseInfo, parse_stamp

@@ -16,7 +16,7 @@ from packager.ecosystems.archive.version_files import stale_version_files
 from packager.ecosystems.shared.absent_platforms import absent_platforms
 from packager.ecosystems.shared.naming import common_start, name_variables
 from packager.model.entry import Entry, below, distinct
-from packager.model.file_platforms import named_platforms
+from packager.model.file_platforms import input_name_platforms
 from packager.model.format import PLAIN
 from packager.model.known_formats import KnownFormats, plain_container
 from packager.model.layout import ArchiveLayout
@@ -40,7 +40,7 @@ def lay_out(spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
 def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
     layout = inputs.layout
     archive_layout = layout.archive if layout else ArchiveLayout()
-    platforms = tree.platforms or named_platforms(tree)
+    platforms = tree.platforms or input_name_platforms(tree)
     variables = name_variables(spec.name or _input_name(tree, inputs.formats), spec.variant, platforms, inputs)
     name = inputs.file or fill(spec.file or archive_layout.file or DEFAULT_FILE, variables)
     name = _with_suffix(spec, inputs.formats, name)
@@ -85,7 +85,7 @@ def _input_name(tree: Tree, formats: KnownFormats) -> str:
 
 def _merge_trees(trees: Sequence[Tree], name: str) -> Tree:
     """One tree with a folder per platform. An input for no platform, or for several, stays at the top."""
-    placed = [(_platform_folder(tree.platforms or named_platforms(tree)), tree) for tree in trees]
+    placed = [(_platform_folder(tree.platforms or input_name_platforms(tree)), tree) for tree in trees]
     platforms = {platform for tree in trees for platform in tree.platforms}
     return Tree(
         name=name,

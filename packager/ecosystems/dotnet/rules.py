@@ -15,7 +15,7 @@ from packager.linking.package_view import PackageView
 
 _REQUIRED = ("id", "version", "authors", "description")
 _DOTNET_SPELLING = re.compile(
-    r"(?:win\d*|osx|linux(?:-musl)?|ubuntu|alpine|android|ios(?:simulator)?|freebsd|solaris|illumos)[.\d]*"
+    r"(?:win\d*|osx|linux(?:-musl)?|ubuntu|alpine|android|ios|freebsd|solaris|illumos)[.\d]*"
     r"-(?:x64|x86|arm64|arm|armel|armv6|ppc64le|s390x|riscv64|loongarch64|mips64)"
 )
 

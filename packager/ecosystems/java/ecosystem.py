@@ -33,6 +33,7 @@ class Java(Ecosystem[JarSpec]):
     opens = (JAR, PLAIN)
     companion_kinds = ("sources", "javadoc", "pom", TESTS)
     restamp_option = "--restamp"
+    smoke_hints = {"NoClassDefFoundError": "name the JARs that it needs with --class-path"}
 
     def prepare(self, spec: JarSpec, scratch: Path) -> JarSpec:
         """Add the `--base` JAR to the inputs, since it may not be among them."""
@@ -81,3 +82,6 @@ class Java(Ecosystem[JarSpec]):
         from packager.ecosystems.java.loose_files import identify
 
         return identify(files)
+
+    def registry_without_subkeys(self, artifact: Artifact) -> str | None:
+        return "Maven Central" if artifact.kind == "pom" else None

@@ -13,7 +13,7 @@ from packager.ecosystems.java.testing import find_test_jars
 from packager.ecosystems.shared.naming import common_start
 from packager.model.blob import Blob
 from packager.model.entry import Entry
-from packager.model.file_platforms import named_platforms, origin_names
+from packager.model.file_platforms import input_name_platforms, origin_names
 from packager.model.tree import Tree
 
 MODULE_DESCRIPTOR = re.compile(r"(?:META-INF/versions/\d+/)?module-info\.class")
@@ -83,7 +83,7 @@ def _find_drops(trees: Sequence[Tree]) -> list[Tree]:
 
 def _is_resource(archive: Tree) -> bool:
     """Whether a nested archive is plain data, such as a zipped model: neither its name nor its files suggest a drop."""
-    if not archive.is_plain_archive or named_platforms(archive):
+    if not archive.is_plain_archive or input_name_platforms(archive):
         return False
     paths = (entry.path for entry in archive.entries)
     return not any(library_name(path) or is_symbols(path) or _JAVA_FILE.search(path) for path in paths)

@@ -12,8 +12,8 @@ from packager.containers.inputs import expand
 from packager.core.errors import PkgError
 from packager.core.text import count
 from packager.ecosystems.java.format import JAR, TESTS
-from packager.ecosystems.java.testing import test_jar_name
 from packager.ecosystems.smoke.run import FailedError, NotRunError, Package, SmokeRun, library_path, loaded, require
+from packager.model.layout import DEFAULT_TEST_JAR
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def smoke_test(run: SmokeRun) -> str:
     if _classifier(run.package) or not (tests or run.options.junit):
         return _load(run, java)
     if not tests:
-        raise FailedError(f"it has no {test_jar_name(None)} for --junit to run")
+        raise FailedError(f"it has no {DEFAULT_TEST_JAR} for --junit to run")
     if not run.options.junit:
         log.warning("the tests in %s are not run: name the JUnit console launcher with --junit", tests.artifact.name)
         return f"{_load(run, java)}; {tests.artifact.name} is not run without --junit"
@@ -36,8 +36,10 @@ def smoke_test(run: SmokeRun) -> str:
 def _find_test_jar(run: SmokeRun) -> Package | None:
     """The test JAR that belongs to this JAR, or else one with the default name that belongs to no JAR."""
     tests = [each for each in run.beside if each.artifact.kind == TESTS]
-    own = [each for each in tests if each.main == run.package.main]
-    return next(iter(own or [each for each in tests if each.main == each.artifact.name == test_jar_name(None)]), None)
+    own = [each for each in tests if each.belongs_to == run.package.belongs_to]
+    return next(
+        iter(own or [each for each in tests if each.belongs_to == each.artifact.name == DEFAULT_TEST_JAR]), None
+    )
 
 
 def _load(run: SmokeRun, java: str) -> str:
@@ -87,7 +89,7 @@ def _subcommand(launcher: Path) -> list[str]:
 def _class_path(run: SmokeRun, *more: Path) -> str:
     """The class path for a test. A classifier JAR also gets the main JAR, whose classes it needs."""
     jars = [each for each in run.beside if each.artifact.kind == JAR.name and not _classifier(each)]
-    own = [each for each in jars if each.artifact.name == run.package.main]
+    own = [each for each in jars if each.artifact.name == run.package.belongs_to]
     main = [each.path for each in own or jars if _classifier(run.package)]
     patterns = (pattern for listed in run.options.class_path for pattern in listed.split(os.pathsep) if pattern)
     given = [path.absolute() for pattern in patterns for path in expand(pattern)]

@@ -9,7 +9,7 @@ from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.format import TESTS
 from packager.ecosystems.shared.absent_platforms import PlatformFile
 from packager.model.entry import Entry
-from packager.model.layout import Layout, known_layouts
+from packager.model.layout import DEFAULT_TEST_JAR, Layout
 from packager.model.manifest import Artifact
 from packager.model.tree import Tree
 
@@ -18,7 +18,7 @@ _VERSION = re.compile(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
 
 
 def test_jar_name(layout: Layout | None) -> str:
-    return next(each.test_jar for each in known_layouts(layout) if each.test_jar)
+    return layout.test_jar if layout else DEFAULT_TEST_JAR
 
 
 def find_test_jars(names: set[str], test_jar: str) -> set[str]:

@@ -7,7 +7,7 @@ from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, named_in
 from packager.core.rule_ids import RuleId
 from packager.model.entry import Entry
-from packager.model.file_platforms import named_platforms
+from packager.model.file_platforms import input_name_platforms
 from packager.model.tree import Tree
 
 
@@ -29,7 +29,7 @@ def absent_platforms(
     for tree in inputs:
         top_folders = {entry.path.partition("/")[0] for entry in tree.entries if "/" in entry.path}
         declared = {f"{tree.origin}/{folder}": named_in(folder) for folder in sorted({*top_folders, *tree.folders})}
-        for origin, platforms in (declared | {tree.origin: () if tree.stated else named_platforms(tree)}).items():
+        for origin, platforms in (declared | {tree.origin: () if tree.stated else input_name_platforms(tree)}).items():
             for platform in platforms:
                 if platform not in excused and not any(binary.runs_on(platform) for binary in binaries):
                     message = f"it is named for {platform}, but no library for that platform would be packaged"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from packager.core.errors import UsageError
-from packager.core.file_names import typed_path
 from packager.core.options import option
 
 
@@ -14,9 +13,9 @@ def _parse_timeout(seconds: float) -> float:
     return seconds
 
 
-def _parse_launcher(typed: str) -> Path:
-    if not (path := typed_path(typed)).is_file():
-        raise UsageError(f"--junit names `{typed}`, which is not a file", hint=f"paths are relative to {Path.cwd()}")
+def _parse_launcher(path: Path) -> Path:
+    if not path.is_file():
+        raise UsageError(f"--junit names `{path}`, which is not a file", hint=f"paths are relative to {Path.cwd()}")
     return path
 
 

@@ -40,7 +40,7 @@ class Package:
     artifact: Artifact
     path: Path
     scanner: Scanner
-    main: str
+    belongs_to: str
     """The name of the package that this file belongs to. For a package, its own name."""
 
     @cached_property

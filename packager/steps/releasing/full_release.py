@@ -1,17 +1,14 @@
 """Checks that a full release is neither a development build nor a second release of the same version."""
 
-import re
 from collections.abc import Sequence
 
 from packager.core.errors import PkgError
-from packager.core.stamp import bare_version
+from packager.core.stamp import bare_version, is_nightly_version
 from packager.publish.asset import Asset
 from packager.publish.destination import Release
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.versions import exact_rank
 
-_NIGHTLY_VERSION = re.compile(r"\.dev[0-9]{12}(\+.*)?$|-[A-Za-z]+[-._]?[0-9]+\.([0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
-"""The end of a development build's version, as `Stamp` spells it for Python, Maven and NuGet."""
 _LONGEST_LISTING = 1000
 
 
@@ -19,7 +16,7 @@ def require_final_files(release: Release, assets: Sequence[Asset]) -> None:
     """Refuse packages that have a nightly's version. Loose files have no stamp, so this is the only way to tell."""
     if release.prerelease or exact_rank(release.tag) is None:
         return
-    if nightly := [each for each in assets if each.coordinates and _NIGHTLY_VERSION.search(each.coordinates.version)]:
+    if nightly := [each for each in assets if each.coordinates and is_nightly_version(each.coordinates.version)]:
         raise PkgError(
             f"{release.tag} would be a full release of development builds",
             details=[asset.name for asset in nightly],

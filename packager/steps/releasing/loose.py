@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from packager.containers.inputs import expand
 from packager.core.errors import PkgError
+from packager.core.file_names import require_file_name
 from packager.core.markdown import is_one_line
 from packager.core.platforms import named_in
 from packager.core.sidecars import SBOM_SUFFIX, signed_name
 from packager.ecosystems.table import ECOSYSTEMS
-from packager.model.manifest import CHECKSUMS, require_file_name
+from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
 from packager.signatures.digests import hash_files
 

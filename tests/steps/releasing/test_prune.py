@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from packager import prune
 from packager.core.errors import PkgError, UsageError
-from packager.destinations.options import PruneRequest
-from packager.steps.prune import prune
 from tests.destinations.github import faults
 from tests.destinations.github.faults import strike
 from tests.publish.builds import STAMP, packaged, publish
@@ -30,7 +29,7 @@ def nightly(github, days_old, built_days_ago=None, **options):
 
 
 def pruned(**options):
-    return [each.tag for each in prune(PruneRequest(retry_delay=0, **options))]
+    return [each.tag for each in prune(retry_delay=0, **options)]
 
 
 def left(github):
