@@ -48,6 +48,8 @@ class DotNet(Ecosystem[NugetSpec]):
         return {"name": name}
 
     def check(self, view: "PackageView") -> Iterable[Finding]:
+        if view.format is not NUPKG:
+            return ()
         from packager.ecosystems.dotnet.rules import check
 
         return check(view)

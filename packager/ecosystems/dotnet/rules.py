@@ -21,9 +21,8 @@ _DOTNET_SPELLING = re.compile(
 
 
 def check(view: PackageView) -> Iterator[Finding]:
-    if view.format is NUPKG:
-        yield from _bad_nuspec(view)
-        yield from _unknown_runtimes(view) if view.is_loaded else ()
+    yield from _bad_nuspec(view)
+    yield from _unknown_runtimes(view) if view.is_loaded else ()
 
 
 def _bad_nuspec(view: PackageView) -> Iterator[Finding]:

@@ -61,6 +61,8 @@ class Python(Ecosystem[WheelSpec]):
         return {"name": name}
 
     def check(self, view: "PackageView") -> Iterable[Finding]:
+        if view.format is not WHEEL:
+            return ()
         from packager.ecosystems.python.rules.all import check
 
         return check(view)
