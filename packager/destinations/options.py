@@ -16,8 +16,6 @@ from packager.publish.retrying import RetryPolicy
 from packager.publish.tags import require_tag
 
 _DEFAULT = RetryPolicy()
-
-
 _HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
 
 

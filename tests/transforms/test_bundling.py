@@ -37,6 +37,13 @@ def test_imports_and_their_imports_are_brought_and_nothing_else():
     }
 
 
+def test_a_library_that_links_no_c_library_is_for_the_platform_of_its_importer():
+    musl = library("c", "linux-x64", soname="libc.musl-x86_64.so.1")
+    drop = folder({"libuser.so": user("linux-x64", musl, core(), rpath="$ORIGIN")})
+    made = pkg("archive", drop, "--bundle-from", folder({"libcore.so": core()}, "sdk"), "--version", "1.0", "--json")
+    assert made.json["artifacts"][0]["platforms"] == ["linux-musl-x64"]
+
+
 def test_each_platform_gets_its_own_build_of_a_library():
     files = {f"{each}/libuser.so": user(each, core(each), rpath="$ORIGIN") for each in ("linux-x64", "linux-arm64")}
     donor = folder({"intel/libcore.so": core(), "arm/libcore.so": core("linux-arm64")}, "sdk")

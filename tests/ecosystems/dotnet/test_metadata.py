@@ -2,6 +2,7 @@
 
 import pytest
 
+from packager.ecosystems.dotnet.metadata.version import parse_version
 from tests.support.files import write_zip
 from tests.support.packages import NUSPEC, nupkg, said
 
@@ -32,3 +33,18 @@ def test_metadata_that_is_invalid_or_disagrees_is_an_error(case):
 @pytest.mark.parametrize("case", GOOD)
 def test_metadata_that_its_consumers_take_passes(case):
     assert said(GOOD[case]()) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "normalised"),
+    [
+        ("1.2", "1.2.0"),
+        ("1.02.3.0-RC.1+build", "1.2.3-rc.1"),
+        ("1.2.3.4", "1.2.3.4"),
+        ("1.0.0-rc.01", None),
+        ("1.4294967296", None),
+    ],
+)
+def test_the_rules_and_the_feeds_read_a_version_as_nuget_does(typed, normalised):
+    version = parse_version(typed)
+    assert (version and str(version)) == normalised

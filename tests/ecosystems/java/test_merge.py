@@ -30,6 +30,14 @@ def write_siblings():
         write_zip(f"drops/win/{name}", manifest(Implementation_Version="1.4.0") | {"file.txt": name})
 
 
+@pytest.mark.parametrize("suffix", [".asc", ".sig", ".minisig", ".sigstore.json", ".sha256"])
+def test_the_signature_or_checksum_of_an_input_jar_does_not_go_into_the_merged_one(suffix):
+    write_zip("drop/a-1.0.jar", {"a.txt": "a"})
+    write_tree("drop", {f"a-1.0.jar{suffix}": "outdated", "b.txt": "b"})
+    pkg("merge-jars", "drop")
+    assert read_zip("dist/a-1.0.jar").keys() == {"META-INF/MANIFEST.MF", "a.txt", "b.txt"}
+
+
 def test_drops_merge_under_the_name_of_the_base_without_git():
     write_drops()
     [artifact] = pkg("merge-jars", "drops/*", "--json").json["artifacts"]
