@@ -9,6 +9,7 @@ import pytest
 
 from packager.containers.output_folder import open_output_folder
 from packager.core.errors import PkgError
+from packager.core.options import parse_options
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest
 from packager.destinations.options import ReleaseRequest
@@ -41,8 +42,8 @@ def packaged(files=FILES, folder="dist", stamp=STAMP, **fields):
 
 def publish(*folders, stamp=None, **options):
     """`pkg release --prerelease` in this process, without the waits between attempts."""
-    request = ReleaseRequest(**{"folders": folders, "prerelease": True, "retry_delay": 0} | options)
-    return release(request, StampRequest(**stamp or {}))
+    request = parse_options(ReleaseRequest, {"folders": folders, "prerelease": True, "retry_delay": 0} | options)
+    return release(request, parse_options(StampRequest, stamp or {}))
 
 
 def at_once(folders, **options):
