@@ -8,6 +8,7 @@ from packager.core.options import option
 from packager.core.stamping import StampRequest
 
 _MOST_JOBS = 256
+"""A larger number is lowered to this and not refused, because the released API accepts any."""
 
 
 def _parse_jobs(jobs: int) -> int:
