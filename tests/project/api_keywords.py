@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+from packager.api.arguments import is_keyword
 from packager.config.options import BuildRequest
 from packager.core.options import flattened, union_members
 from packager.core.stamping import StampRequest
@@ -58,7 +59,7 @@ _SHARED = ("Output", "Run", "Policy", "Stamp", "Connection")
 def keywords_module():
     classes, fields = [], {}
     for name, declared in _KEYWORDS.items():
-        own = {each.name: _annotation(each) for each in flattened(*declared) if not each.details.get("positional")}
+        own = {each.name: _annotation(each) for each in flattened(*declared) if is_keyword(each)}
         if name == "Build":
             del own["config"], own["release"]  # The function names these parameters itself.
         fields[name], bases = dict(own), []
