@@ -48,6 +48,11 @@ class Cuda:
     unknown: bool = False
     """Some of the GPU code is in a form that could not be read."""
 
+    @property
+    def targets(self) -> list[str]:
+        """Every architecture as nvcc names it: `sm_86` for machine code, and `compute_90` for PTX."""
+        return [*(f"sm_{arch}" for arch in self.sass), *(f"compute_{arch}" for arch in self.ptx)]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Binary:

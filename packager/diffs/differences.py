@@ -233,7 +233,7 @@ def _compare_binaries(old: Binary, new: Binary) -> Iterator[Difference]:
 
 
 def _targets(cuda: Cuda | None) -> list[str]:
-    return [*(f"sm_{each}" for each in cuda.sass), *(f"compute_{each}" for each in cuda.ptx)] if cuda else []
+    return cuda.targets if cuda else []
 
 
 def _gone_and_new(subject: Topic, noun: str, old: list[str], new: list[str]) -> Iterator[Difference]:

@@ -99,8 +99,7 @@ def _binary_component(entry: Entry) -> Component:
             needs=[need.name for binary in code for need in binary.needs],
             glibc=[binary.glibc for binary in code if binary.glibc],
             macos=[binary.macos for binary in code if binary.macos],
-            cuda=[f"sm_{arch}" for each in gpu for arch in each.sass]
-            + [f"compute_{arch}" for each in gpu for arch in each.ptx],
+            cuda=[target for each in gpu for target in each.targets],
         ),
     )
 
