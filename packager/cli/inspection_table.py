@@ -122,7 +122,7 @@ def _minimum_versions(binary: InspectedBinary) -> str:
 def _gpu(cuda: Cuda) -> str:
     parts = [f"machine code {' '.join(cuda.sass) or 'none'}", f"PTX {' '.join(cuda.ptx) or 'none'}"]
     if cuda.partial:
-        everything = len(cuda.partial) == len(cuda.sass) + len(cuda.ptx)
+        everything = len(cuda.partial) == len(cuda.targets)
         parts.append(f"only some kernels have {'each' if everything else ' '.join(cuda.partial)}")
     if cuda.unknown:
         parts.append("more in an unknown form")
