@@ -20,7 +20,7 @@ _PLURALS = {"loss": "losses", "change": "changes", "gain": "gains"}
     step.DiffRequest, examples=["pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar", "pkg diff last-release dist"]
 )
 def diff(request: step.DiffRequest) -> None:
-    """Show what users will feel between two builds, and exit 1 if they lose something.
+    """Show what changed for users between two builds, and exit 1 if they lose something.
 
     OLD and NEW are each a package, a library, or a folder of them.
     """

@@ -27,7 +27,7 @@ SECTIONS = {
     "Examine": {
         "inspect": "Show what the binaries in a package are and need.",
         "check": "Find what would fail for a package's users.",
-        "diff": "Show what users will feel between two builds.",
+        "diff": "Show what changed for users between two builds.",
         "test": "Load the finished packages as users will.",
     },
     "Publish": {
