@@ -52,6 +52,10 @@ class OutputKeywords(RunKeywords, total=False):
     rename: Mapping[str, str]
     files: Mapping[str, str | Sequence[str]]
     bundle_from: StrPath | Sequence[StrPath]
+    repair: bool
+    strip: bool
+    clear_execstack: bool
+    universal: bool
     sign_with: StrPath | Sequence[StrPath]
     sbom: bool
 

@@ -114,6 +114,8 @@ class Binary:
     """From a PE version resource or Mach-O's current version."""
     debug_info: bool = False
     signed: bool = False
+    signed_ad_hoc: bool = False
+    """Its Mach-O signature has only hashes and names no signer, so that anybody can renew it."""
     needs_signature: bool = False
     """The system loads it only with a valid signature: code for macOS on arm64, or linked with `/INTEGRITYCHECK`."""
     signature_fault: str | None = None

@@ -1,6 +1,6 @@
 """A problem or a fact that a rule reports about a package."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from packager.core.rule_ids import RuleId
@@ -27,6 +27,8 @@ class Finding:
     """
     other_paths: tuple[str, ...] = ()
     """After merging, the further files that have the same cause."""
+    mended_by: str = ""
+    """The option of the packaging commands that mends it, such as `--repair`."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -36,6 +38,10 @@ class Finding:
     def location(self) -> str:
         """The package and the path, as a report shows them."""
         return ": ".join(dict.fromkeys(filter(None, [self.package, self.path])))
+
+    def mendable(self, option: str) -> Self:
+        """The same finding, saying that this option mends it."""
+        return replace(self, message=f"{self.message}. Packaging with {option} mends that", mended_by=option)
 
     @classmethod
     def error(cls, rule: RuleId, path: str, message: str, *, cause: str = "") -> Self:

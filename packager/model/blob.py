@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from zlib_ng import zlib_ng
 
@@ -30,6 +30,15 @@ class Extent:
     deflated: bool = False
     crc: int | None = None
     """The CRC of the stored bytes, before any inflating. Once it is set, every later read is compared with it."""
+
+
+class Change(NamedTuple):
+    """One edit that `pkg` made to a file."""
+
+    rule: str
+    """The id of the rule whose finding it mends, or `universal`."""
+    message: str
+    sha256_before: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,6 +69,8 @@ class Blob:
     """Set where the file may hold code that the rules do not see."""
     named_as_archive: bool = False
     """Its name has the suffix of an archive or of a package format."""
+    changes: tuple[Change, ...] = ()
+    """The edits that made this content from an input's. They are reported for each package that holds it."""
 
     @classmethod
     def of(cls, content: bytes, origin: str = "pkg") -> Self:
@@ -107,3 +118,9 @@ class Blob:
         """The same content, with one of `platforms` as the settled platform of each of its binaries."""
         pairs = zip(self.binaries, platforms, strict=True)
         return replace(self, binaries=tuple(replace(binary, platform=platform) for binary, platform in pairs))
+
+    def replaced_by(self, new: Self, changes: Iterable[tuple[str, str]] = ()) -> Self:
+        """`new` as an edited form of this file, with its origin and platforms. Each change is a rule and a message."""
+        recorded = (*self.changes, *(Change(rule, message, self.sha256) for rule, message in changes))
+        settled = new.for_platforms(binary.platform for binary in self.binaries)
+        return replace(settled, origin=self.origin, changes=recorded)

@@ -55,6 +55,12 @@ class SharedOptions:
         metavar="FILE[=PATH]",
     )
     bundle_from: tuple[str, ...] = option("Copy missing imports in from here.", (), metavar="INPUT", is_path=True)
+    repair: bool = option(
+        "Mend search paths, install names, ad hoc signatures, and paths in CMake and pkg-config files.", False
+    )
+    strip: bool = option("Move debug information to a zip of its own, beside the package.", False)
+    clear_execstack: bool = option("Clear the binaries' request for an executable stack.", False)
+    universal: bool = option("Join osx-x64 and osx-arm64 into universal binaries, in one package.", False)
     sign_with: tuple[str, ...] = option(
         "Sign binaries or packages with this profile.", (), metavar="PROFILE", is_path=True
     )

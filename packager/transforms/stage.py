@@ -28,8 +28,7 @@ def apply_transform(transform: Transform, plans: Iterable[Plan]) -> list[Plan]:
     def transform_entry(plan: Plan, entry: Entry) -> Entry:
         if (blob := transform(plan, entry)) is entry.blob:
             return entry
-        with_platforms = blob.for_platforms(binary.platform for binary in entry.blob.binaries)
-        return replace(entry, blob=replace(with_platforms, origin=entry.blob.origin))
+        return replace(entry, blob=entry.blob.replaced_by(blob))
 
     return [plan.with_entries(transform_entry(plan, entry) for entry in plan.tree.entries) for plan in plans]
 

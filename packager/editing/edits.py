@@ -1,0 +1,27 @@
+"""The changes to make to one binary, collected as data and applied at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edits:
+    """The changes to an ELF file, or to one slice of a Mach-O file. A field left at its default changes nothing."""
+
+    search_paths: tuple[str, ...] | None = None
+    """All the search paths that it is to have, in order. An empty tuple removes them."""
+    search_paths_inherited: bool = False
+    """Whether an ELF file gets them as RPATH and not as RUNPATH."""
+    soname: str | None = None
+    """The new SONAME or install name."""
+    imports: Mapping[str, str] = field(default_factory=dict)
+    """The new name of each import that is renamed, by its old name."""
+    clear_exec_stack: bool = False
+
+
+class CannotEditError(Exception):
+    """An edit is not safe for this file. The message completes "cannot repair FILE: ...", and `cure` is the hint."""
+
+    def __init__(self, reason: str, cure: str) -> None:
+        super().__init__(reason)
+        self.cure = cure
