@@ -144,6 +144,11 @@ class Binary:
         return self.role in ("library", "executable")
 
     @property
+    def has_signer(self) -> bool:
+        """Whether it has a signature that only its signer can renew."""
+        return self.signed and not self.signed_ad_hoc
+
+    @property
     def entry_points(self) -> frozenset[str]:
         """The exports through which the JVM, Python or Node.js calls it."""
         return self.symbols.exports.entry_points if self.symbols else frozenset()

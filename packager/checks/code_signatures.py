@@ -16,7 +16,8 @@ def bad_signatures(view: PackageView) -> Iterator[Finding]:
     for placed in served_binaries(view, _has_fault):
         message, cause = _describe(placed.binary)
         is_certain = placed.binary.needs_signature
-        yield load_failure(view, placed, RuleId.BAD_SIGNATURE, message, is_certain=is_certain, cause=cause)
+        finding = load_failure(view, placed, RuleId.BAD_SIGNATURE, message, is_certain=is_certain, cause=cause)
+        yield finding.mendable("--repair") if placed.binary.signed_ad_hoc else finding
     for path, entry in view.files.items():
         for binary in entry.blob.binaries:
             if binary.role in ("managed", "resources") and _has_fault(binary):

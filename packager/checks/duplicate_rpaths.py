@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from packager.binaries.facts import Binary, version_key
-from packager.checks.served import load_failure, served_binaries
+from packager.checks.served import load_failure, mendable, served_binaries
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import dotted, listed
@@ -34,7 +34,8 @@ def duplicate_rpaths(view: PackageView) -> Iterator[Finding]:
             f"has the LC_RPATH {listed(repeated)} more than once, which {effect}; pass each -rpath once, or "
             "remove the repeats with `install_name_tool -delete_rpath` and sign it again"
         )
-        yield load_failure(view, placed, RuleId.DUPLICATE_RPATH, message, is_certain=is_refused, cause=effect)
+        finding = load_failure(view, placed, RuleId.DUPLICATE_RPATH, message, is_certain=is_refused, cause=effect)
+        yield mendable(finding, placed)
 
 
 def _repeated_paths(binary: Binary) -> list[str]:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.core.file_names import is_litter, is_symbols
+from packager.checks.served import mendable
+from packager.core.file_names import is_litter
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, human_size, listed
@@ -12,11 +13,9 @@ from packager.linking.known_libraries import has_rules
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.places import place_of
-from packager.linking.search import is_searched
 from packager.model.entry import Entry
 
-_SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
-_BUNDLE = re.compile(r".*?(?:\.dSYM|(?:^|/)(?:__MACOSX|_manifest|\.git))(?=/)", re.IGNORECASE)
+_LITTER_FOLDER = re.compile(r".*?(?:^|/)(?:__MACOSX|_manifest|\.git)(?=/)", re.IGNORECASE)
 _LINKER_LEFTOVERS = (".ilk", ".iobj", ".ipdb", ".tlog")
 _SMALLEST_REPORTED_DUPLICATE = 10**6
 _HARDENING_FLAGS = {"RELRO": "-z relro", "NX": "/NXCOMPAT", "ASLR": "-pie or /DYNAMICBASE", "CFG": "/guard:cf"}
@@ -30,46 +29,12 @@ def executable_stacks(view: PackageView) -> Iterator[Finding]:
             message = "asks for an executable stack, which SELinux refuses; link with -Wl,-z,noexecstack"
         else:
             message = "asks for an executable stack, which glibc 2.41 and SELinux refuse; link with -Wl,-z,noexecstack"
-        yield Finding.warning(RuleId.EXEC_STACK, placed.path, message)
-
-
-def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
-    """A warning, or a note on macOS if no import uses the search paths, as only those named `@rpath/...` do."""
-    searching = (each for each in view.binaries if any(is_searched(each, need) for need in each.binary.needs))
-    using_paths = view.resolution.importing(searching)
-    for placed in _binaries_with_rules(view):
-        paths = placed.binary.search_paths
-        foreign = [path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)]
-        if not foreign:
-            continue
-        is_macho = placed.binary.format == "macho"
-        if is_macho and placed.identity not in using_paths:
-            message = f"names {listed(foreign)} as a search path, which none of its imports uses"
-            yield Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="unused")
-        else:
-            message = (
-                f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
-                f"link with -Wl,-rpath,'{'@loader_path' if is_macho else '$ORIGIN'}' in place of that"
-            )
-            yield Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message, cause=placed.binary.format)
-
-
-def debug_symbols(view: PackageView) -> Iterator[Finding]:
-    if not view.code:
-        return  # In a package without code, the symbols are the intended content.
-    separate = (entry for path, entry in view.files.items() if is_symbols(path) and not is_litter(path))
-    for path, size in _sizes_by_bundle(separate).items():
-        message = f"is {human_size(size)} of debug symbols that every user downloads; ship them in an archive apart"
-        yield Finding.warning(RuleId.DEBUG_SYMBOLS, path, message, cause="separate")
-    for entry in view.code:
-        if any(binary.debug_info for binary in entry.blob.binaries):
-            message = f"has debug information among its {human_size(entry.blob.size)}; run `strip --strip-debug` on it"
-            yield Finding.warning(RuleId.DEBUG_SYMBOLS, entry.path, message, cause="embedded")
+        yield mendable(Finding.warning(RuleId.EXEC_STACK, placed.path, message), placed, "--clear-execstack")
 
 
 def stray_files(view: PackageView) -> Iterator[Finding]:
-    litter = (entry for path, entry in view.files.items() if is_litter(path) or path.endswith(_LINKER_LEFTOVERS))
-    for path in _sizes_by_bundle(litter):
+    litter = (path for path in view.files if is_litter(path) or path.endswith(_LINKER_LEFTOVERS))
+    for path in dict.fromkeys(folder[0] if (folder := _LITTER_FOLDER.match(path)) else path for path in litter):
         yield Finding.warning(RuleId.STRAY_FILE, path, "was left by a tool, and is of no use to users; leave it out")
     for entry in view.code:
         if view.layout and view.tree.container != "folder" and view.layout.is_test_library(entry.path):
@@ -113,12 +78,3 @@ def weak_hardening(view: PackageView) -> Iterator[Finding]:
 
 def _binaries_with_rules(view: PackageView) -> Iterator[PlacedBinary]:
     return (placed for placed in view.binaries if has_rules(placed.binary.platform))
-
-
-def _sizes_by_bundle(entries: Iterator[Entry]) -> dict[str, int]:
-    """The size of each file, with a whole `.dSYM` or `__MACOSX` folder counted as one so that it gets one finding."""
-    sizes: dict[str, int] = defaultdict(int)
-    for entry in entries:
-        bundle = _BUNDLE.match(entry.path)
-        sizes[bundle[0] if bundle else entry.path] += entry.blob.size
-    return sizes

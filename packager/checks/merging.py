@@ -13,7 +13,7 @@ def merge_by_cause(findings: Iterable[Finding]) -> list[Finding]:
     groups: dict[Hashable, list[Finding]] = defaultdict(list)
     for each in findings:
         cause = each.cause or (each if each.severity == "error" else each.message)
-        groups[each.package, each.rule, each.severity, each.external, cause].append(each)
+        groups[each.package, each.rule, each.severity, each.external, each.mended_by, cause].append(each)
     return [_merge(group) for group in groups.values()]
 
 

@@ -10,7 +10,7 @@ from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import without_stamp
-from packager.core.text import count
+from packager.core.text import count, listed
 from packager.model.policy import Policy, parse_allowances, parse_library_globs
 
 SEVERITIES = ("error", "warning", "note")
@@ -23,12 +23,15 @@ def failing(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
 
 
 def refuse_on(findings: Sequence[Finding], policy: Policy) -> None:
-    """Raise if any finding fails. The hint is the `--external` and `--allow` options to paste."""
+    """Raise if any finding fails. The hint has the options that mend the findings, and those that accept them."""
     if failed := failing(findings, policy):
         strictly = " (--strict)" if any(each.severity == "warning" for each in failed) else ""
         # Allowing a conflict ships whichever copy comes first, which is seldom what the user intends.
-        options = shlex.join(_accepting_options([each for each in failed if each.rule != RuleId.CONFLICT]))
+        options = accepting_options([each for each in failed if each.rule != RuleId.CONFLICT])
         hint = f"if that is intended, add {options}" if options else "leave out the input that is not of this build"
+        if mending := sorted({option for each in failed for option in each.mended_by.split(" and ") if option}):
+            mended = "that" if all(each.mended_by for each in failed) else "a part of that"
+            hint = f"packaging with {listed(mending)} mends {mended}; {hint}"
         raise PkgError(f"the checks found {tally(failed)}{strictly}", hint=hint, findings=findings)
 
 
@@ -38,8 +41,12 @@ def tally(findings: Iterable[Finding]) -> str:
     return ", ".join(count(totals[severity], severity) for severity in SEVERITIES if totals[severity])
 
 
-def _accepting_options(findings: Sequence[Finding]) -> Iterator[str]:
+def accepting_options(findings: Sequence[Finding]) -> str:
     """The narrowest options that accept these findings and are still short enough to paste."""
+    return shlex.join(_accepting_words(findings))
+
+
+def _accepting_words(findings: Sequence[Finding]) -> Iterator[str]:
     external_libraries: set[str] = set()
     by_rule: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:

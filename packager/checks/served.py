@@ -39,3 +39,8 @@ def load_failure(
         message += f". {NOT_REACHED.capitalize()}"
         is_certain = False
     return Finding(rule, "error" if is_certain else "warning", placed.path, message, cause=cause or message)
+
+
+def mendable(finding: Finding, placed: PlacedBinary, option: str = "--repair") -> Finding:
+    """Say that an edit to this binary mends the finding. A file that has a signer must then be signed again."""
+    return finding.mendable(f"{option} and --sign-with" if placed.binary.has_signer else option)

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from packager.checks.served import is_unused_slice
+from packager.checks.served import is_unused_slice, mendable
 from packager.core.file_names import file_name, library_name
 from packager.core.finding import Finding, Severity
 from packager.core.rule_ids import RuleId
 from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
+from packager.linking.relative_import import RelativeImports
 from packager.linking.search import (
     is_in_abi_folder,
     is_installed,
     is_searched,
     loaded_name,
+    needs_rpath,
     rpath_option,
     search_folders,
 )
@@ -22,11 +24,10 @@ _STATICALLY = "link it statically"
 
 
 def unreachable_dependencies(view: PackageView) -> Iterator[Finding]:
-    for each in view.imports:
+    relative = RelativeImports(view)
+    for each in reported_imports(view):
         provider, path = each.provider, each.importer.path
-        is_excused = view.policy.is_external(each.need.name) or not view.is_extracted(path)
-        if each.outcome != "unreachable" or not provider or is_excused or is_unused_slice(view, each.importer):
-            continue
+        assert provider is not None
         obstacle, cure = _obstacle_and_cure(view, each, provider)
         severity: Severity = "error" if _is_certain(view, each, provider) else "warning"
         outcome = "will not load for users who lack that" if severity == "error" else _workaround(view, each, provider)
@@ -34,7 +35,15 @@ def unreachable_dependencies(view: PackageView) -> Iterator[Finding]:
         message = f"imports {each.need.name}{through}, which is at {provider.path}, {obstacle}, so it {outcome}; {cure}"
         # Files in different folders need different search paths, but a package gets one warning for each obstacle.
         cause = message if severity == "error" else obstacle
-        yield Finding(RuleId.UNREACHABLE_DEPENDENCY, severity, path, message, cause=cause)
+        finding = Finding(RuleId.UNREACHABLE_DEPENDENCY, severity, path, message, cause=cause)
+        yield mendable(finding, each.importer) if relative.can_mend(each) else finding
+
+
+def reported_imports(view: PackageView) -> Iterator[Import]:
+    for each in (each for each in view.imports if each.outcome == "unreachable"):
+        is_excused = view.policy.is_external(each.need.name) or not view.is_extracted(each.importer.path)
+        if not (is_excused or is_unused_slice(view, each.importer)):
+            yield each
 
 
 def _is_certain(view: PackageView, each: Import, provider: PlacedBinary) -> bool:
@@ -100,14 +109,6 @@ def _changes_for_reaching(view: PackageView, each: Import, provider: PlacedBinar
     if not is_searched(importer, each.need):
         changes.append(f"import it as {'@rpath/' if is_macho else ''}{wanted}")
     if provider.folder not in search_folders([importer]):
-        changes.append(f"link with {rpath_option(importer, provider)}{_keeping_rpaths(view, importer)}")
+        as_rpath = " -Wl,--disable-new-dtags" if needs_rpath(importer, view.binaries) else ""
+        changes.append(f"link with {rpath_option(importer, provider)}{as_rpath}")
     return ", and ".join(changes)
-
-
-def _keeping_rpaths(view: PackageView, importer: PlacedBinary) -> str:
-    """Linkers write a RUNPATH by default, and glibc then ignores the RPATHs that this file may depend on."""
-    own = importer.binary
-    if own.platform.os != "linux" or (own.search_paths and not own.search_paths_inherited):
-        return ""
-    with_rpath = (each for each in view.binaries if each.binary.search_paths and each.binary.search_paths_inherited)
-    return " -Wl,--disable-new-dtags" if any(each.fits(own) for each in with_rpath) else ""

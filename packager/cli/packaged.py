@@ -1,7 +1,11 @@
 """Show what a packaging command has made."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import groupby
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from packager.cli import ci, console
 from packager.cli.findings import findings_json, say_findings
@@ -9,16 +13,20 @@ from packager.cli.version import stamp_outputs
 from packager.core.text import count, human_size
 
 if TYPE_CHECKING:
+    from packager.model.manifest import Repair
     from packager.steps.package import Packaged
 
 
 def show(packaged: "Packaged", more: dict[str, object] | None = None, last_line: str | None = None) -> None:
     files = packaged.artifacts
+    is_dry_run = any(each.size is None for each in files)
+    _say_repairs(packaged.repairs, "would repair" if is_dry_run else "repaired")
     say_findings(packaged.findings)
     artifacts = [asdict(each) | {"path": str(each.path)} for each in files]
-    document = {"artifacts": artifacts, "findings": findings_json(packaged.findings), **(more or {})}
+    findings, repairs = findings_json(packaged.findings), msgspec.to_builtins(packaged.repairs)
+    document = {"artifacts": artifacts, "findings": findings, "repairs": repairs, **(more or {})}
     console.result(document, "\n".join([*(str(each.path) for each in files), *filter(None, [last_line])]))
-    if any(each.size is None for each in files):
+    if is_dry_run:
         console.say(f"dry run: {count(len(files), 'file')} would be written")
         return
     platforms = ", ".join(sorted({platform for each in files for platform in each.platforms}))
@@ -28,3 +36,12 @@ def show(packaged: "Packaged", more: dict[str, object] | None = None, last_line:
     ci.summarise("Packages", ["File", "Platforms", "Size"], rows)
     if packaged.stamp:
         ci.set_outputs(stamp_outputs(packaged.stamp))
+
+
+def _say_repairs(repairs: Sequence["Repair"], verb: str) -> None:
+    """For each file, its edits and its digests."""
+    for (package, path, after), group in groupby(repairs, lambda each: (each.package, each.path, each.sha256_after)):
+        edits = list(group)
+        before = ", ".join(dict.fromkeys(each.sha256_before for each in edits))
+        lines = [f"{verb} {package}: {path}", *(f"{each.rule}: {each.message}" for each in edits)]
+        console.say("\n  ".join([*lines, f"sha256 before: {before}", f"sha256 after:  {after}"]))

@@ -29,6 +29,7 @@ _UNPORTABLE_FILE_NAME = re.compile(
     r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
 )
 _SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
+_SYMBOL_FILE_OR_BUNDLE = re.compile(r"[^/]+\.dSYM/.*|[^/]+$", re.IGNORECASE)
 
 
 JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
@@ -129,6 +130,11 @@ def is_litter(path: str) -> bool:
 def is_symbols(path: str) -> bool:
     """Whether the path is that of separate debug symbols, such as a `.pdb` or a file in a `.dSYM`."""
     return _SYMBOLS.search(path) is not None
+
+
+def symbols_name(path: str) -> str:
+    """The end of a symbol file's path that debuggers look for: its name, or all from its `.dSYM` folder on."""
+    return match[0] if (match := _SYMBOL_FILE_OR_BUNDLE.search(path)) else path
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -82,13 +82,26 @@ def search_folders(chain: Sequence[PlacedBinary]) -> Iterator[str]:
         yield from (folder for each, path in paths if (folder := each.relative(path, chain[-1])) is not None)
 
 
-def rpath_option(importer: PlacedBinary, provider: PlacedBinary) -> str:
-    """The compiler option that lets an ELF or Mach-O file find a library, such as `-Wl,-rpath,'$ORIGIN/../lib'`."""
-    ups, downs = (list(filter(None, placed.folder.split("/"))) for placed in (importer, provider))
+def search_path_to(importer: PlacedBinary, folder: str) -> str:
+    """The search path that leads an ELF or Mach-O file to a folder of its package, such as `$ORIGIN/../lib`."""
+    ups, downs = (list(filter(None, each.split("/"))) for each in (importer.folder, folder))
     while ups and downs and ups[0] == downs[0]:
         del ups[0], downs[0]
     own_folder = "@loader_path" if importer.binary.format == "macho" else "$ORIGIN"
-    return f"-Wl,-rpath,'{'/'.join([own_folder, *['..'] * len(ups), *downs])}'"
+    return "/".join([own_folder, *[".."] * len(ups), *downs])
+
+
+def rpath_option(importer: PlacedBinary, provider: PlacedBinary) -> str:
+    """The compiler option that lets an ELF or Mach-O file find a library, such as `-Wl,-rpath,'$ORIGIN/../lib'`."""
+    return f"-Wl,-rpath,'{search_path_to(importer, provider.folder)}'"
+
+
+def needs_rpath(importer: PlacedBinary, package: Iterable[PlacedBinary]) -> bool:
+    """Whether a file's new search path must be an RPATH. With a RUNPATH, glibc ignores those that it may depend on."""
+    own = importer.binary
+    if own.platform.os != "linux" or (own.search_paths and not own.search_paths_inherited):
+        return False
+    return any(each.binary.search_paths and each.binary.search_paths_inherited and each.fits(own) for each in package)
 
 
 def loaded_name(placed: PlacedBinary) -> str | None:

@@ -69,6 +69,8 @@ class Blob:
     """Set where the file may hold code that the rules do not see."""
     named_as_archive: bool = False
     """Its name has the suffix of an archive or of a package format."""
+    needs_unique_name: bool = False
+    """It was bundled into a package that shares a process with others, which may bundle another build of it."""
     changes: tuple[Change, ...] = ()
     """The edits that made this content from an input's. They are reported for each package that holds it."""
 

@@ -86,6 +86,14 @@ class Format:
         """A library's path when it is loaded, which decides where its relative search paths lead."""
         return self.unpacked_path(path)
 
+    def install_root(self, path: str) -> str:
+        """Files of one root keep their relative places. How far apart two roots are depends on the installer."""
+        return ""
+
+    def bundle_folder(self, name: str) -> str | None:
+        """The folder for the libraries that are bundled into a finished package of this name and get unique names."""
+        return None
+
     def install_folder_length(self, stem: str) -> int:
         """The usual length of the path that a package of this name is unpacked to on Windows."""
         return 50

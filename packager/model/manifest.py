@@ -45,6 +45,19 @@ class Maker(msgspec.Struct, frozen=True, kw_only=True):
     """Each input's path, relative to the output folder."""
 
 
+class Repair(msgspec.Struct, frozen=True, kw_only=True):
+    """One edit to a file of a package."""
+
+    package: str
+    path: str
+    rule: str
+    """The id of the rule whose finding it mends, or `universal`."""
+    message: str
+    sha256_before: str
+    sha256_after: str
+    """Of the file as the package holds it: after all its edits, and after signing."""
+
+
 class Artifact(msgspec.Struct, frozen=True, kw_only=True):
     """A finished file in an output folder."""
 
@@ -62,6 +75,7 @@ class Artifact(msgspec.Struct, frozen=True, kw_only=True):
     """The package that it accompanies, as a POM, a classifier JAR or an SBOM does. None for such a package itself."""
     layout: str | dict[str, Any] | None = None
     """The layout that the user named: a shipped one by its name, and any other by its whole content."""
+    repairs: tuple[Repair, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.name)  # The default would fail on a layout's content.

@@ -9,7 +9,7 @@ from packager.core.platforms import Platform
 from packager.model.blob import Blob
 from packager.model.entry import Entry
 from packager.model.layout import Layout
-from packager.model.manifest import Coordinates
+from packager.model.manifest import Coordinates, Repair
 from packager.model.tree import Tree
 
 
@@ -28,6 +28,8 @@ class Plan:
     """The layout that the planner used, for when the rules cannot recognise it from the paths."""
     findings: tuple[Finding, ...] = ()
     """Problems that the planner found, and that the rules cannot see in the tree."""
+    symbols: tuple[Entry, ...] = ()
+    """The files for the symbols zip beside it."""
     spare_name: str | None = None
     """The name to use if the output folder has a file of the usual name that accompanies another package."""
 
@@ -39,6 +41,16 @@ class Plan:
     def is_loaded(self) -> bool:
         """Whether users load its binaries. They never load debug symbols, or the project's own tests."""
         return self.published and self.kind != "symbols"
+
+    @property
+    def repairs(self) -> tuple[Repair, ...]:
+        edited = sorted((entry for entry in self.tree.entries if entry.blob.changes), key=lambda entry: entry.path)
+        repairs = (
+            Repair(package=self.name, path=entry.path, sha256_after=entry.blob.sha256, **change._asdict())
+            for entry in edited
+            for change in entry.blob.changes
+        )
+        return tuple(dict.fromkeys(repairs))
 
     def named(self, name: str) -> Self:
         return replace(self, tree=replace(self.tree, name=name))

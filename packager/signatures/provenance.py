@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+import msgspec
+
 from packager.core.errors import PkgError
 from packager.core.stamp import Stamp
 from packager.core.text import read_text
@@ -89,6 +91,7 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
     inputs = [
         {"name": each.name, "digest": {"dirHash" if each.folder else "sha256": each.sha256}} for each in manifest.inputs
     ]
+    repairs = [repair for each in _subjects(manifest) for repair in each.repairs]
     statement = {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": each.name, "digest": {"sha256": each.sha256}} for each in _subjects(manifest)],
@@ -97,6 +100,7 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
             "buildDefinition": {
                 "buildType": BUILD_TYPE,
                 "externalParameters": {"version": stamp.describe, "stamp": stamp.token},
+                **({"internalParameters": {"repairs": msgspec.to_builtins(repairs)}} if repairs else {}),
                 "resolvedDependencies": [*_commits(manifest, stamp, run), *inputs],
             },
             "runDetails": details,

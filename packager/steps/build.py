@@ -40,7 +40,7 @@ def build(request: BuildRequest) -> Built:
 
         sign(SignRequest(folder=run.path, stamp=run.stamp, **vars(config.sign)))
     released = _release(config, run) if is_recorded else None
-    return Built(packaged.artifacts, packaged.findings, packaged.stamp, released)
+    return Built(packaged.artifacts, packaged.findings, packaged.stamp, released, repairs=packaged.repairs)
 
 
 def _check_credentials(config: Config) -> None:

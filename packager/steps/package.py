@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,12 +21,13 @@ from packager.core.stamp import Stamp
 from packager.core.stamping import source_date
 from packager.ecosystems.table import known_formats
 from packager.model.layout import load_layout
-from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Manifest
+from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Manifest, Repair
 from packager.model.output_spec import OutputSpec
 from packager.model.run_options import RunOptions
 from packager.steps.build_identity import LazyStamp, checkout_commit
 from packager.steps.planning import PlannedOutput, Planner, avoid_name_clashes
 from packager.steps.superseding import ConfigRun, drop_stale_provenance, input_globs, maker_of, superseded
+from packager.steps.symbols_zips import SYMBOLS_SUFFIX
 from packager.steps.writing import planned_artifacts, write_outputs
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ class Packaged:
     artifacts: tuple[PackagedFile, ...]
     findings: tuple[Finding, ...]
     stamp: Stamp | None
+    repairs: tuple[Repair, ...] = field(default=(), kw_only=True)
 
 
 def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | None = None) -> Packaged:
@@ -81,7 +83,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         _report_earlier_files(removed, names, run, file)
         if run.dry_run:
             files = tuple(replace(_packaged_file(each, folder.path), size=None, sha256=None) for each in planned)
-            return Packaged(files, _findings(outputs), stamp.taken)
+            return Packaged(files, _findings(outputs), stamp.taken, repairs=_repairs(planned))
 
         outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
@@ -95,11 +97,15 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         staged = {artifact.name: path for artifact, path in written.items()}
         folder.commit(drop_stale_provenance(manifest, earlier), staged)
     artifacts = tuple(_packaged_file(artifact, folder.path) for artifact in written)
-    return Packaged(artifacts, (*_findings(outputs), *late_findings), stamp.taken)
+    return Packaged(artifacts, (*_findings(outputs), *late_findings), stamp.taken, repairs=_repairs(written))
 
 
 def _findings(outputs: Iterable[PlannedOutput]) -> tuple[Finding, ...]:
     return tuple(finding for output in outputs for finding in output.findings)
+
+
+def _repairs(artifacts: Iterable[Artifact]) -> tuple[Repair, ...]:
+    return tuple(repair for artifact in artifacts for repair in artifact.repairs)
 
 
 def single_file(run: RunOptions) -> str | None:
@@ -124,7 +130,8 @@ def _open_folder(run: RunOptions, file: str | None) -> AbstractContextManager[Ou
 def _own_files(folder: OutputFolder, run: RunOptions, file: str | None) -> list[Path]:
     """The paths that the scan must skip, so that output is never packaged when an input contains the output folder."""
     if file:
-        return [run.path, run.path.with_name(file + SBOM_SUFFIX)]
+        names = (file, file + SBOM_SUFFIX, known_formats().stem(file) + SYMBOLS_SUFFIX)
+        return [run.path.with_name(name) for name in names]
     return [run.path, *(run.path / name for name in (MANIFEST, CHECKSUMS, *folder.manifest.file_names))]
 
 

@@ -1,7 +1,7 @@
 """Turn output specs into plans that have passed the checks.
 
-The stages are: scan and assign platforms, select and bundle, lay out, finalise, check. A transform changes the binaries
-of the laid-out plans. After one, the last two stages run again.
+The stages are: scan and assign platforms, select, bundle and join, lay out, repair, finalise, check. Signing changes
+the binaries of plans that have passed. After it, the last two stages run again.
 """
 
 import functools
@@ -35,6 +35,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.policy import Policy
 from packager.model.tree import Tree
 from packager.steps.build_identity import LazyStamp
+from packager.steps.symbols_zips import symbols_zips
 from packager.transforms.bundling import bundle
 from packager.transforms.selection import select
 
@@ -88,7 +89,7 @@ class PlannedOutput:
         from packager.transforms.stage import apply_transform
 
         laid_out = apply_transform(transform, self.laid_out)
-        plans = _finalise(self.ecosystem, laid_out, self.inputs)
+        plans = _finalise(self.spec, laid_out, self.inputs)
         found = check_plans(plans, self.spec.expect, format_rules(), self.spec.variant, self.selected)
         refuse_on(found, self.spec.expect)
         # Messages are not compared, because some of them state a file's size.
@@ -143,7 +144,7 @@ class Planner:
             hint = "look at the inputs, and at any --exclude"
             raise PkgError("there is nothing to package", details=spec.inputs, findings=findings, hint=hint)
         inputs = PlanInputs(
-            trees=tuple(bundle(tree, to_bundle, policy) for tree in trees),
+            trees=tuple(self._bundle_and_join(trees, to_bundle, spec)),
             stamp=self.stamp,
             version=lambda: ecosystem.version(self.stamp()),
             formats=self.scanner.formats,
@@ -153,9 +154,10 @@ class Planner:
             sides={path: scan([path])[0] for path in spec.side_inputs()},
             file=self.file,
         )
-        laid_out = ecosystem.lay_out(spec, inputs)
-        plans = _finalise(ecosystem, laid_out, inputs)
-        findings += check_plans(plans, policy, format_rules(), spec.variant, trees, functools.partial(_signs, signers))
+        will_be_signed = functools.partial(_signs, signers)
+        laid_out = self._repair(ecosystem.lay_out(spec, inputs), spec, will_be_signed)
+        plans = _finalise(spec, laid_out, inputs)
+        findings += check_plans(plans, policy, format_rules(), spec.variant, trees, will_be_signed)
         if self.stamp.given:
             findings += policy.without_allowed(libraries_of_another_release(trees, plans, self.stamp.given))
         return PlannedOutput(
@@ -170,6 +172,21 @@ class Planner:
             signers=signers,
         )
 
+    def _bundle_and_join(self, trees: Sequence[Tree], to_bundle: Sequence[Tree], spec: OutputSpec) -> list[Tree]:
+        bundled = [bundle(tree, to_bundle, spec, ecosystem_for(spec).format) for tree in trees]
+        if not spec.universal:
+            return bundled
+        from packager.transforms.universal import join_universal
+
+        return join_universal(bundled, self.scanner)
+
+    def _repair(self, plans: list[Plan], spec: OutputSpec, will_be_signed: Callable[[Entry], bool]) -> list[Plan]:
+        if not (spec.repair or spec.strip or spec.clear_execstack):
+            return plans
+        from packager.transforms.repair.stage import repair_plans
+
+        return repair_plans(plans, spec, self.scanner, will_be_signed)
+
 
 def avoid_name_clashes(outputs: Sequence[PlannedOutput], existing: Manifest) -> list[PlannedOutput]:
     """Give a plan its `spare_name` if its usual name is taken by a file that belongs to another package."""
@@ -183,15 +200,19 @@ def avoid_name_clashes(outputs: Sequence[PlannedOutput], existing: Manifest) -> 
     return [replace(output, plans=tuple(map(choose_name, output.plans))) for output in outputs]
 
 
-def _finalise(ecosystem: Ecosystem[Any], laid_out: Sequence[Plan], inputs: PlanInputs) -> list[Plan]:
-    """Finalise the plans. If `-o` names a file, keep only the package itself, under that name."""
-    plans, file = ecosystem.finalise(laid_out), inputs.file
+def _finalise(spec: OutputSpec, laid_out: Sequence[Plan], inputs: PlanInputs) -> list[Plan]:
+    """Finalise the plans, and add their symbols zips.
+
+    If `-o` names a file, keep only the package itself, under that name, and what `--strip` has moved out of it.
+    """
+    ecosystem, file = ecosystem_for(spec), inputs.file
+    plans = ecosystem.finalise(laid_out)
     packages = [plan for plan in plans if plan.kind == ecosystem.format.name]
     if not packages or any(plan.tree.format is not ecosystem.format for plan in packages):
         # Such a package would silently get no SBOM, no smoke test and none of its format's rules.
         raise TypeError(f"{type(ecosystem).__name__} must plan a package with the kind and the format of its row")
     if file is None:
-        return plans
+        return [*plans, *symbols_zips(plans)]
     package, *more = packages
     if more:
         details = [plan.tree.origin or plan.name for plan in packages]
@@ -201,9 +222,12 @@ def _finalise(ecosystem: Ecosystem[Any], laid_out: Sequence[Plan], inputs: PlanI
     if tree.format not in inputs.formats.candidates(file) or plain_container(file) not in (None, tree.container):
         hint = f"give --out a folder, or a name that ends in .{package.name.rpartition('.')[2]}"
         raise UsageError(f"`{file}` is not a name for this command's output", hint=hint)
-    if others := [plan.name for plan in plans if plan is not package]:
+    named = package.named(file)
+    written = [named, *symbols_zips([named] if spec.strip else [])]
+    others = [plan.name for plan in (*plans, *symbols_zips([] if spec.strip else plans)) if plan is not package]
+    if others:
         log.info("only %s is written; with a folder for --out there would also be %s", file, ", ".join(others))
-    return [package.named(file)]
+    return written
 
 
 def _load_signers(spec: OutputSpec) -> Sequence["Signer"]:

@@ -76,6 +76,7 @@ def _artifact(output: PlannedOutput, plan: Plan, size: int, sha256: str) -> Arti
         made_by=output.made_by,
         belongs_to=plan.belongs_to,
         layout=to_record(plan.layout) if plan.layout else None,
+        repairs=plan.repairs,
     )
 
 

@@ -12,15 +12,17 @@ from packager.linking.known_libraries import find_runtime, has_rules
 from packager.linking.loader import BinaryIndex, PlacedBinary, joined, lookup_name
 from packager.linking.package_view import PackageView
 from packager.linking.search import is_system_import, places_for
-from packager.model.entry import Entry
+from packager.model.entry import Entry, distinct
+from packager.model.format import Format
 from packager.model.links import resolve_links
+from packager.model.output_spec import OutputSpec
 from packager.model.policy import Policy
 from packager.model.tree import Tree
 
 log = logging.getLogger(__name__)
 
 
-def bundle(tree: Tree, sources: Sequence[Tree], policy: Policy) -> Tree:
+def bundle(tree: Tree, sources: Sequence[Tree], spec: OutputSpec, target: Format) -> Tree:
     """Add the tree's missing imports from `sources`, recursively. The rules report any import that is still missing."""
     if not sources:
         return tree
@@ -31,16 +33,24 @@ def bundle(tree: Tree, sources: Sequence[Tree], policy: Policy) -> Tree:
     importers = view.binaries
     # Each round looks only at the libraries that the previous round added.
     while importers:
-        copies = {
-            (path, library.blob.sha256): _copy_library(library, path, importer)
-            for importer, need in _missing_imports(importers, present, policy)
-            if (library := available.find(importer, need))
-            and ((path := _destination(importer, need)), library.blob.sha256) not in placed
-        }
+        copies: dict[tuple[str, str], Entry] = {}
+        for importer, need in _missing_imports(importers, present, spec.expect):
+            if not (library := available.find(importer, need)):
+                continue
+            if spec.repair and importer.binary.format != "pe" and not target.loads_by_path:
+                # Repair gives every importer a search path, so one copy serves them all. That does not hold where the
+                # package's loader takes the files of only one folder.
+                copy = _copy_to_repair(library, importer, need, tree)
+                place = f"{importer.binary.platform} {tree.format.install_root(copy.path)}{file_name(copy.path)}"
+            else:
+                copy = _copy_library(library, place := _destination(importer, need), importer)
+            if (key := (place, library.blob.sha256)) not in placed:
+                copies.setdefault(key, copy)
         placed |= copies
-        for copy in copies.values():
+        new = distinct(copies.values())
+        for copy in new:
             log.info("bundling %s as %s", copy.blob.origin, copy.path)
-        importers = PackageView(replace(tree, entries=tuple(copies.values()))).binaries
+        importers = PackageView(replace(tree, entries=new)).binaries
         present.add(importers)
     if available.conflicts:
         raise PkgError(
@@ -48,7 +58,7 @@ def bundle(tree: Tree, sources: Sequence[Tree], policy: Policy) -> Tree:
             details=sorted(available.conflicts),
             hint="bundle from the one folder or file that belongs to this build",
         )
-    return replace(tree, entries=(*tree.entries, *placed.values()))
+    return replace(tree, entries=(*tree.entries, *distinct(placed.values())))
 
 
 def _copy_library(library: Entry, path: str, importer: PlacedBinary) -> Entry:
@@ -56,6 +66,18 @@ def _copy_library(library: Entry, path: str, importer: PlacedBinary) -> Entry:
     if not library.blob.native[0].any_system:
         return library.at(path)
     return replace(library.at(path), blob=library.blob.for_platforms([importer.binary.platform]))
+
+
+def _copy_to_repair(library: Entry, importer: PlacedBinary, need: Need, tree: Tree) -> Entry:
+    """The library at a path that `--repair` will lead the importer to."""
+    name, folder = file_name(need.name), tree.format.bundle_folder(tree.name)
+    if folder and not tree.format.install_root(importer.path):
+        copy = _copy_library(library, f"{folder}/{name}", importer)
+        return replace(copy, blob=replace(copy.blob, needs_unique_name=True))
+    path = _destination(importer, need)
+    if file_name(folder_of(path)) == "bin" and not tree.format.is_package:
+        path = joined(folder_of(path), f"../lib/{name}")
+    return _copy_library(library, path, importer)
 
 
 def _missing_imports(

@@ -61,15 +61,17 @@ def _plan_libraries(
             headers=spec.headers, import_libraries=spec.headers, framework_folder=nuget_layout.framework_folder
         )
     entries: list[Entry] = []
+    symbols: list[Entry] = []
     for platform, build in builds.items():
         import_libraries = build.import_libraries if nuget_layout.import_libraries else []
         entries += below(f"runtimes/{platform}/native", [*_library_entries(build, inputs.layout), *import_libraries])
+        symbols += below(f"runtimes/{platform}/native", build.symbols if spec.strip else ())
     headers_by_platform = {platform: build.headers for platform, build in builds.items() if nuget_layout.headers}
     headers, findings = _merge_platform_copies(headers_by_platform)
     documents, notes = _collect_documents(builds, inputs.extras)
     entries += below("build/native/include", headers)
     entries += props_files(nuspec.id, tuple(builds), nuget_layout)
-    plan = _plan_package(nuspec, [*entries, *documents])
+    plan = replace(_plan_package(nuspec, [*entries, *documents]), symbols=distinct(symbols))
     return replace(plan, platforms=tuple(builds), layout=inputs.layout, findings=(*findings, *notes))
 
 

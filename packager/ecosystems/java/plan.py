@@ -36,6 +36,8 @@ _SIBLINGS = ("sources", "javadoc")
 
 
 def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
+    if spec.strip and spec.keep_symbols:
+        raise UsageError("--strip moves out of the JAR what --keep-symbols leaves in it", hint="give one of the two")
     jar_inputs = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
     layout = inputs.layout or detect_layout([*jar_inputs.parts, *jar_inputs.drops])
     _require_jar_or_layout(jar_inputs, layout)
@@ -62,6 +64,7 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         platforms=platforms_of(entries),
         coordinates=identity.coordinates(),
         layout=inputs.layout,
+        symbols=() if spec.keep_symbols else symbols,
         findings=(*placement.findings, *conflicts, *placement.absent_platforms(jar_inputs.drops), *version_findings),
     )
     platform_jars = classifier_jars(fat_jar, identity, layout.jar if layout else None) if spec.classifiers else ()
@@ -70,9 +73,6 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         plans.append(Plan.copy(f"{identity.stem}.pom", output_pom, "pom", identity.coordinates("")))
     if jar_inputs.testing or placement.test_libraries:
         plans.append(_plan_test_jar(spec, jar_inputs, placement.test_libraries, layout, fat_jar.name))
-    if symbols and not spec.keep_symbols:
-        tree = Tree(name=f"{fat_jar.tree.stem}-symbols.zip", container="zip", entries=symbols)
-        plans.append(Plan(tree=tree, kind="symbols"))
     return [fat_jar, *(replace(plan, belongs_to=fat_jar.name) for plan in plans)]
 
 

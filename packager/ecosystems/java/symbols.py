@@ -1,16 +1,14 @@
 """Place loose debug symbols in the folder of their library, where a debugger looks for them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from packager.core.file_names import folder_of
+from packager.core.file_names import folder_of, symbols_name
 from packager.core.platforms import Platform, named_in
 from packager.ecosystems.shared.absent_platforms import PlatformFile
 from packager.model.entry import Entry
 from packager.model.file_platforms import origin_names
 
-_SYMBOL_FILE_OR_BUNDLE = re.compile(r"[^/]+\.dSYM/.*|[^/]+$", re.IGNORECASE)
 _SYSTEMS = {"pdb": "win", "dsym": "osx"}
 _ANY_NAME = ""
 
@@ -26,7 +24,7 @@ def place_symbols(symbols: Sequence[PlatformFile], libraries: Sequence[PlatformF
             libraries_in[scope].append(library)
     folders: dict[tuple[tuple[str, ...], tuple[Platform, ...]], str | None] = {}
     for entry, declared in symbols:
-        relative_path = match[0] if (match := _SYMBOL_FILE_OR_BUNDLE.search(entry.path)) else entry.path
+        relative_path = symbols_name(entry.path)
         bundle = tuple(origin_names(entry.blob.origin)[: -relative_path.count("/") or None])
         if (bundle, declared) not in folders:
             candidates = (libraries_in[scope] for scope in _search_scopes(bundle))

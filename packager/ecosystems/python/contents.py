@@ -30,6 +30,8 @@ class WheelContents:
     """By their paths below `.dist-info`, without METADATA and WHEEL."""
     data: tuple[Entry, ...] = ()
     """By their paths below `.data`, a folder that is named after the version too."""
+    symbols: tuple[Entry, ...] = ()
+    """The debug symbols that lay beside the libraries, for `--strip`."""
     platforms: tuple[Platform, ...] = ()
     """The platforms of a wheel made from libraries. Empty for a finished wheel."""
     tags: Tags = _FOR_EVERY_PYTHON
@@ -84,5 +86,6 @@ def lay_out_contents(contents: WheelContents, distribution: str, version: str) -
         kind=WHEEL.name,
         platforms=contents.platforms,
         coordinates=Coordinates(distribution, version),
+        symbols=contents.symbols,
         findings=contents.findings,
     )

@@ -14,6 +14,7 @@ from packager.model.format import Format, Promise
 
 GENERATOR = "native-packager"
 _IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
+_OUTSIDE_SITE_PACKAGES = re.compile(r"[^/]+\.data/[^/]+/")
 _WHEEL_FILE = re.compile(r"[^/]+\.dist-info/WHEEL")
 
 
@@ -35,6 +36,13 @@ class WheelFormat(Format):
 
     def unpacked_path(self, path: str) -> str:
         return _IN_SITE_PACKAGES.sub("", path)
+
+    def install_root(self, path: str) -> str:
+        return root[0] if (root := _OUTSIDE_SITE_PACKAGES.match(self.unpacked_path(path))) else ""
+
+    def bundle_folder(self, name: str) -> str | None:
+        """The same as auditwheel's."""
+        return f"{name.partition('-')[0]}.libs"
 
     def install_folder_length(self, stem: str) -> int:
         """Allow for the path of `site-packages` in a user's profile."""

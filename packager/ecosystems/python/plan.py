@@ -90,6 +90,7 @@ def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequenc
             wheel=_WHEEL_FILE,
             files=tuple(package_entries(build, package, added)),
             dist_info=(*project_files.values(), *build_licences),
+            symbols=distinct(below(f"{package.replace('.', '/')}/lib", build.symbols if spec.strip else ())),
             platforms=platforms,
             findings=(*(() if wheels else findings), *check_ambiguous_names(build, package)),
         )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from packager.core.errors import PkgError
-from packager.core.file_names import file_name, folder_of, is_extension_module, is_symbols, library_name
+from packager.core.file_names import file_name, folder_of, is_extension_module, is_symbols, library_name, symbols_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform, named_in
 from packager.core.rule_ids import RuleId
@@ -60,6 +60,7 @@ class Build:
     link_libraries: list[Entry] = field(default_factory=list)
     headers: list[Entry] = field(default_factory=list)
     licences: list[Entry] = field(default_factory=list)
+    symbols: list[Entry] = field(default_factory=list, compare=False)
 
     @property
     def libraries(self) -> list[Library]:
@@ -159,7 +160,10 @@ def _platforms_by_top_folder(tree: Tree) -> dict[str, tuple[Platform, ...]]:
 def _add_to_build(entry: Entry, build: Build, platform: Platform) -> bool:
     """Add a header, `.lib` or licence file to the build. Returns whether the file was wanted."""
     name = file_name(entry.path)
-    if is_symbols(entry.path) or _THIRD_PARTY.search(entry.path.lower().partition("include/")[0]):
+    if is_symbols(entry.path):
+        build.symbols += [entry.at(symbols_name(entry.path))] if _are_symbols_of(build, entry, platform) else []
+        return False
+    if _THIRD_PARTY.search(entry.path.lower().partition("include/")[0]):
         return False
     if header := _HEADER.search(entry.path):
         build.headers.append(entry.at(header["path"] or header["loose"]))
@@ -170,6 +174,13 @@ def _add_to_build(entry: Entry, build: Build, platform: Platform) -> bool:
     else:
         return False
     return True
+
+
+def _are_symbols_of(build: Build, entry: Entry, platform: Platform) -> bool:
+    """Whether a symbol file is of this system's kind and is named after one of the libraries."""
+    stem, *_, suffix = symbols_name(entry.path).partition("/")[0].lower().split(".")
+    is_of_system = (suffix == "pdb", suffix == "dsym") == (platform.os == "win", platform.is_apple)
+    return is_of_system and any(each.path.lower().partition(".")[0] == stem for each in build.shared)
 
 
 def _sonames(entry: Entry) -> list[str]:

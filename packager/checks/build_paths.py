@@ -1,0 +1,58 @@
+"""`absolute-rpath`: search paths and install names that lead to folders of the build machine."""
+
+import re
+from collections.abc import Iterator
+
+from packager.binaries.facts import Binary
+from packager.checks.served import mendable
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.core.text import listed
+from packager.linking.known_exports import hosts_of
+from packager.linking.known_libraries import has_rules
+from packager.linking.package_view import PackageView
+from packager.linking.search import is_searched
+
+_SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
+# delocate gives the libraries of a wheel install names below /DLC, which no machine has, to make them unique.
+_INTENDED_INSTALL_NAME = ("@", "/usr/lib/", "/System/", "/DLC/")
+
+
+def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
+    """A warning, or a note on macOS if no import uses the search paths, as only those named `@rpath/...` do."""
+    searching = (each for each in view.binaries if any(is_searched(each, need) for need in each.binary.needs))
+    using_paths = view.resolution.importing(searching)
+    for placed in view.binaries:
+        if not (has_rules(placed.binary.platform) and (foreign := foreign_search_paths(placed.binary))):
+            continue
+        is_macho = placed.binary.format == "macho"
+        if is_macho and placed.identity not in using_paths:
+            message = f"names {listed(foreign)} as a search path, which none of its imports uses"
+            finding = Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="unused")
+        else:
+            message = (
+                f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
+                f"link with -Wl,-rpath,'{'@loader_path' if is_macho else '$ORIGIN'}' in place of that"
+            )
+            finding = Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message, cause=placed.binary.format)
+        yield mendable(finding, placed)
+
+
+def absolute_install_names(view: PackageView) -> Iterator[Finding]:
+    """Only a note, because the library itself loads. `unreachable-dependency` reports the package's own importers."""
+    for placed in view.binaries:
+        name = placed.binary.soname or ""
+        is_path = placed.binary.format == "macho" and "/" in name and not name.startswith(_INTENDED_INSTALL_NAME)
+        # Nothing links to a module of Python, Java or Node.js.
+        if is_path and has_rules(placed.binary.platform) and not hosts_of(placed):
+            message = (
+                f"has the install name {name}, so a program that is linked to it looks for it there; "
+                "link it with an -install_name that starts with @rpath/"
+            )
+            yield mendable(Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="install name"), placed)
+
+
+def foreign_search_paths(binary: Binary) -> list[str]:
+    """Those that start neither at the file nor at the program, and are not the system's own folders."""
+    paths = binary.search_paths
+    return [path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)]

@@ -1,0 +1,49 @@
+"""`debug-symbols`: debug information that every user downloads, in files of its own or inside a binary."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packager.core.file_names import file_name, is_litter, is_symbols
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.core.text import human_size
+from packager.linking.package_view import PackageView
+from packager.model.entry import Entry
+
+_DSYM = re.compile(r".*?\.dSYM(?=/)", re.IGNORECASE)
+
+
+def separate_symbols(view: PackageView) -> Iterator[Finding]:
+    for path, entries in symbol_files(view).items():
+        size = human_size(sum(entry.blob.size for entry in entries))
+        message = f"is {size} of debug symbols that every user downloads; ship them in an archive apart"
+        yield Finding.warning(RuleId.DEBUG_SYMBOLS, path, message, cause="separate").mendable("--strip")
+
+
+def embedded_symbols(view: PackageView) -> Iterator[Finding]:
+    for entry in view.code:
+        for binary in [each for each in entry.blob.binaries if each.debug_info][:1]:
+            message = f"has debug information among its {human_size(entry.blob.size)}; run `strip --strip-debug` on it"
+            finding = Finding.warning(RuleId.DEBUG_SYMBOLS, entry.path, message, cause=f"in {binary.format}")
+            yield finding.mendable("--strip") if binary.format == "elf" and binary.is_native else finding
+
+
+def symbol_files(view: PackageView) -> dict[str, list[Entry]]:
+    """The files of debug symbols, by their path or that of their `.dSYM` folder.
+
+    A package without code has none, since there the symbols are the intended content.
+    """
+    found: dict[str, list[Entry]] = defaultdict(list)
+    for path, entry in view.files.items() if view.code else ():
+        if is_symbols(path) and not is_litter(path) and not _is_protein_structure(view, entry):
+            found[dsym[0] if (dsym := _DSYM.match(path)) else path].append(entry)
+    return found
+
+
+def _is_protein_structure(view: PackageView, entry: Entry) -> bool:
+    """The Protein Data Bank's text files end in `.pdb` too, and a package that has one needs it."""
+    stem, _, suffix = file_name(entry.path).lower().rpartition(".")
+    if suffix != "pdb" or entry.blob.format:
+        return False
+    return all(file_name(each.path).lower().rpartition(".")[0] != stem for each in view.code)

@@ -1,0 +1,75 @@
+"""How an ELF or Mach-O file can import a library of its package, wherever the package is unpacked."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from packager.core.file_names import file_name
+from packager.linking.loader import Import, PlacedBinary
+from packager.linking.package_view import PackageView
+from packager.linking.search import is_in_abi_folder, is_installed, is_searched, search_path_to
+
+_FRAMEWORK_OR_FILE = re.compile(r"[^/]+\.framework/(?:Versions/[^/]+/)?[^/]+$|[^/]+$")
+_SPECIAL_IN_ELF_PATHS = re.compile(r"[:$]")
+
+
+class RelativeImport(NamedTuple):
+    name: str
+    """The name to import the library by."""
+    folder: str
+    """The folder of the package in which the loader finds that name."""
+
+
+class RelativeImports:
+    def __init__(self, view: PackageView) -> None:
+        self._view = view
+        self._copies: dict[str, list[PlacedBinary]] = defaultdict(list)
+        for placed in view.resolution.loadable:
+            self._copies[placed.entry.blob.sha256].append(placed)
+
+    def of(self, each: Import, name: str | None = None) -> RelativeImport | None:
+        """The import under `name`, or else under the name that is nearest to its present one.
+
+        None where no search path can lead to the library: on Windows and in an Android app, which have none, and in
+        a wheel whose installer decides how far apart the two files are.
+        """
+        importer, provider, root = each.importer, each.provider, self._view.format.install_root
+        if not provider or each.is_lacking or importer.binary.format == "pe" or is_in_abi_folder(importer):
+            return None
+        if not is_installed(provider) or root(importer.path) != root(provider.path):
+            return None
+        if name is None:
+            named = self._copy_named(provider, each.need.name) if is_searched(importer, each.need) else None
+            name, provider = (each.need.name, named) if named else (searched_name(provider), provider)
+        folder = "/".join(provider.installed.split("/")[: -_tail(name).count("/") - 1])
+        if importer.binary.format == "elf" and _SPECIAL_IN_ELF_PATHS.search(search_path_to(importer, folder), 1):
+            return None
+        return RelativeImport(name, folder)
+
+    def can_mend(self, each: Import) -> bool:
+        """Whether the loader would find an unreachable library with a relative import."""
+        return bool(each.provider and self._view.package_loader.leaves_in_reach(each.provider) and self.of(each))
+
+    def own_name(self, library: PlacedBinary) -> str:
+        """A SONAME or install name by which search paths find a library. It keeps its file name if it can."""
+        wanted = file_name(library.binary.soname or library.installed)
+        copies = (each for each in self._copies[library.entry.blob.sha256] if each.identity == library.identity)
+        return searched_name(next((each for each in copies if file_name(each.installed) == wanted), library))
+
+    def _copy_named(self, library: PlacedBinary, name: str) -> PlacedBinary | None:
+        """The library, or a link to it, at a path that ends with this import's name."""
+        copies = [library, *self._copies[library.entry.blob.sha256]]
+        near = (each for each in copies if each.folder == library.folder or "/" in _tail(name))
+        return next((each for each in near if f"/{each.installed}".endswith(f"/{_tail(name)}")), None)
+
+
+def searched_name(library: PlacedBinary) -> str:
+    """`libx.so`, `@rpath/libx.dylib` or `@rpath/X.framework/Versions/A/X`."""
+    if library.binary.format != "macho":
+        return file_name(library.installed)
+    return f"@rpath/{_FRAMEWORK_OR_FILE.findall(library.installed)[0]}"
+
+
+def _tail(name: str) -> str:
+    """The part of an import's name that the loader appends to each search path."""
+    return name.removeprefix("@rpath/")

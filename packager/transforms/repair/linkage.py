@@ -1,0 +1,109 @@
+"""Plan the search paths, imports and names with which a package's ELF and Mach-O files find each other."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from packager.checks.build_paths import absolute_search_paths, foreign_search_paths
+from packager.checks.code_signatures import bad_signatures
+from packager.checks.duplicate_rpaths import duplicate_rpaths
+from packager.checks.unreachable import reported_imports, unreachable_dependencies
+from packager.core.rule_ids import RuleId
+from packager.core.text import listed
+from packager.editing.edits import Edits
+from packager.linking.loader import PlacedBinary
+from packager.linking.package_view import PackageView
+from packager.linking.relative_import import RelativeImports
+from packager.linking.search import needs_rpath, search_path_to
+from packager.model.entry import Entry
+from packager.transforms.repair.findings import Reason, paths_to_mend
+from packager.transforms.repair.names import new_names
+
+
+class _Link(NamedTuple):
+    """An import of a library of the package, as it is to be."""
+
+    old_name: str
+    name: str
+    folder: str | None
+    """The folder to search for it. None where no search path can lead there."""
+    reason: Reason | None
+    """None if the import works as it is."""
+
+
+class LinkageRepair:
+    """What `--repair` does to the binaries of one package."""
+
+    def __init__(self, view: PackageView) -> None:
+        self._view = view
+        self._relative = RelativeImports(view)
+        self._with_build_paths = paths_to_mend(view, absolute_search_paths)
+        self._with_duplicates = paths_to_mend(view, duplicate_rpaths)
+        self._with_stale_signature = paths_to_mend(view, bad_signatures)
+        importers = paths_to_mend(view, unreachable_dependencies)
+        self._unreachable = {
+            (each.importer.identity, each.need): each
+            for each in reported_imports(view)
+            if each.importer.path in importers and self._relative.can_mend(each)
+        }
+        self._names = new_names(view, self._relative, self._unreachable.values())
+        self._new_paths = {each.library.path: each.new_path for each in self._names.values() if each.new_path}
+
+    def new_path(self, entry: Entry) -> str:
+        return self._new_paths.get(entry.path, entry.path)
+
+    def edits(self, placed: PlacedBinary) -> tuple[Edits, list[Reason]]:
+        """The edits to one binary, and a reason for each. Without a reason it stays as it is."""
+        binary, links = placed.binary, list(self._links(placed))
+        own = self._names.get(placed.identity)
+        soname = own.name if own and own.name != binary.soname else None
+        paths, path_reasons = self._search_paths(placed, links)
+        reasons = [own.reason] if own and soname else []
+        for old, new, _, reason in links:
+            reasons += [reason._replace(message=f"imports {new} in place of {old}")] if reason and new != old else []
+        reasons += path_reasons
+        if placed.path in self._with_stale_signature and binary.signature_fault:
+            message = f"has a renewed ad hoc signature for {binary.platform.arch}"
+            reasons.append(Reason(RuleId.BAD_SIGNATURE, placed.path, message))
+        edits = Edits(
+            search_paths=paths if path_reasons else None,
+            search_paths_inherited=bool(path_reasons) and needs_rpath(placed, self._view.binaries),
+            soname=soname,
+            imports={link.old_name: link.name for link in links if link.name != link.old_name},
+        )
+        return edits, reasons
+
+    def _links(self, placed: PlacedBinary) -> Iterator[_Link]:
+        """The imports that search paths find, or are to find."""
+        for need, imported in {each.need: each for each in self._view.resolution.imports_of(placed)}.items():
+            unreachable = self._unreachable.get((placed.identity, need))
+            each = unreachable or imported
+            if not each.provider or each.is_lacking:
+                continue
+            reason = Reason(RuleId.UNREACHABLE_DEPENDENCY, placed.path) if unreachable else None
+            own = self._names.get(each.provider.identity)
+            is_found_by_path = each.outcome == "found" and placed.relative(need.name) is not None
+            if own and (own.new_path or not is_found_by_path):
+                new = self._relative.of(each, own.name)
+                reason = reason or (own.reason if own.name != need.name else None)
+                yield _Link(need.name, own.name, new.folder if new else None, reason)
+            elif (new := self._relative.of(each)) and (reason or new.name == need.name):
+                yield _Link(need.name, new.name, new.folder, reason)
+
+    def _search_paths(self, placed: PlacedBinary, links: Sequence[_Link]) -> tuple[tuple[str, ...], list[Reason]]:
+        paths, reasons = list(placed.binary.search_paths), []
+        if placed.path in self._with_build_paths and (foreign := foreign_search_paths(placed.binary)):
+            paths = [path for path in paths if path not in foreign]
+            reasons.append(Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(foreign)}"))
+        cause = next(filter(None, [*(link.reason for link in links), *reasons]), None)
+        if placed.path in self._with_duplicates and len(set(paths)) < len(paths):
+            paths = list(dict.fromkeys(paths))
+            reasons.append(Reason(RuleId.DUPLICATE_RPATH, placed.path, "has each LC_RPATH only once"))
+        # A file that changes gets a search path for every import, also for one that it found by other means: a new
+        # RUNPATH would hide the RPATH that it inherited.
+        folders = (link.folder for link in links if link.folder is not None)
+        added = {search_path_to(placed, folder): None for folder in folders if folder not in placed.search_folders}
+        if cause and added:
+            # The system's folders go last, so that the package's own copy of a library wins.
+            paths = sorted([*paths, *added], key=lambda path: path.startswith("/"))
+            reasons.append(cause._replace(message=f"searches {listed(added)}"))
+        return tuple(paths), reasons
