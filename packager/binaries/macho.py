@@ -9,7 +9,7 @@ from macholib.ptypes import sizeof
 
 from packager.binaries.facts import ALWAYS_VERIFIED_SIZE, Binary, DamagedBinaryError, Need, Role, common_alignment
 from packager.binaries.macho_image import THIN, MachOImage, parse
-from packager.binaries.macho_signature import signature_fault
+from packager.binaries.macho_signature import read_signature, signature_fault
 from packager.binaries.macho_symbols import exported_names, read_symbols
 from packager.binaries.region import Region
 from packager.core.platforms import Platform
@@ -31,7 +31,7 @@ _ROLES: dict[int, Role] = {
     mach_o.MH_BUNDLE: "library",
     mach_o.MH_DSYM: "debug",
 }
-_BINDINGS: dict[int, Literal["plain", "delay", "weak"]] = {
+IMPORT_COMMANDS: dict[int, Literal["plain", "delay", "weak"]] = {
     mach_o.LC_LOAD_DYLIB: "plain",
     mach_o.LC_REEXPORT_DYLIB: "plain",
     mach_o.LC_LOAD_UPWARD_DYLIB: "plain",
@@ -69,14 +69,25 @@ def read(file: Region, *, exports: bool, all_signatures: bool) -> Iterator[Binar
     yield from (replace(each, cpu_level=None) if each.platform in on_baseline else each for each in slices)
 
 
-def _read_universal(file: Region, exports: bool, all_signatures: bool) -> Iterator[Binary]:
+def slices_of(file: Region) -> list[Region]:
+    """Where each slice is, in the order in which `read` gives them. A thin file is its own slice."""
+    return [file] if file.read(0, 4) in THIN else [content for _, content in _universal_slices(file)]
+
+
+def _universal_slices(file: Region) -> Iterator[tuple[str, Region]]:
+    """The architecture and the content of each slice."""
     header = parse(mach_o.fat_header, file, 0, ">")
     structure = mach_o.fat_arch64 if header.magic == mach_o.FAT_MAGIC_64 else mach_o.fat_arch
     for index in range(header.nfat_arch):
         entry = parse(structure, file, sizeof(header) + index * sizeof(structure), ">")
-        content = file.part(entry.offset, entry.size, f"its {_architecture(entry)} slice")
+        architecture = _architecture(entry)
+        yield architecture, file.part(entry.offset, entry.size, f"its {architecture} slice")
+
+
+def _read_universal(file: Region, exports: bool, all_signatures: bool) -> Iterator[Binary]:
+    for architecture, content in _universal_slices(file):
         if content.peek(0, 8) == b"!<arch>\n":
-            yield Binary(format="macho", platform=Platform("osx", _architecture(entry)), role="object")
+            yield Binary(format="macho", platform=Platform("osx", architecture), role="object")
         else:
             yield _read_slice(MachOImage(content), exports, all_signatures)
 
@@ -94,8 +105,9 @@ def _read_slice(image: MachOImage, exports: bool, all_signatures: bool) -> Binar
     if not segments:
         raise DamagedBinaryError("its Mach-O header describes nothing to load")
     identity = next(iter(image.commands(mach_o.LC_ID_DYLIB)), None)
-    needs = [Need(command.name, _BINDINGS[command.kind]) for command in image.commands(*_BINDINGS)]
+    needs = [Need(command.name, IMPORT_COMMANDS[command.kind]) for command in image.commands(*IMPORT_COMMANDS)]
     needs_signature = system == "osx" and architecture in ("arm64", "arm64e")
+    signature = read_signature(image)
     verifies = all_signatures or needs_signature or image.file.size <= ALWAYS_VERIFIED_SIZE
     return Binary(
         format="macho",
@@ -111,6 +123,7 @@ def _read_slice(image: MachOImage, exports: bool, all_signatures: bool) -> Binar
         version=_dotted(identity.word(2)) if identity and identity.word(2) else None,
         debug_info=any(segment.segname.rstrip(b"\0") == b"__DWARF" for segment in segments),
         signed=bool(image.commands(mach_o.LC_CODE_SIGNATURE)),
+        signed_ad_hoc=bool(signature and signature.is_ad_hoc),
         needs_signature=needs_signature,
         signature_fault=signature_fault(image) if verifies else None,
         page_size=_page_size(image, segments),

@@ -46,10 +46,11 @@ class MachOImage:
         self.order, self.bits = THIN[magic]
         structure = mach_o.mach_header_64 if self.bits == 64 else mach_o.mach_header
         self.header = parse(structure, file, 0, self.order)
-        self._commands = list(self._walk(file.part(sizeof(structure), self.header.sizeofcmds, "the list of commands")))
+        table = file.part(sizeof(structure), self.header.sizeofcmds, "the list of commands")
+        self.all_commands = list(self._walk(table))
 
     def commands(self, *kinds: int) -> list[LoadCommand]:
-        return [command for command in self._commands if command.kind in kinds]
+        return [command for command in self.all_commands if command.kind in kinds]
 
     def _walk(self, table: Region) -> Iterator[LoadCommand]:
         offset = 0
