@@ -71,23 +71,22 @@ def read(file: Region, *, exports: bool, all_signatures: bool) -> Iterator[Binar
 
 def slices_of(file: Region) -> list[Region]:
     """Where each slice is, in the order in which `read` gives them. A thin file is its own slice."""
-    return [file] if file.read(0, 4) in THIN else [content for _, content in _universal_slices(file)]
+    return [file] if file.read(0, 4) in THIN else [content for _, content in universal_slices(file)]
 
 
-def _universal_slices(file: Region) -> Iterator[tuple[str, Region]]:
-    """The architecture and the content of each slice."""
+def universal_slices(file: Region) -> Iterator[tuple[Any, Region]]:
+    """The `fat_arch` and the content of each slice."""
     header = parse(mach_o.fat_header, file, 0, ">")
     structure = mach_o.fat_arch64 if header.magic == mach_o.FAT_MAGIC_64 else mach_o.fat_arch
     for index in range(header.nfat_arch):
         entry = parse(structure, file, sizeof(header) + index * sizeof(structure), ">")
-        architecture = _architecture(entry)
-        yield architecture, file.part(entry.offset, entry.size, f"its {architecture} slice")
+        yield entry, file.part(entry.offset, entry.size, f"its {_architecture(entry)} slice")
 
 
 def _read_universal(file: Region, exports: bool, all_signatures: bool) -> Iterator[Binary]:
-    for architecture, content in _universal_slices(file):
+    for entry, content in universal_slices(file):
         if content.peek(0, 8) == b"!<arch>\n":
-            yield Binary(format="macho", platform=Platform("osx", architecture), role="object")
+            yield Binary(format="macho", platform=Platform("osx", _architecture(entry)), role="object")
         else:
             yield _read_slice(MachOImage(content), exports, all_signatures)
 

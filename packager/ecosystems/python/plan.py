@@ -25,6 +25,7 @@ from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.metadata.record import dist_info_of
 from packager.ecosystems.python.options import WheelSpec
 from packager.ecosystems.python.platform_tag import can_compute_tag
+from packager.ecosystems.python.universal import join_builds, join_wheels, read_joined
 from packager.ecosystems.shared.prebuilt import Build, is_licence, sort_builds
 from packager.model.entry import Entry, below, distinct
 from packager.model.plan import Plan
@@ -63,11 +64,13 @@ def _read_finished(spec: WheelSpec, trees: Sequence[Tree]) -> list[WheelContents
     if spec.project or spec.import_name:
         hint = "--project and --import-name are for wheels made from libraries"
         raise UsageError("a finished wheel brings its own metadata and packages", hint=hint)
-    first, *rest = [read_contents(tree, spec.name) for tree in trees if tree.format is WHEEL]
+    read = read_joined if spec.universal else read_contents
+    first, *rest = [read(tree, spec.name) for tree in trees if tree.format is WHEEL]
     message = "only the wheels in this input are packaged; give its libraries to a command of their own"
     loose = [tree for tree in trees if tree.format is not WHEEL and tree.binary_platforms]
     findings = [Finding.warning(RuleId.STRAY_FILE, tree.origin or tree.name, message) for tree in loose]
-    return [replace(first, findings=(*first.findings, *findings, *_check_same_version([first, *rest]))), *rest]
+    wheels = [replace(first, findings=(*first.findings, *findings, *_check_same_version([first, *rest]))), *rest]
+    return join_wheels(wheels) if spec.universal else wheels
 
 
 def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:
@@ -79,7 +82,7 @@ def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequenc
     metadata = metadata or _METADATA.format(name=name, package=package)
     added_licences = [entry for entry in added if is_licence(entry.path)]
     wheels: list[WheelContents] = []
-    for platforms, build in _group_by_wheel(builds):
+    for platforms, build in _group_by_wheel(join_builds(builds) if spec.universal else builds):
         supplied_paths = {*project_files, *(f"licenses/{entry.path}" for entry in added_licences)}
         build_licences = [entry for entry in below("licenses", build.licences) if entry.path not in supplied_paths]
         all_paths = [*supplied_paths, *(entry.path for entry in build_licences)]
