@@ -14,6 +14,7 @@ from tests.support.files import write_tree, write_zip
 from tests.support.github import GitHub
 from tests.support.jars import CLASS, manifest, write_drops
 from tests.support.repository import Repository
+from tests.support.tools import tool
 from tests.support.windows import WindowsRuns
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -73,6 +74,13 @@ def github(repository, monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def dotnet_on_path(monkeypatch):
+    folder = Path(tool("dotnet")).resolve().parent
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("DOTNET_ROOT", str(folder))
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from string import Template
 
+from packager.checks.build_paths import foreign_search_paths
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name, is_extension_module, matches
 from packager.core.finding import Finding
@@ -22,13 +23,13 @@ _OWN_FOLDER = re.compile(r"\$(?:ORIGIN|\{ORIGIN\})/?\.?")
 _INIT = '"""Native libraries, and the means to load them."""\n\nfrom ._native import *  # noqa: F403\n'
 
 
-def package_entries(build: Build, package: str, sources: Sequence[Entry]) -> list[Entry]:
+def package_entries(build: Build, package: str, sources: Sequence[Entry], *, will_repair: bool) -> list[Entry]:
     """The package with its libraries, headers and loader. The user's own `__init__.py` is kept."""
     folder = package.replace(".", "/")
     libraries = build.libraries
     files = [library.entry.at(name) for library in libraries for name in _file_names(library)]
     own = [
-        Entry.made("_native.py", _render_loader(libraries, files)),
+        Entry.made("_native.py", _render_loader(libraries, files, will_repair)),
         *below("lib", [*files, *build.import_libraries]),
         *below("include", build.headers),
     ]
@@ -93,11 +94,11 @@ def _files_by_name(libraries: Iterable[Library]) -> dict[str, str]:
     return {library.name: _file_names(library)[0] for library in libraries}
 
 
-def _render_loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
+def _render_loader(libraries: Sequence[Library], files: Sequence[Entry], will_repair: bool) -> str:
     by_name = _files_by_name(libraries)
     # Windows ignores letter case in imports, and no other system has two libraries that differ only in it.
     present = {entry.path.lower(): entry for entry in files}
-    imports = {entry.path: sorted(_loaded_before(entry, present)) for entry in files}
+    imports = {entry.path: sorted(_loaded_before(entry, present, will_repair)) for entry in files}
     values = {"files": by_name, "imports": imports, "libraries": sorted(by_name)}
     template = Template((resources.files(__package__) / "loader.py.template").read_text(encoding="utf-8"))
     return template.substitute(
@@ -105,12 +106,17 @@ def _render_loader(libraries: Sequence[Library], files: Sequence[Entry]) -> str:
     )
 
 
-def _loaded_before(importer: Entry, present: Mapping[str, Entry]) -> Iterator[str]:
+def _loaded_before(importer: Entry, present: Mapping[str, Entry], will_repair: bool) -> Iterator[str]:
     """The libraries that it imports, without any that calls back into it and that its rpath finds.
 
-    Such a library loads only together with its importer, so that is left to the system's loader.
+    Such a library loads only together with its importer, so that is left to the system's loader. `--repair` will turn
+    an rpath of the build machine into one that finds it.
     """
-    with_rpath = (binary for binary in importer.blob.native if any(map(_OWN_FOLDER.fullmatch, binary.search_paths)))
+    with_rpath = (
+        binary
+        for binary in importer.blob.native
+        if any(map(_OWN_FOLDER.fullmatch, binary.search_paths)) or (will_repair and foreign_search_paths(binary))
+    )
     tables = [binary.symbols for binary in with_rpath if binary.symbols]
     for imported in (present[name] for name in _imports(importer) if name in present):
         if not any(table.defines(name) for name in _unlinked_symbols(imported) for table in tables):

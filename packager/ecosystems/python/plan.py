@@ -91,7 +91,7 @@ def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequenc
             name=name,
             metadata=with_header(metadata, "License-File", sorted(path.partition("/")[2] for path in licence_paths)),
             wheel=_WHEEL_FILE,
-            files=tuple(package_entries(build, package, added)),
+            files=tuple(package_entries(build, package, added, will_repair=spec.repair)),
             dist_info=(*project_files.values(), *build_licences),
             symbols=distinct(below(f"{package.replace('.', '/')}/lib", build.symbols if spec.strip else ())),
             platforms=platforms,
