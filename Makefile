@@ -30,14 +30,14 @@ generated: .venv/test.done
 	$(BIN)/python -m tests.project.reference
 	$(BIN)/python -m tests.project.loader_programs
 
-bench: .venv/test.done .cache/tools/goreleaser tools
+bench: .venv/test.done .cache/tools/peers tools
 	# Installed as users install it: an editable install slows every Python's start.
 	$(PYTHON) -m venv --clear .cache/benchmark
-	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel && rm -rf build
+	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel auditwheel && rm -rf build
 	$(BIN)/python -m benchmarks
 
-.cache/tools/goreleaser: | tools
-	micromamba create --quiet --yes --prefix $@ --channel conda-forge goreleaser=2.11.2
+.cache/tools/peers: | tools
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge goreleaser=2.11.2 patchelf=0.19.2
 
 tools:
 	.ci/install-tools

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.support import real
+from tests.support import compiled, real
 from tests.support.drops import NATIVE, write_zipped_drops
 from tests.support.files import read_zip, zip_bytes
 
@@ -19,6 +19,15 @@ def _cached(name: str, fill: Callable[[Path], object]) -> Path:
 
 def gpu_wheel() -> Path:
     return Path(real.wheel("onnxruntime-gpu==1.32.0", "manylinux_2_28_x86_64"))
+
+
+def outside_library() -> Path:
+    """A stand-in for cuRAND. Bundling it makes a tool edit the GPU wheel's CUDA provider, which imports it."""
+
+    def fill(folder: Path) -> None:
+        shutil.copy(compiled.library("curand", "linux-x64", soname="libcurand.so.10"), folder / "libcurand.so.10")
+
+    return _cached("outside", fill)
 
 
 def zipped_drops() -> Path:

@@ -13,7 +13,7 @@ from statistics import median
 
 from tests.support.tools import CACHE
 
-_PATH = os.pathsep.join([str(CACHE / "benchmark/bin"), str(CACHE / "tools/goreleaser/bin"), os.environ["PATH"]])
+_PATH = os.pathsep.join([str(CACHE / "benchmark/bin"), str(CACHE / "tools/peers/bin"), os.environ["PATH"]])
 
 
 @dataclass(frozen=True)

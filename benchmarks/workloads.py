@@ -64,6 +64,14 @@ def restamp() -> Scripts:
     }
 
 
+def repair() -> Scripts:
+    file = quote(str(inputs.gpu_wheel()))
+    left_out = " ".join(f"--exclude '{glob}'" for glob in ("libcublas*", "libcuda*", "libcudnn*", "libnv*"))
+    auditwheel = f"LD_LIBRARY_PATH=$PWD/in auditwheel repair {file} {left_out} -w out"
+    scripts = {"pkg": f"pkg wheel {file} --repair --bundle-from in {_NAMED}", "`auditwheel repair`": auditwheel}
+    return _on(inputs.outside_library(), scripts)
+
+
 def check() -> Scripts:
     file = quote(str(inputs.gpu_wheel()))
     return {"pkg": f"pkg check {file}", "`unzip -t`": f"unzip -tq {file}"}
@@ -91,6 +99,7 @@ WORKLOADS: dict[str, Callable[[], Scripts]] = {
     "zip it at ten times the size": lambda: _zip(inputs.tenfold_cuda_provider(), peers=False),
     "wheel from the CUDA provider": wheel,
     "restamp the GPU wheel": restamp,
+    "repair the GPU wheel": repair,
     "check the GPU wheel": check,
     "tar.gz of five libraries": lambda: tarball("gz", "pigz"),
     "tar.zst of five libraries": lambda: tarball("zst", "zstd -T0"),
