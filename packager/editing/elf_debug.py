@@ -52,10 +52,11 @@ def split_debug_info(file: BinaryIO, debug: BinaryIO, debug_name: str) -> None:
         for index, section in enumerate(image.sections)
         if index and index not in removed and not section.allocated
     ]
-    unloaded = {segment.offset: segment for segment in image.segments if segment.filesz and not segment.memsz}
+    # A segment can describe such a section without loading it, as PT_RISCV_ATTRIBUTES does.
+    described = {(each.offset, each.filesz): each for each in image.segments if each.type != PT_LOAD}
     end = _close_gaps(image)
     for section, content in restored:
-        segment = unloaded.get(section.offset) if section.filesz else None
+        segment = described.get((section.offset, section.size))
         end = _place(image, section, content, end)
         if segment:
             segment.offset = section.offset
@@ -114,7 +115,7 @@ def _close_gaps(image: ElfImage) -> int:
 
     A linker puts them first, but a tool that edits the file appends a segment after the debug information.
     """
-    parts: list[Segment | Section] = [*(each for each in image.segments if each.memsz), *_allocated(image)]
+    parts: list[Segment | Section] = [*image.segments, *_allocated(image)]
     end = 0
     for run in _loaded_runs(image):
         has_headers = image.header.phoff in run

@@ -6,7 +6,7 @@ them move into the new segment too.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packager.editing.edits import CannotEditError
 from packager.editing.elf_image import (
@@ -21,6 +21,7 @@ from packager.editing.elf_image import (
     PT_PHDR,
     RELINK,
     SHT_DYNSYM,
+    SHT_PROGBITS,
     SHT_SYMTAB,
     ElfImage,
     Section,
@@ -66,7 +67,9 @@ def grow(image: ElfImage, tables: list[Table], new_headers: list[Segment]) -> di
     if tables:
         load = load or _add_segment(image, round_up(end, _TABLE_ALIGNMENT))
         image.file.truncate(end)
+        old_sections = [replace(section) for section in image.sections]
         addresses = _move_tables(image, tables, load)
+        _mark_emptied_segments(image, old_sections)
         end = load.end
     image.end_with_section_headers(end)
     _resize_program_headers(image)
@@ -145,10 +148,11 @@ def _grow_without_sections(image: ElfImage, tables: list[Table], end: int) -> di
         )
     load = _add_segment(image, offset)
     load.vaddr = load.paddr = base + offset
-    load.filesz = load.memsz = len(image.segments) * image.header.phentsize
-    image.header.phoff = offset
+    image.header.phoff = load.end
     for segment in image.segments_of(PT_PHDR):
-        segment.offset, segment.vaddr, segment.paddr = offset, load.vaddr, load.paddr
+        segment.offset = load.end
+        segment.vaddr = segment.paddr = base + load.end
+    load.filesz = load.memsz = load.filesz + len(image.segments) * image.header.phentsize
     _resize_program_headers(image)
     return _move_tables(image, tables, load)
 
@@ -158,10 +162,13 @@ def _free_address(image: ElfImage) -> int:
 
 
 def _add_segment(image: ElfImage, offset: int) -> Segment:
-    """Add an empty, read-only segment after all others."""
+    """Add a read-only segment after all others.
+
+    It starts with padding. If it shared its offset with PT_INTERP or PT_PHDR, `llvm-strip` would align it only as those.
+    """
     # glibc before 2.35 wants the offset and the address to agree modulo `p_align`, and not only modulo the page size.
     address = _free_address(image) + offset % image.alignment
-    load = Segment(PT_LOAD, offset, address, address, flags=PF_R, align=image.alignment)
+    load = Segment(PT_LOAD, offset, address, address, _TABLE_ALIGNMENT, _TABLE_ALIGNMENT, PF_R, image.alignment)
     last = max(index for index, segment in enumerate(image.segments) if segment.type == PT_LOAD)
     image.segments.insert(last + 1, load)
     return load
@@ -203,6 +210,17 @@ def _move_tables(image: ElfImage, tables: list[Table], load: Segment) -> dict[in
         if section.type in (SHT_SYMTAB, SHT_DYNSYM):
             image.rewrite_symbols(section, follow_section)
     return addresses
+
+
+def _mark_emptied_segments(image: ElfImage, old_sections: list[Section]) -> None:
+    """Leave a section in each segment that all tables have left. Without one, GNU `strip` misaligns the segment."""
+    for load in image.segments_of(PT_LOAD):
+        whole = Table(load.offset, load.filesz)
+        if not any(map(whole.holds, image.sections)) and not load.offset <= image.header.phoff < load.end:
+            for old in list(filter(whole.holds, old_sections))[:1]:
+                # Its name is the table's without the dot, which the table of section names holds already.
+                marker = Section(old.name_offset + 1, SHT_PROGBITS, old.flags, old.addr, old.offset, old.size)
+                image.sections.append(marker)
 
 
 def _append(image: ElfImage, table: Table, load: Segment) -> int:
