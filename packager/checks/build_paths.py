@@ -9,11 +9,13 @@ from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_exports import hosts_of
-from packager.linking.known_libraries import has_rules
+from packager.linking.known_libraries import find_runtime, has_rules
+from packager.linking.loader import Identity, Import
 from packager.linking.package_view import PackageView
 from packager.linking.search import is_searched
 
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
+_INSTALLED_SOFTWARE = ("/usr/", "/opt/", "/Library/", "/Applications/")
 # delocate gives the libraries of a wheel install names below /DLC, which no machine has, to make them unique.
 _INTENDED_INSTALL_NAME = ("@", "/usr/lib/", "/System/", "/DLC/")
 
@@ -21,7 +23,7 @@ _INTENDED_INSTALL_NAME = ("@", "/usr/lib/", "/System/", "/DLC/")
 def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
     """A warning, or a note on macOS if no import uses the search paths, as only those named `@rpath/...` do."""
     searching = (each for each in view.binaries if any(is_searched(each, need) for need in each.binary.needs))
-    using_paths = view.resolution.importing(searching)
+    using_paths, removable = view.resolution.importing(searching), removable_search_paths(view)
     for placed in view.binaries:
         if not (has_rules(placed.binary.platform) and (foreign := foreign_search_paths(placed.binary))):
             continue
@@ -35,7 +37,7 @@ def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
                 f"link with -Wl,-rpath,'{'@loader_path' if is_macho else '$ORIGIN'}' in place of that"
             )
             finding = Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message, cause=placed.binary.format)
-        yield mendable(finding, placed)
+        yield mendable(finding, placed) if placed.identity in removable else finding
 
 
 def absolute_install_names(view: PackageView) -> Iterator[Finding]:
@@ -50,6 +52,30 @@ def absolute_install_names(view: PackageView) -> Iterator[Finding]:
                 "link it with an -install_name that starts with @rpath/"
             )
             yield mendable(Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="install name"), placed)
+
+
+def removable_search_paths(view: PackageView) -> dict[Identity, list[str]]:
+    """The foreign search paths of each binary, without those through which users may find a library that they bring.
+
+    An import such as `@rpath/libomp.dylib` would load for nobody without the path to Homebrew's folder.
+    """
+    if not (with_foreign := [placed for placed in view.binaries if foreign_search_paths(placed.binary)]):
+        return {}
+    importers = [each.importer for each in view.imports if _is_brought_by_users(each)]
+    own, inherited = {placed.identity for placed in importers}, view.resolution.importing(importers)
+    removable = {}
+    for placed in with_foreign:
+        is_used = placed.identity in (inherited if placed.binary.search_paths_inherited else own)
+        paths = foreign_search_paths(placed.binary)
+        if paths := [path for path in paths if not (is_used and path.startswith(_INSTALLED_SOFTWARE))]:
+            removable[placed.identity] = paths
+    return removable
+
+
+def _is_brought_by_users(each: Import) -> bool:
+    """A host's libraries, such as Python's, do not count, since they are loaded already."""
+    runtime = find_runtime(each.need.name)
+    return each.is_lacking and is_searched(each.importer, each.need) and not (runtime and runtime.host)
 
 
 def foreign_search_paths(binary: Binary) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from packager.checks.build_paths import absolute_search_paths, foreign_search_paths
+from packager.checks.build_paths import absolute_search_paths, removable_search_paths
 from packager.checks.code_signatures import bad_signatures
 from packager.checks.duplicate_rpaths import duplicate_rpaths
 from packager.checks.unreachable import reported_imports, unreachable_dependencies
@@ -37,6 +37,7 @@ class LinkageRepair:
         self._view = view
         self._relative = RelativeImports(view)
         self._with_build_paths = paths_to_mend(view, absolute_search_paths)
+        self._removable = removable_search_paths(view)
         self._with_duplicates = paths_to_mend(view, duplicate_rpaths)
         self._with_stale_signature = paths_to_mend(view, bad_signatures)
         importers = paths_to_mend(view, unreachable_dependencies)
@@ -91,7 +92,7 @@ class LinkageRepair:
 
     def _search_paths(self, placed: PlacedBinary, links: Sequence[_Link]) -> tuple[tuple[str, ...], list[Reason]]:
         paths, reasons = list(placed.binary.search_paths), []
-        if placed.path in self._with_build_paths and (foreign := foreign_search_paths(placed.binary)):
+        if placed.path in self._with_build_paths and (foreign := self._removable.get(placed.identity)):
             paths = [path for path in paths if path not in foreign]
             reasons.append(Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(foreign)}"))
         cause = next(filter(None, [*(link.reason for link in links), *reasons]), None)

@@ -71,6 +71,15 @@ def test_a_search_path_that_nothing_needs_is_removed():
     assert load_failure("glibc", copy) is None
 
 
+def test_a_path_to_installed_software_stays_while_users_bring_a_library():
+    importer(f"tree/{ENGINE}", helper("outside/libhelper.so"), "-Wl,-rpath,/build/lib:/opt/helper/lib")
+    result = archive("--repair", "--external", "helper")
+    assert dynamic(unpacked(result) / ENGINE, "RUNPATH") == ["/opt/helper/lib"]
+    assert result.rules("warning") == {"absolute-rpath"}
+    assert "--repair" not in result.stderr
+    assert dynamic(unpacked(archive("--repair", "--bundle-from", "outside")) / ENGINE, "RUNPATH") == ["$ORIGIN"]
+
+
 def test_an_rpath_stays_an_rpath():
     build_tree("-Wl,--disable-new-dtags")
     copy = unpacked(archive("--repair")) / ENGINE
