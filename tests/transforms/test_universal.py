@@ -63,6 +63,13 @@ def install_tree(platform):
     return folder
 
 
+def test_the_archive_is_named_for_osx_universal():
+    for platform in MACS:
+        write_tree(f"{platform}/install", {ENGINE: library("engine", platform)})
+    (archive,) = made(universal("archive", "*/install", "--name", "engine", "--file", "{name}-{platform}-{arch}"))
+    assert archive.name == "engine-osx-universal-universal.zip"
+
+
 def test_two_install_trees_become_one():
     x64, arm64 = map(install_tree, MACS)
     before = {path: path.read_bytes() for path in Path().glob("engine-*/*/*")}

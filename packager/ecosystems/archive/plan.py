@@ -25,6 +25,7 @@ from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
+_UNIVERSAL = Platform("osx", "universal")
 _SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz", ".tar.zst": "tar.zst"}
 
 
@@ -41,7 +42,9 @@ def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
     layout = inputs.layout
     archive_layout = layout.archive if layout else ArchiveLayout()
     platforms = tree.platforms or input_name_platforms(tree)
-    variables = name_variables(spec.name or _input_name(tree, inputs.formats), spec.variant, platforms, inputs)
+    # Without `--universal`, a universal input has no platform in its name, like any other for several.
+    named_for = [_UNIVERSAL] if spec.universal and platforms == spelled(str(_UNIVERSAL)) else platforms
+    variables = name_variables(spec.name or _input_name(tree, inputs.formats), spec.variant, named_for, inputs)
     name = inputs.file or fill(spec.file or archive_layout.file or DEFAULT_FILE, variables)
     name = _with_suffix(spec, inputs.formats, name)
     root_template = archive_layout.root if spec.root is None else spec.root
@@ -97,8 +100,8 @@ def _merge_trees(trees: Sequence[Tree], name: str) -> Tree:
 
 
 def _platform_folder(platforms: Sequence[Platform]) -> str:
-    if tuple(platforms) == spelled("osx-universal"):
-        return "osx-universal"
+    if tuple(platforms) == spelled(str(_UNIVERSAL)):
+        return str(_UNIVERSAL)
     return str(platforms[0]) if len(platforms) == 1 else ""
 
 
