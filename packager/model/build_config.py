@@ -5,9 +5,9 @@
 
 import posixpath
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from packager.core.file_names import file_name, folder_of
 
@@ -35,9 +35,16 @@ class NamedPath:
     source: str
     """The property, command or flag that names it, such as `IMPORTED_LOCATION_RELEASE` or `-I`."""
     span: tuple[int, int]
-    """The start and end of the text that it was expanded from. That may be a list of several paths."""
+    """The start and end of the text that it was expanded from. A variable there may hold several paths."""
     is_certain: bool = True
     """False if the build may never use it, as with a variable that is only offered to the consumer."""
+    libraries: tuple[str, ...] = ()
+    """For a folder in which the linker or the loader searches, the `-l` names that it is searched for."""
+
+    @property
+    def is_inside(self) -> bool:
+        """Whether it leads into the package, whether or not anything is there."""
+        return not self.is_absolute and self.path.partition("/")[0] != ".."
 
     @classmethod
     def parse(cls, value: str, source: str, span: tuple[int, int]) -> Self | None:
@@ -47,7 +54,31 @@ class NamedPath:
             return None
         is_absolute = path == value
         path = posixpath.normpath(path.replace("\\", "/") if is_absolute else f"./{path}")
-        return cls(path=path, is_absolute=is_absolute, source=source, span=span)
+        printable = path.encode(errors="surrogateescape").decode(errors="replace")
+        return cls(path=printable, is_absolute=is_absolute, source=source, span=span)
+
+
+class PathEdit(NamedTuple):
+    """New text for the span of one path."""
+
+    named: NamedPath
+    text: str
+    places: Sequence[str]
+    """The paths in the package that `text` stands for."""
+
+
+def apply_edits(text: str, edits: Iterable[PathEdit]) -> str:
+    pieces, position = [], 0
+    for (start, end), new in sorted((edit.named.span, edit.text) for edit in edits):
+        pieces += [text[position:start], new]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def path_from(variable: str, folder: str, path: str) -> str:
+    """`${variable}/../x`, where the variable holds `folder`. The escapes are those that both kinds of file read."""
+    relative = posixpath.relpath(f"/{path}", f"/{folder}")
+    return f"${{{variable}}}" + ("" if relative == "." else re.sub(r"[ #()']", r"\\\g<0>", f"/{relative}"))
 
 
 def is_in_source_tree(path: str, files: Container[str]) -> bool:

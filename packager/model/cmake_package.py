@@ -1,4 +1,4 @@
-"""Find the paths that a package's CMake files give to `find_package`.
+"""Find the paths that a package's CMake files give to `find_package`, and rewrite them.
 
 The files are evaluated as far as that is possible without CMake. What a condition, a loop or a function does is not
 known, and neither is a variable that the file does not set, so paths that depend on them are left out.
@@ -11,7 +11,15 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from packager.core.file_names import folder_of
-from packager.model.build_config import PACKAGE_ROOT, UNKNOWN, NamedPath, expand, is_absolute
+from packager.model.build_config import (
+    PACKAGE_ROOT,
+    UNKNOWN,
+    NamedPath,
+    PathEdit,
+    expand,
+    is_absolute,
+    path_from,
+)
 from packager.model.cmake_syntax import Argument, CMakeSyntaxError, Command, parse_commands
 
 GENERATED_HEADER = "Generated CMake target import file"
@@ -25,7 +33,16 @@ _PATH_PROPERTY = re.compile(
 _RESULT_VARIABLE = re.compile(r"[^_].*_(?:LIBRARY|LIBRARIES|(?:INCLUDE|LIBRARY)_DIRS?)")
 _LOCATION = re.compile(r"IMPORTED_(?:LOCATION|IMPLIB)")
 _LINK_ONLY = re.compile(r"\\?\$<LINK_ONLY:([^<>;]*+)>")
-_EXPRESSION_BRACKET = re.compile(r"(\$<|>)")
+_LIST_SYNTAX = re.compile(r"\$<|>|;|\Z")
+_ESCAPE = re.compile(r"""\\(\\|[ #()'])""")
+_ONE_VARIABLE = re.compile(r"\$\{[^${}]*+\}")
+_BELOW_VARIABLE = re.compile(r"\$\{(?P<name>\w+)\}(?P<rest>(?:/[\w+-][\w.+-]*+)++)/?")
+_PROPERTY_OF_COMMAND = {
+    "target_include_directories": "INTERFACE_INCLUDE_DIRECTORIES",
+    "target_link_libraries": "INTERFACE_LINK_LIBRARIES",
+}
+# An include guard, and the test of CMake's version that an exported file set is under.
+_USUALLY_TRUE = (["NOT", "TARGET"], ["NOT", "CMAKE_VERSION", "VERSION_LESS"])
 _COMMANDS_WITH_RESULT = ("list", "string", "file", "cmake_path", "find_library", "find_path", "find_file")
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
 # CMake's own files change these under a condition, but only for a package that is installed at `/` or in `/usr`.
@@ -44,6 +61,8 @@ class CMakeFile:
     """The imported targets that it adds for shared and static libraries."""
     located: frozenset[str] = frozenset()
     """The arguments of the commands that may set a target's location. The target's name is among them."""
+    mentions: tuple[NamedPath, ...] = ()
+    """Every path that can be rewritten, in any command and under any condition."""
 
 
 def is_package_file(path: str, text: str) -> bool:
@@ -80,12 +99,23 @@ def libraries_without_location(path: str, files: Mapping[str, CMakeFile]) -> lis
     return [name for name in files[path].libraries if name not in located]
 
 
+def edit_cmake_path(path: str, text: str, named: NamedPath, place: str) -> PathEdit:
+    """The new text keeps the variable that the old starts with, such as `_IMPORT_PREFIX`, if `place` is below that."""
+    variable, folder = "CMAKE_CURRENT_LIST_DIR", folder_of(path)
+    if named.is_inside and (written := _BELOW_VARIABLE.fullmatch(text, *named.span)):
+        value = f"/{named.path}".removesuffix(written["rest"])
+        if f"/{place}/".startswith(f"{value}/"):
+            variable, folder = written["name"], value[1:]
+    return PathEdit(named, path_from(variable, folder, place), [place])
+
+
 class _Evaluation:
     def __init__(self, path: str, inherited: Mapping[str, str]) -> None:
         own = f"{PACKAGE_ROOT}/{path}"
         self._variables = {**inherited, "CMAKE_CURRENT_LIST_FILE": own, "CMAKE_CURRENT_LIST_DIR": folder_of(own)}
         self._blocks: list[bool] = []
         """For each open block, whether its commands are certain to run."""
+        self._open_functions = 0
         self._condition: list[str] = []
         """The arguments of the latest command that opened a block."""
         self._may_have_returned = False
@@ -96,9 +126,11 @@ class _Evaluation:
 
     def run(self, text: str) -> CMakeFile:
         paths: list[NamedPath] = []
+        mentions: list[NamedPath] = []
         try:
             for command in parse_commands(text):
                 self._follow_blocks(command)
+                mentions += self._mentions(command)
                 self._record_results(command)
                 self._record_targets(command)
                 self._assign(command)
@@ -112,6 +144,7 @@ class _Evaluation:
             is_generated=GENERATED_HEADER in text[:1000],
             libraries=tuple(self._libraries),
             located=frozenset(self._located),
+            mentions=tuple(mentions),
         )
 
     @property
@@ -119,10 +152,11 @@ class _Evaluation:
         return not self._blocks or self._blocks[-1]
 
     def _follow_blocks(self, command: Command) -> None:
+        if command.name.removeprefix("end") in ("function", "macro"):
+            self._open_functions += -1 if command.name.startswith("end") else 1
         if command.name in _BLOCKS:
             self._condition = command.words
-            is_include_guard = command.name == "if" and self._condition[:-1] == ["NOT", "TARGET"]
-            self._blocks.append(self._is_certain and is_include_guard)
+            self._blocks.append(self._is_certain and command.name == "if" and self._condition[:-1] in _USUALLY_TRUE)
         elif self._blocks and command.name in ("else", "elseif"):
             self._blocks[-1] = False
         elif self._blocks and command.name.removeprefix("end") in _BLOCKS:
@@ -174,15 +208,39 @@ class _Evaluation:
         elif command.name == "include" and command.arguments and "OPTIONAL" not in command.words:
             included = self._paths_in(command.arguments[0], command.name)
             yield from (replace(named, is_certain=not self._may_have_returned) for named in included)
-        elif command.name in ("set_target_properties", "set_property"):
-            for name, value in pairwise(command.arguments):
-                if _PATH_PROPERTY.fullmatch(name.text):
-                    yield from self._paths_in(value, name.text)
+        else:
+            for name, value in _property_values(command):
+                yield from self._paths_in(value, name) if _PATH_PROPERTY.fullmatch(name) else ()
 
-    def _paths_in(self, argument: Argument, source: str) -> Iterator[NamedPath]:
-        span = argument.start, argument.start + len(argument.text)
-        value = _without_expressions(_LINK_ONLY.sub(r"\1", expand(argument.text, self._variables)))
-        return filter(None, (NamedPath.parse(item, source, span) for item in dict.fromkeys(value.split(";"))))
+    def _mentions(self, command: Command) -> list[NamedPath]:
+        """In a function or a macro, `CMAKE_CURRENT_LIST_DIR` is the caller's folder, so no path can start from it."""
+        arguments = () if self._open_functions else (each for each in command.arguments if not each.is_bracketed)
+        paths = (named for each in arguments for named in self._paths_in(each, command.name, split_variables=False))
+        return list(paths)
+
+    def _paths_in(self, argument: Argument, source: str, *, split_variables: bool = True) -> Iterator[NamedPath]:
+        for start, end in _list_items(argument.text):
+            value = _ESCAPE.sub(r"\1", expand(argument.text[start:end], self._variables))
+            items = dict.fromkeys(value[slice(*span)] for span in _list_items(value))
+            span = argument.start + start, argument.start + end
+            if split_variables or list(items) == [value]:
+                yield from filter(None, (NamedPath.parse(item, source, span) for item in items))
+
+
+def _property_values(command: Command) -> list[tuple[str, Argument]]:
+    """The name of each property that a command may set, with each argument that it is set to."""
+    arguments, words = command.arguments, command.words
+    if command.name == "set_target_properties":
+        return [(name.text, value) for name, value in pairwise(arguments)]
+    if command.name == "set_property" and "PROPERTY" in words[:-1]:
+        name, *values = arguments[words.index("PROPERTY") + 1 :]
+        return [(name.text, value) for value in values]
+    if command.name == "target_sources" and "BASE_DIRS" in words:
+        folders = takewhile(lambda each: each.text != "FILES", arguments[words.index("BASE_DIRS") + 1 :])
+        return [("INTERFACE_INCLUDE_DIRECTORIES", folder) for folder in folders]
+    if set_by_command := _PROPERTY_OF_COMMAND.get(command.name):  # A variable is reported where it is set.
+        return [(set_by_command, each) for each in arguments if not _ONE_VARIABLE.fullmatch(each.text)]
+    return []
 
 
 def _component(path: str, mode: str = "") -> str:
@@ -194,11 +252,12 @@ def _component(path: str, mode: str = "") -> str:
     return posixpath.dirname(path) if mode in ("PATH", "DIRECTORY") and UNKNOWN not in path else UNKNOWN
 
 
-def _without_expressions(value: str) -> str:
-    """Replace each generator expression, such as `$<$<CONFIG:Debug>:a;b>`, with `UNKNOWN`."""
-    kept, depth = [], 0
-    for part in _EXPRESSION_BRACKET.split(value):
-        depth += part == "$<"
-        kept.append(UNKNOWN if depth else part)
-        depth -= bool(depth) and part == ">"
-    return "".join(kept)
+def _list_items(text: str) -> Iterator[tuple[int, int]]:
+    """The span of each item, without any `$<LINK_ONLY:>` around it. `$<$<CONFIG:Debug>:a;b>` is one item."""
+    start = depth = 0
+    for mark in _LIST_SYNTAX.finditer(text):
+        depth = max(0, depth + (mark[0] == "$<") - (mark[0] == ">"))
+        if not mark[0] or (mark[0] == ";" and not depth):
+            link_only = _LINK_ONLY.fullmatch(text, start, mark.start())
+            yield link_only.span(1) if link_only else (start, mark.start())
+            start = mark.end()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _TOKEN = re.compile(
-    r"""\s++
+    r"""\s++|\A\ufeff
     |(?P<opening>\#?\[(?P<equals>=*+)\[)
     |\#[^\n]*+
     |"(?P<quoted>(?:[^"\\]++|\\.)*+)"
@@ -25,6 +25,8 @@ class Argument:
     """As it is written, without its quotes or brackets. Variables are not expanded."""
     start: int
     """The position of `text` in the file."""
+    is_bracketed: bool = False
+    """It is written as `[[text]]`, in which CMake expands no variable."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ def _tokens(text: str) -> Iterator[tuple[str, Argument]]:
             if (end := text.find(closing, position)) < 0:
                 raise _error_at(text, position, "has a bracket without an end")
             if not token[0].startswith("#"):
-                yield "quoted", Argument(text[position:end], position)
+                yield "quoted", Argument(text[position:end], position, is_bracketed=True)
             position = end + len(closing)
         elif kind := token.lastgroup:
             yield token["parenthesis"] or kind, Argument(token[kind], token.start(kind))

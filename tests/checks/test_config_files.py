@@ -243,6 +243,8 @@ def test_a_path_that_may_never_be_used_or_that_users_have_passes(case):
 @pytest.mark.parametrize(
     ("text", "kind", "fragment"),
     [
+        ("target_link_libraries(e INTERFACE m /b/z.a)", "error", "/b/z.a, which only the build machine has"),
+        ("set_property(TARGET e PROPERTY INTERFACE_LINK_LIBRARIES m /b/z.a)", "error", "/b/z.a, which only"),
         (f"if(NOT TARGET e)\n{ABSENT}endif()\n", "error", "lib/libe.a, which the package lacks"),
         ("\ufeff" + f"\n\n{ABSENT}".replace("set_target", "SET_TARGET").replace("\n", "\r\n"), "error", "lib/libe.a"),
         (f"if(TARGET e)\nreturn()\nendif()\n{INCLUDE}", "error", "more.cmake, which the package lacks"),
@@ -262,11 +264,11 @@ def test_the_severity_follows_how_certain_the_failure_is(text, kind, fragment):
 def test_the_readers_tell_where_each_path_is_written():
     texts = {path: text for path, text in SAMPLES.items() if path.endswith(".cmake")}
     written = [texts[path][slice(*each.span)] for path, file in read_cmake_files(texts).items() for each in file.paths]
-    assert [text[:14] for text in written] == ["/build/share", r"\$<LINK_ONLY:C", "${_IMPORT_PREF"]
+    assert [text[:14] for text in written] == ["/build/share", "C:/a/z.lib", "${_IMPORT_PREF"]
 
     text = SAMPLES["lib/pkgconfig/e.pc"]
     file = read_pkg_config("lib/pkgconfig/e.pc", text)
-    assert [text[slice(*each.span)] for each in file.variables] == [r"/b\ c", "${prefix}/lib"]
+    assert [text[slice(*each.span)] for each in file.paths] == ['-L"${libdir}"', "-I${pcfiledir}/x"]
     assert [each.path for each in file.paths] == ["/b c/lib", "lib/pkgconfig/x"]
 
 
@@ -289,6 +291,7 @@ def test_files_that_are_made_to_grow_or_to_backtrack_are_read_within_a_limit():
         "aConfig.cmake": "set(A /a)\n" + 'set(A "${A}${A}")\n' * 200 + located("${A}"),
         "bConfig.cmake": "if(" * 50_000 + "[" + "=" * 200_000,
         "cConfig.cmake": located("${" * 100_000 + "$<LINK_ONLY:" * 50_000),
+        "b.pc": "Libs: " + "".join(f"-l{n} " for n in range(3000)) + "-L${pcfiledir} " * 3000,
         "a.pc": "a=/a\n" + "a=${a}${a}\n" * 200 + "Libs: ${a}\n" + " " * 200_000 + "\nCflags: " + "'" * 100_001,
     }
     result = pkg("check", folder(files), "--json", limits={"RLIMIT_CPU": 20})

@@ -4,6 +4,7 @@ from packager.checks.config_files import broken_configs
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
 from packager.model.tree import Tree
+from packager.transforms.repair.config_files import mend_config_files
 
 SAMPLES = {
     "lib/cmake/e/eConfig.cmake": """#[=[ A comment ]=]
@@ -34,6 +35,9 @@ set_target_properties(e PROPERTIES INTERFACE_LINK_LIBRARIES "\$<LINK_ONLY:C:/a/z
 
 
 def findings_with(path, content):
-    """What `broken-config` says of the samples, when one of them has this content."""
-    entries = tuple(Entry.made(*item) for item in (SAMPLES | {path: content}).items())
-    return list(broken_configs(PackageView(Tree(name="e", container="folder", entries=entries))))
+    """What `broken-config` says of the samples, when one of them has this content. They are repaired too."""
+    files = SAMPLES | {path: content, "lib/e.a": "", "lib/z.lib": "", "lib/libe.a": ""}
+    view = PackageView(Tree(name="e", container="folder", entries=tuple(Entry.made(*item) for item in files.items())))
+    findings = list(broken_configs(view))
+    assert set(mend_config_files(view)) <= {finding.path for finding in findings if finding.mended_by}
+    return findings

@@ -1,9 +1,24 @@
 """Mend the paths in a package's CMake package files and pkg-config files."""
 
+from packager.checks.config_contents import Contents, config_files
+from packager.checks.config_files import broken_configs
+from packager.checks.config_mending import mend
+from packager.core.rule_ids import RuleId
+from packager.core.text import listed
 from packager.linking.package_view import PackageView
 from packager.model.blob import Blob
+from packager.transforms.repair.findings import paths_to_mend
 
 
 def mend_config_files(view: PackageView) -> dict[str, Blob]:
     """The new content of each file that changes, by its path in the package."""
-    return {}
+    if not (chosen := {view.format.unpacked_path(path) for path in paths_to_mend(view, broken_configs)}):
+        return {}
+    entries, blobs = config_files(view), {}
+    for path, mending in sorted(mend(entries, Contents(view), chosen).items()):
+        if mending.edits:
+            entry, new = entries[path], Blob.of(mending.text.encode(errors="surrogateescape"))
+            messages = (f"names {listed(edit.places)} in place of {edit.named.path}" for edit in mending.edits)
+            changes = [(RuleId.BROKEN_CONFIG, message) for message in dict.fromkeys(messages)]
+            blobs[entry.path] = entry.blob.replaced_by(new, changes)
+    return blobs
