@@ -43,27 +43,13 @@ def split_debug_info(file: BinaryIO, debug: BinaryIO, debug_name: str) -> None:
     image = ElfImage(file)
     if not image.sections:
         raise CannotEditError("it has no section headers, so there is nothing to strip", "Leave it as it is.")
-    image.content_end()
+    image.content_end()  # Refuses a file with appended data, which would be cut off.
     debug_image = _write_debug_file(image, debug)
     removed = _sections_to_remove(image)
-    # Closing the gaps overwrites the sections that are not loaded, so those that stay come back from the debug file.
-    restored = [
-        (section, _content(debug_image, debug_image.sections[index]))
-        for index, section in enumerate(image.sections)
-        if index and index not in removed and not section.allocated
-    ]
-    # A segment can describe such a section without loading it, as PT_RISCV_ATTRIBUTES does.
-    described = {(each.offset, each.filesz): each for each in image.segments if each.type != PT_LOAD}
-    end = _close_gaps(image)
-    for section, content in restored:
-        segment = described.get((section.offset, section.size))
-        end = _place(image, section, content, end)
-        if segment:
-            segment.offset = section.offset
+    end = _pack_sections(image, debug_image, removed)
     _remove_sections(image, removed)
-    end = _add_section(
-        image, Section(0, SHT_PROGBITS, addralign=4, name=_DEBUG_LINK), _link(debug_image, debug_name), end
-    )
+    link = Section(0, SHT_PROGBITS, addralign=4, name=_DEBUG_LINK)
+    end = _add_section(image, link, _link(debug_image, debug_name), end)
     image.end_with_section_headers(_add_section_names(image, end))
     image.write_headers()
 
@@ -110,6 +96,21 @@ def _sections_to_remove(image: ElfImage) -> set[int]:
     }
 
 
+def _pack_sections(image: ElfImage, debug: ElfImage, removed: set[int]) -> int:
+    """Lay the file out without the removed sections, and return its new end."""
+    # A segment can describe a section without loading it, as PT_RISCV_ATTRIBUTES does.
+    describing = {(each.offset, each.filesz): each for each in image.segments if each.type != PT_LOAD}
+    end = _close_gaps(image)
+    # That has overwritten the sections that are not loaded, so those that stay come back from the debug file.
+    for index, section in enumerate(image.sections):
+        if index and index not in removed and not section.allocated:
+            segment = describing.get((section.offset, section.size))
+            end = _place(image, section, _content(debug, debug.sections[index]), end)
+            if segment:
+                segment.offset = section.offset
+    return end
+
+
 def _close_gaps(image: ElfImage) -> int:
     """Keep only the loaded parts of the file, as near to its start as their alignment allows, and return their end.
 
@@ -150,9 +151,9 @@ def _loaded_runs(image: ElfImage) -> list[range]:
 
 def _headers_load_at_phoff(image: ElfImage) -> bool:
     """Whether the program headers are in memory at `e_phoff` from the ELF header, where Linux before 5.18 looks."""
-    loads = image.segments_of(PT_LOAD)
-    base = loads[0].vaddr - loads[0].offset
-    return any(load.offset <= image.header.phoff < load.end and load.vaddr - load.offset == base for load in loads)
+    phoff = image.header.phoff
+    loads = (load for load in image.segments_of(PT_LOAD) if load.offset <= phoff < load.end)
+    return any(load.vaddr - load.offset == image.base for load in loads)
 
 
 def _remove_sections(image: ElfImage, removed: set[int]) -> None:

@@ -1,15 +1,14 @@
 """Change the names in an ELF file's dynamic section: its search path, its SONAME and its imports."""
 
 import struct
-from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
 from packager.binaries.elf_tables import ElfTables
 from packager.editing.edits import CannotEditError, Edits
-from packager.editing.elf_growth import Table
-from packager.editing.elf_image import PT_DYNAMIC, ElfImage
+from packager.editing.elf_image import PT_DYNAMIC, ElfImage, Table
+from packager.editing.elf_strings import StringTable
 
 _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 4, 5, 6, 10, 14, 15, 29
 _DT_GNU_HASH, _DT_CONFIG, _DT_DEPAUDIT, _DT_AUDIT = 0x6FFFFEF5, 0x6FFFFEFA, 0x6FFFFEFB, 0x6FFFFEFC
@@ -36,64 +35,59 @@ class DynamicSection:
         self._image = image
         self._entry_size = 2 * image.word_size
         self._entries: list[_Entry] = []
-        self._appended = b""
-        """New names that go after the end of the string table."""
-        self._gaps: list[range] = []
-        """The parts of the string table that removed names have left free."""
         self._segment = next(iter(image.segments_of(PT_DYNAMIC)), None)
         if self._segment:
             content = image.region.part(self._segment.offset, self._capacity * self._entry_size, "the dynamic section")
             self._entries = [_Entry(*row) for row in takewhile(lambda row: row[0], content.records(image.layout("NN")))]
         self._values = {entry.tag: entry.value for entry in self._entries}
         """The value of each tag before the edit."""
+        self._strings = None
+        if self._values.keys() >= {_DT_STRTAB, _DT_STRSZ}:
+            self._strings = StringTable(image, self._values[_DT_STRTAB], self._values[_DT_STRSZ])
 
     def edit(self, edits: Edits) -> None:
-        if not self._values.keys() >= {_DT_STRTAB, _DT_STRSZ}:
+        if not (strings := self._strings):
             if edits.search_paths or edits.soname is not None or edits.imports:
                 raise CannotEditError("it is linked statically, so it has no names to change", "Leave it as it is.")
             return
-        image = self._image
-        self._names = image.region.part(self._offset(_DT_STRTAB), self._values[_DT_STRSZ], "the dynamic string table")
-        old_names = {entry.value for entry in self._entries if entry.tag in _NAME_TAGS}
-        renamed = self._new_names(edits)
+        old_offsets = self._name_offsets()
+        entries = self._entries_to_name(edits, strings)
         # glibc aborts if `.gnu.version_r` names a library that is not among the imports.
-        renamed_fields = {
+        fields = {
             need + _VN_FILE: edits.imports[name]
             for need in self._version_records(_DT_VERNEED, _VN_NEXT)
-            if (name := self._names.string(self._word_at(need + _VN_FILE))) in edits.imports
+            if (name := strings[self._word_at(need + _VN_FILE)]) in edits.imports
         }
-        for entry, _ in renamed:
-            entry.value = 0
-        self._erase_unused(old_names, renamed_fields)
-        names = dict.fromkeys([*(name for _, name in renamed), *renamed_fields.values()])
-        offsets = {name: self._store(name) for name in names}
-        for entry, name in renamed:
+        strings.erase(old_offsets - self._name_offsets(), in_use=self._offsets_in_use(except_in=fields))
+        names = dict.fromkeys([*(name for _, name in entries), *fields.values()])
+        offsets = {name: strings.add(name) for name in names}
+        for entry, name in entries:
             entry.value = offsets[name]
-        for field, name in renamed_fields.items():
-            image.pack("I", field, offsets[name])
+        for field, name in fields.items():
+            self._image.pack("I", field, offsets[name])
         self._drop_hint_for_room()
 
     def outgrown_tables(self) -> list[Table]:
-        """The string table and the dynamic section, if they no longer fit where they are."""
+        """The dynamic section and the string table, if they no longer fit where they are."""
         tables = []
         if self._segment and len(self._entries) >= self._capacity:
             missing = (len(self._entries) + 1) * self._entry_size - self._segment.filesz
             tables.append(Table(self._segment.offset, self._segment.filesz, growth=missing))
-        if self._appended:
-            tables.append(Table(self._names.start, self._names.size, growth=len(self._appended)))
+        if self._strings and self._strings.outgrown:
+            tables.append(self._strings.outgrown)
         return tables
 
     def write(self, new_addresses: Mapping[int, int]) -> None:
         """Write the entries and the appended names. `new_addresses` has the tables that moved, by their old address."""
-        if not self._segment:
+        if not self._segment or not self._strings:
             return
         for entry in self._entries:
             if entry.tag in _MOVABLE_TABLE_TAGS:
                 entry.value = new_addresses.get(entry.value, entry.value)
-            if entry.tag == _DT_STRSZ:
-                entry.value += len(self._appended)
-            if entry.tag == _DT_STRTAB and self._appended:
-                self._image.write(self._image.offset_of(entry.value) + self._names.size, self._appended)
+            if entry.tag == _DT_STRTAB:
+                self._strings.write_appended_names(entry.value)
+            if entry.tag == _DT_STRSZ and self._strings.outgrown:
+                entry.value = self._strings.size
         content = b"".join(struct.pack(self._image.layout("NN"), entry.tag, entry.value) for entry in self._entries)
         self._image.write(self._segment.offset, content.ljust(self._capacity * self._entry_size, b"\0"))
 
@@ -102,13 +96,13 @@ class DynamicSection:
         """How many entries there is room for, counting the closing DT_NULL."""
         return self._segment.filesz // self._entry_size if self._segment else 0
 
-    def _new_names(self, edits: Edits) -> list[tuple[_Entry, str]]:
-        """Add and remove entries, and return those that get a new name."""
-        renamed = [
-            (entry, edits.imports[name])
-            for entry in self._entries
-            if entry.tag in _IMPORT_TAGS and (name := self._names.string(entry.value)) in edits.imports
-        ]
+    def _entries_to_name(self, edits: Edits, strings: StringTable) -> list[tuple[_Entry, str]]:
+        """Add and remove entries, and return those that get a new name. Until then they have the empty one."""
+        renamed = []
+        for entry in self._entries:
+            if entry.tag in _IMPORT_TAGS and (name := strings[entry.value]) in edits.imports:
+                renamed.append((entry, edits.imports[name]))
+                entry.value = 0
         if edits.soname is not None:
             renamed.append((self._only_entry(_DT_SONAME), edits.soname))
         if edits.search_paths:
@@ -137,38 +131,14 @@ class DynamicSection:
         if len(self._entries) == self._capacity:
             self._remove(_DT_RELACOUNT, _DT_RELCOUNT)
 
-    def _erase_unused(self, offsets: set[int], renamed_fields: Mapping[int, str]) -> None:
-        """Zero as much of the names at `offsets` as nothing uses any more, and keep the space for new names.
+    def _name_offsets(self) -> set[int]:
+        return {entry.value for entry in self._entries if entry.tag in _NAME_TAGS}
 
-        Linkers store a name that is the tail of another only once: the symbol `lib` may be the end of `/build/lib`.
-        """
-        offsets = offsets - {entry.value for entry in self._entries if entry.tag in _NAME_TAGS}
-        if not offsets:
-            return
-        used = array("I", (name for name, *_ in ElfTables(self._image.region).symbols()))
-        used.extend(entry.value for entry in self._entries if entry.tag in _NAME_TAGS)
-        used.extend(self._word_at(field) for field in self._version_name_fields() if field not in renamed_fields)
-        for start in sorted(offsets):
-            if start and self._names.read(start - 1, 1) == b"\0":
-                end = self._end_of_name(start)
-                self._gaps.append(range(start, min((each for each in used if start <= each < end), default=end)))
-        for gap in self._gaps:
-            self._image.zero(self._names.start + gap.start, self._names.start + gap.stop)
-
-    def _end_of_name(self, start: int) -> int:
-        """The offset after its NUL."""
-        return next(index + 1 for index, (byte,) in enumerate(self._names.after(start).records("B"), start) if not byte)
-
-    def _store(self, name: str) -> int:
-        """Put a name into the first gap that holds it, or else after the table, and return its offset."""
-        content = name.encode(errors="surrogateescape") + b"\0"
-        for index, gap in enumerate(self._gaps):
-            if len(content) <= len(gap):
-                self._image.write(self._names.start + gap.start, content)
-                self._gaps[index] = gap[len(content) :]
-                return gap.start
-        self._appended += content
-        return self._names.size + len(self._appended) - len(content)
+    def _offsets_in_use(self, except_in: Container[int]) -> Iterator[int]:
+        """Every reference to the string table, apart from those in the given fields of the symbol versions."""
+        yield from self._name_offsets()
+        yield from (name for name, *_ in ElfTables(self._image.region).symbols())
+        yield from (self._word_at(field) for field in self._version_name_fields() if field not in except_in)
 
     def _version_name_fields(self) -> Iterator[int]:
         """The file offset of each field of the symbol versions that refers to the string table."""
@@ -179,7 +149,7 @@ class DynamicSection:
             yield from (aux + _VDA_NAME for aux in self._chain(each + self._word_at(each + _VD_AUX), _VDA_NEXT))
 
     def _version_records(self, tag: int, link: int) -> Iterator[int]:
-        return self._chain(self._offset(tag), link) if tag in self._values else iter(())
+        return self._chain(self._image.offset_of(self._values[tag]), link) if tag in self._values else iter(())
 
     def _chain(self, record: int, link: int) -> Iterator[int]:
         """The file offsets of a list of records, each of which has the distance to the next at `link`."""
@@ -187,9 +157,6 @@ class DynamicSection:
         while distance := self._word_at(record + link):
             record += distance
             yield record
-
-    def _offset(self, tag: int) -> int:
-        return self._image.offset_of(self._values[tag])
 
     def _word_at(self, offset: int) -> int:
         return int(self._image.region.unpack(self._image.layout("I"), offset)[0])

@@ -23,6 +23,7 @@ RELINK = "Link it with the settings that it should have, so that it needs no edi
 
 _SHF_ALLOC = 2
 _EI_NIDENT = 16
+_HEADER, _SEGMENT, _SECTION = "HHINNNIHHHHHH", "IINNNNNN", "IINNNNIINN"
 _SMALLEST_PAGE = 4096
 _CHUNK = 2**20
 _TESTED_SYSTEMS = ("linux", "linux-musl", "android")
@@ -91,6 +92,21 @@ class Section:
         return self.offset + self.filesz
 
 
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A loaded part of the file that is to move."""
+
+    offset: int
+    size: int
+    growth: int = 0
+    """How many more bytes it needs in its new place."""
+    destination: int = 0
+    """Its new offset, or 0 if it goes to the end of the file."""
+
+    def holds(self, part: Segment | Section) -> bool:
+        return part.filesz > 0 and self.offset <= part.offset < self.offset + self.size
+
+
 class ElfImage:
     """Changes to `header`, `segments` and `sections` reach the file with `write_headers`."""
 
@@ -99,7 +115,7 @@ class ElfImage:
         self.file = file
         self._ident = self.region.read(0, _EI_NIDENT)
         self.word_size = 4 * self._ident[4]
-        self.header = header = Header(*self.region.unpack(self.layout("HHINNNIHHHHHH"), _EI_NIDENT))
+        self.header = header = Header(*self.region.unpack(self.layout(_HEADER), _EI_NIDENT))
         if header.shoff and not 0 < header.shstrndx < header.shnum:
             raise CannotEditError("its sections have no names, or are too many for the ELF header to count", RELINK)
         self.segments = [Segment(*row) for row in self._read_segments()]
@@ -122,6 +138,12 @@ class ElfImage:
         return max(_SMALLEST_PAGE, *(load.align for load in self.segments_of(PT_LOAD)))
 
     @property
+    def base(self) -> int:
+        """The address of the ELF header."""
+        first = self.segments_of(PT_LOAD)[0]
+        return first.vaddr - first.offset
+
+    @property
     def program_headers_end(self) -> int:
         return self.header.phoff + self.header.phnum * self.header.phentsize
 
@@ -129,7 +151,13 @@ class ElfImage:
         for load in self.segments_of(PT_LOAD):
             if 0 <= address - load.vaddr < load.filesz:
                 return load.offset + address - load.vaddr
-        raise CannotEditError(f"its dynamic section points to address {address:#x}, which no segment holds", RELINK)
+        raise DamagedBinaryError(f"its dynamic section points to address {address:#x}, which no segment holds")
+
+    def address_of(self, offset: int) -> int:
+        for load in self.segments_of(PT_LOAD):
+            if load.offset <= offset < load.end:
+                return load.vaddr + offset - load.offset
+        raise DamagedBinaryError("one of its dynamic tables is outside its segments")
 
     def content_end(self) -> int:
         """Where the last segment or section ends. Only section headers and padding may follow."""
@@ -151,7 +179,7 @@ class ElfImage:
         self.write(offset, struct.pack(self.layout(fields), *values))
 
     def copy(self, source: Region, offset: int) -> None:
-        """Write a region of any file at `offset`. Within this file, the two may overlap if the copy goes down."""
+        """Write a region of any file at `offset`. It may overlap its copy if that is lower, or if it is one chunk."""
         for number, chunk in enumerate(chunks(source)):
             self.write(offset + number * _CHUNK, chunk)
 
@@ -182,23 +210,23 @@ class ElfImage:
         if self.sections:
             header.shnum = len(self.sections)
         self.write(0, self._ident)
-        self.pack("HHINNNIHHHHHH", _EI_NIDENT, *astuple(header))
+        self.pack(_HEADER, _EI_NIDENT, *astuple(header))
         for index, segment in enumerate(self.segments):
             row = list(astuple(segment))
             if self.word_size == 8:
                 row.insert(1, row.pop(6))
-            self.pack("IINNNNNN", header.phoff + index * header.phentsize, *row)
+            self.pack(_SEGMENT, header.phoff + index * header.phentsize, *row)
         for index, section in enumerate(self.sections):
-            self.pack("IINNNNIINN", header.shoff + index * header.shentsize, *astuple(section)[:-1])
+            self.pack(_SECTION, header.shoff + index * header.shentsize, *astuple(section)[:-1])
 
     def _read_segments(self) -> Iterator[list[int]]:
-        for row in self._read_table("IINNNNNN", self.header.phoff, self.header.phnum, self.header.phentsize):
+        for row in self._read_table(_SEGMENT, self.header.phoff, self.header.phnum, self.header.phentsize):
             if self.word_size == 8:
                 row.insert(6, row.pop(1))  # ELF64 has `p_flags` second, and ELF32 seventh.
             yield row
 
     def _read_sections(self) -> list[Section]:
-        rows = self._read_table("IINNNNIINN", self.header.shoff, self.header.shnum, self.header.shentsize)
+        rows = self._read_table(_SECTION, self.header.shoff, self.header.shnum, self.header.shentsize)
         sections = [Section(*row) for row in rows]  # type: ignore[arg-type]
         table = sections[self.header.shstrndx]
         names = self.region.part(table.offset, table.size, "the table of section names")

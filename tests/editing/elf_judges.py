@@ -126,6 +126,12 @@ def build_id(path):
         return next((note.n_desc for note in notes if note.n_type == "NT_GNU_BUILD_ID"), None)
 
 
+def has_build_id_in_first_page(path):
+    """That page is the only one of a library's read-only pages that Linux writes to a core dump."""
+    note = sections(path).get(".note.gnu.build-id")
+    return note is not None and note.sh_offset + note.sh_size <= 4096
+
+
 def is_congruent(path):
     """Whether each segment's offset and address agree modulo its alignment, as glibc before 2.35 demands."""
     return all((load.p_vaddr - load.p_offset) % load.p_align == 0 for load in segments(path, "PT_LOAD"))

@@ -5,6 +5,7 @@
 The packages are those of tests/project/survey.txt. From each, some files of every platform get a longer search path, a
 new SONAME and a renamed import, after their debug information is split off if they have any or have a symbol table.
 It prints every refusal and every difference, and then the totals. A loader counts only where it loads the original.
+The checks in brackets cannot hold for every layout.
 """
 
 import argparse
@@ -87,7 +88,11 @@ def provide_renamed_import(original, edits, system):
     folder.mkdir()
     loaded = [Path(line) for line in (original.parent / "loaded.txt").read_text().splitlines()]
     for old, new in edits.imports.items():
-        (folder / new).symlink_to(next((path for path in loaded if path.name == old), old))
+        target = next((path for path in loaded if path.name == old), Path(old))
+        # A library of the package keeps its folder, which its own `$ORIGIN` stands for.
+        link = (target.parent if target.is_relative_to(tempfile.gettempdir()) else folder) / new
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
 
 
 def compare(original, edited, edits):
@@ -97,6 +102,8 @@ def compare(original, edited, edits):
     yield "facts", judges.comparable_facts(edited) == judges.facts_after(original, edits, was_split)
     yield "code and data stay", judges.code_and_data(edited).items() >= judges.code_and_data(original).items()
     yield "build id stays", judges.build_id(edited) == judges.build_id(original)
+    if judges.has_build_id_in_first_page(original):
+        yield "(build id stays in the first page)", judges.has_build_id_in_first_page(edited)
     yield "no new complaint of eu-elflint", judges.complaints(edited) <= judges.complaints(original)
     if judges.is_congruent(original):
         yield "offsets and addresses agree", judges.is_congruent(edited)

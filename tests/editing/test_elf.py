@@ -18,6 +18,7 @@ from tests.support.loaders import built, load_failure
 from tests.support.tools import run
 
 _PT_NULL, _PT_NOTE, _PT_GNU_STACK = 0, 4, 0x6474E551
+_DT_STRSZ, _DT_SONAME, _DT_RPATH = 10, 14, 15
 
 
 def edit_and_compare(path, edits=GROWING):
@@ -62,6 +63,7 @@ def test_a_file_with_longer_names_works_also_after_stripping(sample):
     path = sample.copy()
     edit_and_compare(path)
     assert judges.satisfies_bionic(path)
+    assert judges.has_build_id_in_first_page(path)
     assert_works(sample, path)
 
 
@@ -160,10 +162,26 @@ def test_rpath_and_runpath_together_become_one():
     path = built("libengine.so", "int f(void) { return 1; }", "-Wl,--enable-new-dtags,-rpath,/build/machine")
     content = path.read_bytes()
     [dynamic] = segments(path, "PT_DYNAMIC")
-    soname = content.index(struct.pack("<Q", 14), dynamic.p_offset)
-    path.write_bytes(content[:soname] + struct.pack("<Q", 15) + content[soname + 8 :])
+    soname = content.index(struct.pack("<Q", _DT_SONAME), dynamic.p_offset)
+    path.write_bytes(content[:soname] + struct.pack("<Q", _DT_RPATH) + content[soname + 8 :])
     assert sorted(dict(name_tags(path))) == ["RPATH", "RUNPATH"]
     assert name_tags(edit(path, Edits(search_paths=("$ORIGIN",)))) == [("RUNPATH", "$ORIGIN")]
+
+
+def test_names_beyond_the_stated_size_of_the_string_table_survive():
+    path = LIBRARY.copy()
+    size = sections(path)[".dynstr"].sh_size
+    stated, too_small = (struct.pack("<QQ", _DT_STRSZ, each) for each in (size, size - 20))
+    assert path.read_bytes().count(stated) == 1
+    path.write_bytes(path.read_bytes().replace(stated, too_small))
+    run("llvm-objcopy", "--strip-sections", path, "without-sections")
+    assert WORKS in LIBRARY.output(edit(path))
+    with pytest.raises(CannotEditError, match="it is damaged"):
+        edit("without-sections")
+
+
+def test_a_large_symbol_does_not_look_like_a_text_relocation():
+    edit_and_compare(built("libengine.so", "const char table[200000] = {1}; int f(int i) { return table[i]; }"))
 
 
 def test_filters_are_renamed_with_the_imports():
