@@ -9,7 +9,7 @@ import pytest
 
 from packager.model.cmake_package import read_cmake_files
 from packager.model.pkg_config import read_pkg_config
-from tests.support.build_configs import SAMPLES, findings_with
+from tests.support.build_configs import CONSUMER_PROJECT, SAMPLES, findings_with
 from tests.support.cli import pkg
 from tests.support.ecosystems import made, make
 from tests.support.files import write_tree
@@ -44,13 +44,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/engineTargets.cmake")
     "engine.h": "int engine_value(void);\n",
 }
 CONSUMER = {
-    "CMakeLists.txt": """cmake_minimum_required(VERSION 3.16)
-set(CMAKE_C_COMPILER_FORCED ON)
-project(consumer C)
-find_package(engine CONFIG REQUIRED)
-add_executable(main main.c)
-target_link_libraries(main engine::engine)
-""",
+    "CMakeLists.txt": CONSUMER_PROJECT,
     "main.c": "#include <engine.h>\nint main(void) { return engine_value(); }\n",
 }
 PC = "prefix={}\nlibdir=${{prefix}}/lib64\n\nName: engine\nDescription: An engine\nVersion: 1\n"

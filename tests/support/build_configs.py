@@ -1,4 +1,4 @@
-"""Small CMake and pkg-config files with every construct that is read, as seeds for damage."""
+"""Small CMake and pkg-config files with every construct that is read, as seeds for damage; and a consumer."""
 
 from packager.checks.config_files import broken_configs
 from packager.linking.package_view import PackageView
@@ -6,6 +6,13 @@ from packager.model.entry import Entry
 from packager.model.tree import Tree
 from packager.transforms.repair.config_files import mend_config_files
 
+CONSUMER_PROJECT = """cmake_minimum_required(VERSION 3.16)
+set(CMAKE_C_COMPILER_FORCED ON)
+project(consumer C)
+find_package(engine CONFIG REQUIRED)
+add_executable(main main.c)
+target_link_libraries(main engine::engine)
+"""
 SAMPLES = {
     "lib/cmake/e/eConfig.cmake": """#[=[ A comment ]=]
 get_filename_component(PACKAGE_PREFIX_DIR "${CMAKE_CURRENT_LIST_DIR}/../../../" ABSOLUTE)

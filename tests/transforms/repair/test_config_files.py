@@ -15,6 +15,7 @@ from packager.model.entry import Entry
 from packager.model.format import PLAIN
 from packager.model.tree import Tree
 from packager.transforms.repair.config_files import mend_config_files
+from tests.support.build_configs import CONSUMER_PROJECT
 from tests.support.ecosystems import made, make
 from tests.support.files import read_zip, write_tree
 from tests.support.tools import run
@@ -74,13 +75,7 @@ Cflags: -I"${includedir}"
 """,
 }
 CONSUMER = {
-    "CMakeLists.txt": """cmake_minimum_required(VERSION 3.16)
-set(CMAKE_C_COMPILER_FORCED ON)
-project(consumer C)
-find_package(engine CONFIG REQUIRED)
-add_executable(main main.c)
-target_link_libraries(main engine::engine)
-""",
+    "CMakeLists.txt": CONSUMER_PROJECT,
     "main.c": PROJECT["main.c"],
 }
 
