@@ -9,7 +9,6 @@ from packager.checks import (
     build_paths,
     builds,
     code_signatures,
-    config_files,
     cpu_level,
     debug_symbols,
     dependencies,
@@ -32,6 +31,7 @@ from packager.checks import (
     windows_paths,
     xcframeworks,
 )
+from packager.checks.configs.rule import broken_configs
 from packager.checks.merging import merge_by_cause
 from packager.checks.refusal import SEVERITIES
 from packager.core.finding import Finding
@@ -70,7 +70,7 @@ _ON_WHAT_USERS_LOAD: tuple[Rule, ...] = (
     dependencies.mismatched_providers,
     dependencies.debug_runtimes,
     symbols.undefined_symbols,
-    config_files.broken_configs,
+    broken_configs,
     floors.linux_floors,
     floors.macos_floors,
     cpu_level.excess_cpu_levels,

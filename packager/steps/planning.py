@@ -176,7 +176,7 @@ class Planner:
         bundled = [bundle(tree, to_bundle, spec, ecosystem_for(spec).format) for tree in trees]
         if not spec.universal:
             return bundled
-        from packager.transforms.universal import join_universal
+        from packager.transforms.universal.join import join_universal
 
         return join_universal(bundled, self.scanner)
 

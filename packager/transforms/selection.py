@@ -27,7 +27,7 @@ _CONTENT_FOLDER = re.compile(
 
 
 def select(scanned: Sequence[Tree], spec: OutputSpec, target: Format) -> tuple[list[Tree], list[Finding]]:
-    """Apply `--include`, `--exclude` and `--rename`, and return the trees that still have files.
+    """Apply `--include`, `--exclude` and the config's `rename`, and return the trees that still have files.
 
     The findings are for empty inputs, and for symlinks that point outside their input. Raises if an input could not be
     read, because a planner would otherwise fail with a misleading message about missing files.
@@ -133,7 +133,7 @@ def _rename_entries(tree: Tree, rules: Mapping[str, str]) -> Tree:
 
 
 def _new_path(path: str, rules: Mapping[str, str]) -> str | None:
-    """Apply the first `--rename` rule that matches, if any.
+    """Apply the first rule of `rename` that matches, if any.
 
     A target that ends in `/` is a folder to move files into.
     """

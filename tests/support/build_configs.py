@@ -1,6 +1,6 @@
 """Small CMake and pkg-config files with every construct that is read, as seeds for damage; and a consumer."""
 
-from packager.checks.config_files import broken_configs
+from packager.checks.configs.rule import broken_configs
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
 from packager.model.tree import Tree

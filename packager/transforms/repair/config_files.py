@@ -1,8 +1,8 @@
 """Mend the paths in a package's CMake package files and pkg-config files."""
 
-from packager.checks.config_contents import Contents, config_files
-from packager.checks.config_files import broken_configs
-from packager.checks.config_mending import mend
+from packager.checks.configs.contents import Contents, config_files
+from packager.checks.configs.mending import mend
+from packager.checks.configs.rule import broken_configs
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from packager.checks.config_files import broken_configs
+from packager.checks.configs.rule import broken_configs
 from packager.ecosystems.python.format import WHEEL
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry

@@ -13,8 +13,8 @@ from packager.editing.edits import CannotEditError
 from packager.editing.universal import write_universal
 from packager.model.blob import Blob, Change
 from packager.model.tree import Tree
-from packager.transforms.universal_pairs import ARM, INTEL, Partners, find_partners, mac_platforms
-from packager.transforms.universal_trees import merge_trees
+from packager.transforms.universal.partners import ARM, INTEL, Partners, find_partners, mac_platforms
+from packager.transforms.universal.trees import merge_trees
 
 log = logging.getLogger(__name__)
 

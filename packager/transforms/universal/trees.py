@@ -10,7 +10,7 @@ from packager.model.entry import Entry, distinct, parents
 from packager.model.file_platforms import input_name_platforms
 from packager.model.links import resolve_links
 from packager.model.tree import Tree
-from packager.transforms.universal_pairs import ARM, BOTH_MACS, INTEL, Partners, without_platform
+from packager.transforms.universal.partners import ARM, BOTH_MACS, INTEL, Partners, without_platform
 
 _ARM_WORD = re.compile(r"(?:aarch|arm)[-_]?64(?![a-z0-9])|(?<![a-z0-9])arm(?![a-z0-9])", re.IGNORECASE)
 

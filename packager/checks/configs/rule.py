@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from packager.checks.config_contents import Contents, Fault, config_files, config_text
+from packager.checks.configs.contents import Contents, Fault, config_files, config_text
 from packager.core.file_names import file_name
 from packager.core.finding import Finding, Severity
 from packager.core.rule_ids import RuleId
@@ -16,7 +16,7 @@ from packager.model.build_config import NamedPath
 from packager.model.entry import Entry
 
 if TYPE_CHECKING:
-    from packager.checks.config_mending import Mending
+    from packager.checks.configs.mending import Mending
 
 _RELATIVE_PATHS = "install to relative destinations, and link to imported targets and not to paths"
 _CMAKE_FINDINGS: dict[Fault, tuple[Severity, str]] = {
@@ -37,7 +37,7 @@ _CMAKE_FINDINGS: dict[Fault, tuple[Severity, str]] = {
 def broken_configs(view: PackageView) -> Iterator[Finding]:
     if not (files := config_files(view)):
         return
-    from packager.checks.config_mending import mend
+    from packager.checks.configs.mending import mend
 
     contents = Contents(view)
     mendings = mend(files, contents, files)
@@ -51,7 +51,7 @@ def broken_configs(view: PackageView) -> Iterator[Finding]:
 def _check_cmake_files(
     entries: Mapping[str, Entry], contents: Contents, mendings: Mapping[str, "Mending"]
 ) -> Iterator[Finding]:
-    from packager.checks.config_mending import cmake_texts
+    from packager.checks.configs.mending import cmake_texts
     from packager.model.cmake_package import GENERATED_HEADER, libraries_without_location, read_cmake_files
 
     texts = cmake_texts(entries)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from packager.checks.config_contents import Contents
+from packager.checks.configs.contents import Contents
 from packager.core.file_names import file_name, folder_of
 from packager.model.entry import parents
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from packager.checks.config_contents import Contents, config_text
-from packager.checks.config_places import Places
+from packager.checks.configs.contents import Contents, config_text
+from packager.checks.configs.places import Places
 from packager.core.file_names import file_name, folder_of
 from packager.model.build_config import NamedPath, PathEdit, apply_edits, is_absolute
 from packager.model.cmake_package import CMakeFile, edit_cmake_path, is_package_file, read_cmake_files

@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from packager.checks.config_contents import Contents
-from packager.checks.config_tree import ConfigTree, is_below, join, prefix_of
+from packager.checks.configs.contents import Contents
+from packager.checks.configs.tree import ConfigTree, is_below, join, prefix_of
 from packager.model.build_config import NamedPath, is_absolute
 from packager.model.pkg_config import RPATH
 
