@@ -43,7 +43,10 @@ def make_room_for_headers(image: ElfImage, *, has_growing_tables: bool, needs_se
         if not (reason := _why_no_room(image, end)):
             return _keeping_build_id_in_front(image, end) or _tables_before(image, end)
         if not (spare := _redundant_header(image)):
-            raise CannotEditError(f"there is no room to add to its program headers: {reason}", RELINK)
+            raise CannotEditError(
+                f"there is no room to add to its program headers: {reason}",
+                f"{RELINK} If code follows the headers, linking with -Wl,--no-rosegment makes room.",
+            )
         image.segments.remove(spare)
 
 

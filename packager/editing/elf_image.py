@@ -25,6 +25,7 @@ _SHF_ALLOC = 2
 _EI_NIDENT = 16
 _HEADER, _SEGMENT, _SECTION = "HHINNNIHHHHHH", "IINNNNNN", "IINNNNIINN"
 _SMALLEST_PAGE = 4096
+_LARGEST_ALIGNMENT = 2**30
 _CHUNK = 2**20
 _TESTED_SYSTEMS = ("linux", "linux-musl", "android")
 _TESTED_CPUS = ("x86", "x64", "arm", "arm64", "ppc64le", "s390x", "riscv64")
@@ -120,6 +121,9 @@ class ElfImage:
             raise CannotEditError("its sections have no names, or are too many for the ELF header to count", RELINK)
         self.segments = [Segment(*row) for row in self._read_segments()]
         self.sections = self._read_sections() if header.shoff else []
+        for section in self.sections:
+            if section.addralign & (section.addralign - 1) or section.addralign > _LARGEST_ALIGNMENT:
+                raise DamagedBinaryError(f"{section.name} claims an alignment of {section.addralign:,} bytes")
 
     def layout(self, fields: str) -> str:
         """A `struct` format in the file's byte order, where `N` stands for an integer as wide as an address."""
@@ -163,6 +167,8 @@ class ElfImage:
         """Where the last segment or section ends. Only section headers and padding may follow."""
         parts: list[Segment | Section] = [*self.segments, *self.sections]
         end = max(self.program_headers_end, *(part.end for part in parts if part.filesz))
+        if end > self.region.size:
+            raise DamagedBinaryError("one of its headers points beyond its end")
         rest = self.region.after(max(end, self.header.shoff + len(self.sections) * self.header.shentsize))
         if any(chunk.strip(b"\0") for chunk in chunks(rest)):
             raise CannotEditError(
@@ -242,10 +248,13 @@ class ElfImage:
 
 @contextmanager
 def refusing_damage() -> Iterator[None]:
+    """Raise `CannotEditError` for headers that contradict each other, and for values that overflow their field."""
     try:
         yield
     except DamagedBinaryError as error:
         raise CannotEditError(f"it is damaged: {error}", "Build or download it again.") from error
+    except struct.error as error:
+        raise CannotEditError("it has no addresses left to grow into", RELINK) from error
 
 
 def round_up(number: int, alignment: int) -> int:

@@ -19,6 +19,7 @@ from tests.support.tools import run
 
 _PT_NULL, _PT_NOTE, _PT_GNU_STACK = 0, 4, 0x6474E551
 _DT_STRSZ, _DT_SONAME, _DT_RPATH = 10, 14, 15
+_E_SHOFF, _P_OFFSET, _SH_ADDRALIGN = 40, 8, 48
 
 
 def edit_and_compare(path, edits=GROWING):
@@ -305,6 +306,22 @@ def test_files_that_are_damaged_or_not_loadable_are_refused():
         edit(path)
     with pytest.raises(CannotEditError, match="not an ELF library or program"):
         edit(built("engine.o", "int f(void) { return 1; }", "-c"))
+
+
+@pytest.mark.parametrize(
+    ("section", "field", "reason"), [(".comment", _SH_ADDRALIGN, "claims an alignment"), (None, _P_OFFSET, "its end")]
+)
+def test_a_header_that_would_make_the_file_huge_is_refused(section, field, reason):
+    path = LIBRARY.copy()
+    content = bytearray(path.read_bytes())
+    if section:
+        header = struct.unpack_from("<Q", content, _E_SHOFF)[0] + 64 * list(sections(path)).index(section)
+    else:
+        header = 64 + 56 * [each.p_type for each in segments(path, None)].index("PT_GNU_EH_FRAME")
+    struct.pack_into("<Q", content, header + field, 2**40)
+    path.write_bytes(content)
+    with pytest.raises(CannotEditError, match=reason):
+        edit(path)
 
 
 def test_memory_does_not_grow_with_the_file():
