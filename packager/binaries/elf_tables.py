@@ -115,7 +115,8 @@ class ElfTables:
     @cached_property
     def notes(self) -> list[Note]:
         notes = []
-        for segment in self.segments_of("PT_NOTE")[:16]:
+        # The properties are usually in a PT_NOTE as well, but need not be.
+        for segment in [*self.segments_of("PT_NOTE")[:16], *self.segments_of("PT_GNU_PROPERTY")[:1]]:
             content, offset = self.segment(segment).peek(0, 4096), 0
             alignment = 8 if segment.p_align == 8 else 4
             while offset + 12 <= len(content):

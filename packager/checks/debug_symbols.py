@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from packager.core.file_names import file_name, is_litter, is_symbols
+from packager.core.file_names import file_name, is_litter
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import human_size
@@ -36,7 +36,7 @@ def symbol_files(view: PackageView) -> dict[str, list[Entry]]:
     """
     found: dict[str, list[Entry]] = defaultdict(list)
     for path, entry in view.files.items() if view.code else ():
-        if is_symbols(path) and not is_litter(path) and not _is_protein_structure(view, entry):
+        if entry.holds_symbols and not is_litter(path) and not _is_protein_structure(view, entry):
             found[dsym[0] if (dsym := _DSYM.match(path)) else path].append(entry)
     return found
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from packager.core.file_names import folder_of, is_named_as_static_library, is_symbols
+from packager.core.file_names import folder_of, is_named_as_static_library
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, spelled
 from packager.core.rule_ids import RuleId
@@ -67,7 +67,8 @@ def stated_without_library(view: PackageView) -> Iterator[Finding]:
 
 def named_without_library(view: PackageView) -> Iterator[Finding]:
     declared = () if view.tree.stated or view.tree.container == "file" else view.declared_platforms
-    if declared and _has_no_library(view) and not any(_HEADER.search(p) or is_symbols(p) for p in view.files):
+    headers_or_symbols = (entry for entry in view.files.values() if _HEADER.search(entry.path) or entry.holds_symbols)
+    if declared and _has_no_library(view) and not any(headers_or_symbols):
         message = f"is named for {listed(declared)}, but holds no library; did that build fail?"
         yield Finding.warning(RuleId.MISSING_PLATFORM, view.tree.name, message)
 

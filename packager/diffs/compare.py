@@ -48,7 +48,7 @@ def _unpaired_package(tree: Tree, effect: Effect, word: str) -> Iterator[Differe
     if tree.container == "folder":
         found = _unpaired_files(_files(tree), set(), Interface(tree), effect, word)
         yield from (replace(difference, package=tree.name) for difference in found)
-    elif tree.entries and all(is_symbols(entry.path) for entry in tree.entries):
+    elif tree.entries and all(entry.holds_symbols for entry in tree.entries):
         yield Difference("package", "change", f"the package of debug files is {word}", package=tree.name)
     else:
         platforms = tuple(map(str, tree.binary_platforms))
@@ -114,11 +114,11 @@ def _unpaired_files(
         yield Difference("platform", effect, f"the platform is {word}", paths, str(platform))
     libraries_first = sorted(entries, key=lambda entry: (not entry.blob.binaries, entry.path))
     rest = [entry for entry in libraries_first if entry.path not in covered]
-    files = [entry for entry in rest if not is_symbols(entry.path)]
+    files = [entry for entry in rest if not entry.holds_symbols]
     yield from counted("file", effect, [entry.path for entry in files if interface.has_file(entry)], "file", word)
     auxiliary = [entry.path for entry in files if not interface.has_file(entry)]
     yield from counted("file", "change", auxiliary, "auxiliary file", word)
-    yield from counted("file", "change", [entry.path for entry in rest if is_symbols(entry.path)], "debug file", word)
+    yield from counted("file", "change", [entry.path for entry in rest if entry.holds_symbols], "debug file", word)
 
 
 def _external_dependencies(tree: Tree) -> dict[Platform, dict[str, _ExternalDependency]]:

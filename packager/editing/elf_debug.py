@@ -42,7 +42,7 @@ def split_debug_info(file: BinaryIO, debug: BinaryIO, debug_name: str) -> None:
     """
     image = ElfImage(file)
     if not image.sections:
-        raise CannotEditError("it has no section headers, so there is nothing to strip", "Leave it as it is.")
+        raise CannotEditError("it has no section headers, so there is nothing to strip", "leave it out")
     image.content_end()  # Refuses a file with appended data, which would be cut off.
     debug_image = _write_debug_file(image, debug)
     removed = _sections_to_remove(image)

@@ -48,7 +48,7 @@ class DynamicSection:
     def edit(self, edits: Edits) -> None:
         if not (strings := self._strings):
             if edits.search_paths or edits.soname is not None or edits.imports:
-                raise CannotEditError("it is linked statically, so it has no names to change", "Leave it as it is.")
+                raise CannotEditError("it is linked statically, so it has no names to change", "leave it out")
             return
         old_offsets = self._name_offsets()
         entries = self._entries_to_name(edits, strings)

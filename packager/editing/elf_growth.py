@@ -75,7 +75,7 @@ def _move_headers_to_new_segment(image: ElfImage, end: int) -> Segment:
     if offset - end > _LARGEST_PADDING or image.base % image.alignment:
         raise CannotEditError(
             "it has no section headers, and there is no place for its program headers at its end",
-            "Give pkg the file with its section headers.",
+            "give pkg the file with its section headers",
         )
     load = _add_segment(image, offset, image.base + offset - offset % image.alignment)
     image.header.phoff = load.end

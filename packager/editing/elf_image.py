@@ -19,7 +19,7 @@ PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_PHDR = 0, 1, 2, 3, 4, 6
 PT_GNU_STACK, PT_GNU_PROPERTY = 0x6474E551, 0x6474E553
 PF_X, PF_W, PF_R = 1, 2, 4
 SHT_NULL, SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 0, 1, 2, 3, 7, 8, 11
-RELINK = "Link it with the settings that it should have, so that it needs no edit."
+RELINK = "link it so that it needs no edit"
 
 _SHF_ALLOC = 2
 _EI_NIDENT = 16
@@ -173,7 +173,7 @@ class ElfImage:
         if any(chunk.strip(b"\0") for chunk in chunks(rest)):
             raise CannotEditError(
                 f"it ends in {rest.size:,} bytes that no ELF header describes, such as a signature or an archive",
-                "Edit the file before that data is appended.",
+                "give pkg the file before that data is appended",
             )
         return end
 
@@ -252,7 +252,7 @@ def refusing_damage() -> Iterator[None]:
     try:
         yield
     except DamagedBinaryError as error:
-        raise CannotEditError(f"it is damaged: {error}", "Build or download it again.") from error
+        raise CannotEditError(f"it is damaged: {error}", "build or download it again") from error
     except struct.error as error:
         raise CannotEditError("it has no addresses left to grow into", RELINK) from error
 
@@ -269,7 +269,7 @@ def _require_tested_platform(file: BinaryIO) -> None:
     """Other platforms have tables that an edit would break, such as MIPS's tag that is relative to its own place."""
     binaries = read_binaries(file, file.seek(0, os.SEEK_END))
     if not binaries or binaries[0].format != "elf" or not binaries[0].is_native:
-        raise CannotEditError("it is not an ELF library or program", "Leave it as it is.")
+        raise CannotEditError("it is not an ELF library or program", "leave it out")
     platform = binaries[0].platform
     if platform.os not in _TESTED_SYSTEMS or platform.arch not in _TESTED_CPUS:
         raise CannotEditError(f"pkg does not edit ELF files for {platform}", RELINK)

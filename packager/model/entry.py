@@ -29,6 +29,11 @@ class Entry:
     def linking(cls, path: str, target: str, origin: str = "pkg") -> Self:
         return cls(path, Blob.of(target.encode(), origin), link=target)
 
+    @property
+    def holds_symbols(self) -> bool:
+        """Whether it is separate debug symbols, by its name or, as for a program's `tool.debug`, by its content."""
+        return is_symbols(self.path) or any(binary.role == "debug" for binary in self.blob.binaries)
+
     def at(self, path: str) -> Self:
         return type(self)(path, self.blob, self.executable, self.link)
 

@@ -255,6 +255,11 @@ def test_where_code_follows_the_headers_a_repeated_note_gives_up_its_header():
     assert_works(sample, path)
 
 
+def test_the_cpu_level_is_still_known_without_the_repeated_note():
+    path = edit(Sample(f"{_CODE_FIRST} -Wl,-z,x86-64-v3").copy())
+    assert facts(path).cpu_level == "x86-64-v3"
+
+
 def test_where_code_follows_the_headers_and_none_is_spare_only_edits_in_place_are_made():
     path = Sample(f"{_CODE_FIRST} -Wl,-rpath,/build/machine/lib").copy()
     edit_and_compare(path, Edits(search_paths=("$ORIGIN",)))

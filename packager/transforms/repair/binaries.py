@@ -56,13 +56,19 @@ def _edit_elf(repair: FileRepair, copy: Path, debug_file: Path) -> None:
 def _linkage(binary: Binary, edits: Edits | None = None) -> tuple[object, ...]:
     """What the loader sees of a binary, after these edits."""
     edits = edits or Edits()
+    needs = [(edits.imports.get(need.name, need.name), need) for need in binary.needs]
     return (
         binary.role,
         binary.platform.arch,
         edits.soname or binary.soname,
-        {(edits.imports.get(need.name, need.name), need.binding, frozenset(need.versions)) for need in binary.needs},
+        {(name, need.binding) for name, need in needs},
+        {(name, version) for name, need in needs for version in need.versions},
         binary.search_paths if edits.search_paths is None else edits.search_paths,
         binary.exec_stack and not edits.clear_exec_stack,
+        binary.cpu_level,
+        binary.page_size,
+        binary.misaligned,
+        binary.thread_locals,
         binary.defined_versions,
         binary.entry_points,
     )

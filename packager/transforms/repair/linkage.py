@@ -7,16 +7,17 @@ from packager.checks.build_paths import absolute_search_paths, removable_search_
 from packager.checks.code_signatures import bad_signatures
 from packager.checks.duplicate_rpaths import duplicate_rpaths
 from packager.checks.unreachable import reported_imports, unreachable_dependencies
+from packager.core.file_names import file_name
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.editing.edits import Edits
-from packager.linking.loader import PlacedBinary
+from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.relative_import import RelativeImports
 from packager.linking.search import needs_rpath, search_path_to
 from packager.model.entry import Entry
 from packager.transforms.repair.findings import Reason, paths_to_mend
-from packager.transforms.repair.names import new_names
+from packager.transforms.repair.names import NewName, new_names
 
 
 class _Link(NamedTuple):
@@ -47,7 +48,9 @@ class LinkageRepair:
             if each.importer.path in importers and self._relative.can_mend(each)
         }
         self._names = new_names(view, self._relative, self._unreachable.values())
-        self._new_paths = {each.library.path: each.new_path for each in self._names.values() if each.new_path}
+        # A library that was bundled under several names becomes one file.
+        renamed = ((placed, self._names.get(placed.identity)) for placed in view.binaries)
+        self._new_paths = {placed.path: own.new_path for placed, own in renamed if own and own.new_path}
 
     def new_path(self, entry: Entry) -> str:
         return self._new_paths.get(entry.path, entry.path)
@@ -82,8 +85,7 @@ class LinkageRepair:
                 continue
             reason = Reason(RuleId.UNREACHABLE_DEPENDENCY, placed.path) if unreachable else None
             own = self._names.get(each.provider.identity)
-            is_found_by_path = each.outcome == "found" and placed.relative(need.name) is not None
-            if own and (own.new_path or not is_found_by_path):
+            if own and _takes_new_name(each, own):
                 new = self._relative.of(each, own.name)
                 reason = reason or (own.reason if own.name != need.name else None)
                 yield _Link(need.name, own.name, new.folder if new else None, reason)
@@ -108,3 +110,12 @@ class LinkageRepair:
             paths = sorted([*paths, *added], key=lambda path: path.startswith("/"))
             reasons.append(cause._replace(message=f"searches {listed(added)}"))
         return tuple(paths), reasons
+
+
+def _takes_new_name(each: Import, own: NewName) -> bool:
+    """Whether an import follows its library's new name. One that leads to a file by another way need not."""
+    if own.new_path:
+        return True
+    if each.outcome == "found" and each.importer.relative(each.need.name) is not None:
+        return False
+    return each.need.name == own.library.binary.soname or file_name(each.need.name) == file_name(own.name)

@@ -92,7 +92,7 @@ def _with_repaired(plan: Plan, repairs: Iterable[FileRepair], results: Mapping[s
         if debug_file and repair.debug_file:
             symbols.append(Entry(repair.debug_file, replace(debug_file, origin=old.blob.origin)))
     entries = (new.get((entry.path, entry.blob.sha256), entry) for entry in plan.tree.entries)
-    return replace(plan.with_entries(entries), symbols=distinct(symbols))
+    return replace(plan.with_entries(distinct(entries)), symbols=distinct(symbols))
 
 
 def _without_symbol_files(plan: Plan, view: PackageView) -> Plan:

@@ -70,6 +70,19 @@ def test_two_wheels_with_different_builds_of_one_library_load_their_own():
     assert python("import first.deep.native as a, second.deep.native as b; print(a.value, b.value)") == "2 3"
 
 
+def test_a_library_that_is_imported_under_two_names_is_bundled_once():
+    """conda's `libblas.so.3` and `liblapack.so.3` are links to one OpenBLAS."""
+    stubs = [helper(f"stubs/lib{name}.so").absolute() for name in ("blas", "lapack")]
+    engine = importer("libengine.so", stubs[0], "-Wl,--no-as-needed", stubs[1], "-g")
+    helper("outside/libopenblas.so", "-g")
+    for stub in stubs:
+        Path("outside", stub.name).symlink_to("libopenblas.so")
+    wheel = finished_wheel("py3-none-linux_x86_64", {"engine/libengine.so": engine})
+    site = unpacked(make("wheel", wheel, *REPAIR, "--strip", "--strict"))
+    assert len(list(site.glob("engine.libs/*"))) == 1
+    assert load_failure("glibc", site / "engine/libengine.so") is None
+
+
 def test_repairing_a_repaired_wheel_changes_nothing():
     [once] = made(make("wheel", wheel_with_outside_libraries(), *REPAIR))
     again = make("wheel", once, *REPAIR, "-o", "again")

@@ -9,7 +9,7 @@ from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.ecosystems import finished_wheel, made, make
 from tests.support.files import read_zip, write_tree
-from tests.support.loaders import load_failure
+from tests.support.loaders import built, load_failure
 from tests.support.tools import run
 from tests.transforms.repair.samples import build_tree, helper, repaired
 
@@ -121,6 +121,19 @@ def test_allow_keeps_a_files_debug_information():
     assert set(repaired(make("archive", "tree", "--strip", "--allow", "debug-symbols:libhelper.so"))) == {
         "tree/lib/libengine.so"
     }
+
+
+def test_a_library_of_only_data_is_stripped_too():
+    built("drops/linux-x64/libengine.so", "const int table[2] = {1, 2};", "-g", "-nostdlib")
+    assert len(made(strip("archive", "--strict"))) == 2
+    pkg("check", "dist", "--strict")
+
+
+def test_a_programs_debug_file_is_not_taken_for_a_program():
+    built("drops/linux-x64/bin/tool", "int main(void) { return 0; }", "-g")
+    _, symbols = made(strip("archive", "--strict"))
+    assert list(read_zip(symbols)) == ["linux-x64/bin/tool.debug"]
+    assert [each["binaries"] for each in pkg("check", symbols, "--strict", "--json").json["packages"]] == [0]
 
 
 def test_a_library_without_debug_information_gets_no_symbols_zip():
