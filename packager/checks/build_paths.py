@@ -10,34 +10,39 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_exports import hosts_of
 from packager.linking.known_libraries import find_runtime, has_rules
-from packager.linking.loader import Identity, Import
+from packager.linking.loader import Identity, Import, PlacedBinary
 from packager.linking.package_view import PackageView
-from packager.linking.search import is_searched
+from packager.linking.relative_import import STUBS, RelativeImports
+from packager.linking.search import is_searched, rpath_option
 
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
 _INSTALLED_SOFTWARE = ("/usr/", "/opt/", "/Library/", "/Applications/")
+_RELATIVE = ("$", "@rpath", "@loader_path", "@executable_path")
 # delocate gives the libraries of a wheel install names below /DLC, which no machine has, to make them unique.
-_INTENDED_INSTALL_NAME = ("@", "/usr/lib/", "/System/", "/DLC/")
+_INTENDED_INSTALL_NAME = (*_RELATIVE, "/usr/lib/", "/System/", "/DLC/")
 
 
 def absolute_search_paths(view: PackageView) -> Iterator[Finding]:
     """A warning, or a note on macOS if no import uses the search paths, as only those named `@rpath/...` do."""
     searching = (each for each in view.binaries if any(is_searched(each, need) for need in each.binary.needs))
     using_paths, removable = view.resolution.importing(searching), removable_search_paths(view)
-    for placed in view.binaries:
-        if not (has_rules(placed.binary.platform) and (foreign := foreign_search_paths(placed.binary))):
-            continue
-        is_macho = placed.binary.format == "macho"
-        if is_macho and placed.identity not in using_paths:
-            message = f"names {listed(foreign)} as a search path, which none of its imports uses"
-            finding = Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="unused")
-        else:
-            message = (
-                f"looks for libraries in {listed(foreign)}, where users have none or the wrong ones; "
-                f"link with -Wl,-rpath,'{'@loader_path' if is_macho else '$ORIGIN'}' in place of that"
-            )
-            finding = Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message, cause=placed.binary.format)
-        yield mendable(finding, placed) if placed.identity in removable else finding
+    for placed in (each for each in view.binaries if has_rules(each.binary.platform)):
+        is_unused = placed.binary.format == "macho" and placed.identity not in using_paths
+        if removed := removable.get(placed.identity, []):
+            yield mendable(_search_path_finding(placed, removed, is_unused=is_unused), placed)
+        if kept := [path for path in foreign_search_paths(placed.binary) if path not in removed]:
+            yield _search_path_finding(placed, kept, is_unused=is_unused)
+
+
+def _search_path_finding(placed: PlacedBinary, paths: list[str], *, is_unused: bool) -> Finding:
+    if is_unused:
+        message = f"names {listed(paths)} as a search path, which none of its imports uses"
+        return Finding.note(RuleId.ABSOLUTE_RPATH, placed.path, message, cause="unused")
+    message = (
+        f"looks for libraries in {listed(paths)}, where users have none or the wrong ones; "
+        f"link with {rpath_option(placed, placed)} in place of that"
+    )
+    return Finding.warning(RuleId.ABSOLUTE_RPATH, placed.path, message, cause=placed.binary.format)
 
 
 def absolute_install_names(view: PackageView) -> Iterator[Finding]:
@@ -61,24 +66,31 @@ def removable_search_paths(view: PackageView) -> dict[Identity, list[str]]:
     """
     if not (with_foreign := [placed for placed in view.binaries if foreign_search_paths(placed.binary)]):
         return {}
-    importers = [each.importer for each in view.imports if _is_brought_by_users(each)]
+    relative = RelativeImports(view)
+    importers = [each.importer for each in view.imports if _is_brought_by_users(view, relative, each)]
     own, inherited = {placed.identity for placed in importers}, view.resolution.importing(importers)
     removable = {}
     for placed in with_foreign:
         is_used = placed.identity in (inherited if placed.binary.search_paths_inherited else own)
         paths = foreign_search_paths(placed.binary)
-        if paths := [path for path in paths if not (is_used and path.startswith(_INSTALLED_SOFTWARE))]:
+        if paths := [path for path in paths if not (is_used and _leads_to_installed_software(path))]:
             removable[placed.identity] = paths
     return removable
 
 
-def _is_brought_by_users(each: Import) -> bool:
-    """A host's libraries, such as Python's, do not count, since they are loaded already."""
+def _is_brought_by_users(view: PackageView, relative: RelativeImports, each: Import) -> bool:
+    """The library of the host that loads a module, such as Python's, does not count, since it is loaded already."""
+    is_outside = each.is_lacking or (each.outcome == "unreachable" and not relative.of(each))
     runtime = find_runtime(each.need.name)
-    return each.is_lacking and is_searched(each.importer, each.need) and not (runtime and runtime.host)
+    hosts = {*hosts_of(each.importer), view.format.host} if each.importer.binary.role == "library" else set()
+    return is_outside and is_searched(each.importer, each.need) and not (runtime and runtime.name in hosts)
+
+
+def _leads_to_installed_software(path: str) -> bool:
+    return path.startswith(_INSTALLED_SOFTWARE) and STUBS not in path.split("/")
 
 
 def foreign_search_paths(binary: Binary) -> list[str]:
     """Those that start neither at the file nor at the program, and are not the system's own folders."""
     paths = binary.search_paths
-    return [path for path in paths if not path.startswith(("$", "@")) and not _SYSTEM_FOLDER.fullmatch(path)]
+    return [path for path in paths if not path.startswith(_RELATIVE) and not _SYSTEM_FOLDER.fullmatch(path)]

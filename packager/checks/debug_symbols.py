@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from packager.checks.served import mendable
 from packager.core.file_names import file_name, is_litter
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
@@ -22,11 +23,11 @@ def separate_symbols(view: PackageView) -> Iterator[Finding]:
 
 
 def embedded_symbols(view: PackageView) -> Iterator[Finding]:
-    for entry in view.code:
-        for binary in [each for each in entry.blob.binaries if each.debug_info][:1]:
-            message = f"has debug information among its {human_size(entry.blob.size)}; run `strip --strip-debug` on it"
-            finding = Finding.warning(RuleId.DEBUG_SYMBOLS, entry.path, message, cause=f"in {binary.format}")
-            yield finding.mendable("--strip") if binary.format == "elf" and binary.is_native else finding
+    for placed in (each for each in view.binaries if each.binary.debug_info):
+        size = human_size(placed.entry.blob.size)
+        message = f"has debug information among its {size}; run `strip --strip-debug` on it"
+        finding = Finding.warning(RuleId.DEBUG_SYMBOLS, placed.path, message, cause="embedded")
+        yield mendable(finding, placed, "--strip") if placed.binary.format == "elf" else finding
 
 
 def symbol_files(view: PackageView) -> dict[str, list[Entry]]:

@@ -1,10 +1,12 @@
 """The binaries that a package's users load, for the rules on what their systems demand."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from packager.binaries.facts import Binary
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
+from packager.editing.edits import is_tested_platform
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.places import place_of, platforms_served
@@ -43,4 +45,6 @@ def load_failure(
 
 def mendable(finding: Finding, placed: PlacedBinary, option: str = "--repair") -> Finding:
     """Say that an edit to this binary mends the finding. A file that has a signer must then be signed again."""
+    if not is_tested_platform(placed.binary):
+        return replace(finding, refuses_repair=True)
     return finding.mendable(f"{option} and --sign-with" if placed.binary.has_signer else option)

@@ -29,6 +29,8 @@ class Finding:
     """After merging, the further files that have the same cause."""
     mended_by: str = ""
     """The option of the packaging commands that mends it, such as `--repair`."""
+    refuses_repair: bool = False
+    """An edit would mend it, but none was tested for this kind of file. So asking for one is an error."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -40,8 +42,9 @@ class Finding:
         return ": ".join(dict.fromkeys(filter(None, [self.package, self.path])))
 
     def mendable(self, option: str) -> Self:
-        """The same finding, saying that this option mends it."""
-        return replace(self, message=f"{self.message}. Packaging with {option} mends that", mended_by=option)
+        """The same finding, saying that this option mends it. Its own cure stays last, where it is easy to copy."""
+        fault, separator, cure = self.message.partition("; ")
+        return replace(self, message=f"{fault} (packaging with {option} mends that){separator}{cure}", mended_by=option)
 
     @classmethod
     def error(cls, rule: RuleId, path: str, message: str, *, cause: str = "") -> Self:

@@ -3,6 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from packager.binaries.facts import Binary
+
+_TESTED_ELF_SYSTEMS = ("linux", "linux-musl", "android")
+_TESTED_ELF_CPUS = ("x86", "x64", "arm", "arm64", "ppc64le", "s390x", "riscv64")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Edits:
@@ -25,3 +30,9 @@ class CannotEditError(Exception):
     def __init__(self, reason: str, cure: str) -> None:
         super().__init__(reason)
         self.cure = cure
+
+
+def is_tested_platform(binary: Binary) -> bool:
+    """Other ELF platforms have tables that an edit may break, such as MIPS's tag that is relative to its own place."""
+    platform = binary.platform
+    return binary.format == "macho" or (platform.os in _TESTED_ELF_SYSTEMS and platform.arch in _TESTED_ELF_CPUS)

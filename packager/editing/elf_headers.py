@@ -45,7 +45,7 @@ def make_room_for_headers(image: ElfImage, *, has_growing_tables: bool, needs_se
         if not (spare := _redundant_header(image)):
             raise CannotEditError(
                 f"there is no room to add to its program headers: {reason}",
-                f"{RELINK}, or with -Wl,--no-rosegment if code follows the headers",
+                f"{RELINK}, or link it with -Wl,--no-rosegment if code follows the headers",
             )
         image.segments.remove(spare)
 

@@ -13,13 +13,13 @@ from typing import BinaryIO
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.read import read_binaries
 from packager.binaries.region import Region
-from packager.editing.edits import CannotEditError
+from packager.editing.edits import CannotEditError, is_tested_platform
 
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_PHDR = 0, 1, 2, 3, 4, 6
 PT_GNU_STACK, PT_GNU_PROPERTY = 0x6474E551, 0x6474E553
 PF_X, PF_W, PF_R = 1, 2, 4
 SHT_NULL, SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 0, 1, 2, 3, 7, 8, 11
-RELINK = "link it so that it needs no edit"
+RELINK = "build it so that it needs no edit"
 
 _SHF_ALLOC = 2
 _EI_NIDENT = 16
@@ -27,8 +27,6 @@ _HEADER, _SEGMENT, _SECTION = "HHINNNIHHHHHH", "IINNNNNN", "IINNNNIINN"
 _SMALLEST_PAGE = 4096
 _LARGEST_ALIGNMENT = 2**30
 _CHUNK = 2**20
-_TESTED_SYSTEMS = ("linux", "linux-musl", "android")
-_TESTED_CPUS = ("x86", "x64", "arm", "arm64", "ppc64le", "s390x", "riscv64")
 
 
 @dataclass(slots=True)
@@ -266,10 +264,8 @@ def chunks(region: Region) -> Iterator[bytes]:
 
 
 def _require_tested_platform(file: BinaryIO) -> None:
-    """Other platforms have tables that an edit would break, such as MIPS's tag that is relative to its own place."""
     binaries = read_binaries(file, file.seek(0, os.SEEK_END))
     if not binaries or binaries[0].format != "elf" or not binaries[0].is_native:
         raise CannotEditError("it is not an ELF library or program", "leave it out")
-    platform = binaries[0].platform
-    if platform.os not in _TESTED_SYSTEMS or platform.arch not in _TESTED_CPUS:
-        raise CannotEditError(f"pkg does not edit ELF files for {platform}", RELINK)
+    if not is_tested_platform(binaries[0]):
+        raise CannotEditError(f"pkg does not edit ELF files for {binaries[0].platform}", RELINK)

@@ -76,6 +76,8 @@ class Import:
     provider: PlacedBinary | None = None
     forwarder: PlacedBinary | None = None
     """The DLL that forwards an imported symbol to this library, if that is why the importer needs it."""
+    is_ambiguous: bool = False
+    """Whether another unreachable library, with other content, is as likely to be meant as `provider`."""
 
     @property
     def is_lacking(self) -> bool:

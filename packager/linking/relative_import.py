@@ -5,10 +5,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from packager.core.file_names import file_name
+from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.search import is_in_abi_folder, is_installed, is_searched, search_path_to
 
+STUBS = "stubs"
 _FRAMEWORK_OR_FILE = re.compile(r"[^/]+\.framework/(?:Versions/[^/]+/)?[^/]+$|[^/]+$")
 _SPECIAL_IN_ELF_PATHS = re.compile(r"[:$]")
 
@@ -31,12 +33,14 @@ class RelativeImports:
         """The import under `name`, or else under the name that is nearest to its present one.
 
         None where no search path can lead to the library: on Windows and in an Android app, which have none, and in
-        a wheel whose installer decides how far apart the two files are.
+        a wheel whose installer decides how far apart the two files are. None too where it may be the wrong library.
         """
         importer, provider, root = each.importer, each.provider, self._view.format.install_root
         if not provider or each.is_lacking or importer.binary.format == "pe" or is_in_abi_folder(importer):
             return None
         if not is_installed(provider) or root(importer.path) != root(provider.path):
+            return None
+        if each.outcome == "unreachable" and self._may_be_wrong(each, provider):
             return None
         if name is None:
             named = self._copy_named(provider, each.need.name) if is_searched(importer, each.need) else None
@@ -55,6 +59,16 @@ class RelativeImports:
         wanted = file_name(library.binary.soname or library.installed)
         copies = (each for each in self._copies[library.entry.blob.sha256] if each.identity == library.identity)
         return searched_name(next((each for each in copies if file_name(each.installed) == wanted), library))
+
+    def _may_be_wrong(self, each: Import, provider: PlacedBinary) -> bool:
+        """Whether users bring this library, or the package's copy is one of several or only a stub to link against.
+
+        CUDA's stubs are in a folder `stubs`, and a driver's stub lacks the versioned name that it is imported by.
+        """
+        runtime = find_runtime(each.need.name)
+        lacks_name = file_name(provider.installed) != file_name(each.need.name)
+        is_stub = file_name(provider.folder) == STUBS or bool(runtime and runtime.host and lacks_name)
+        return is_stub or each.is_ambiguous or self._view.policy.is_external(each.need.name)
 
     def _copy_named(self, library: PlacedBinary, name: str) -> PlacedBinary | None:
         """The library, or a link to it, at a path that ends with this import's name."""

@@ -1,14 +1,14 @@
 """Resolve a package's imports by following what the system's loader does when users load each of its binaries."""
 
-import posixpath
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from packager.binaries.facts import Need
-from packager.core.file_names import library_name
+from packager.core.file_names import folder_of, library_name
 from packager.linking.forwarders import Route, forwarded_needs
+from packager.linking.intended import intended_libraries
 from packager.linking.known_exports import hosts_of
 from packager.linking.known_libraries import has_rules
 from packager.linking.loader import BinaryIndex, Identity, Import, PlacedBinary, imported_name, lookup_name
@@ -178,13 +178,14 @@ class _Resolver:
             return Import(importer, need, "system")
         wanted = imported_name(need.name, importer.binary)
         rightly_named = [each for each in candidates if lookup_name(each.installed, each.binary) == wanted]
-        if provider := _nearest(importer, rightly_named or candidates):
-            return Import(importer, need, "unreachable", provider)
+        old_folders = [folder_of(need.name), *importer.binary.search_paths]
+        if intended := intended_libraries(importer, old_folders, rightly_named or candidates):
+            is_ambiguous = len({each.entry.blob.sha256 for each in intended}) > 1
+            return Import(importer, need, "unreachable", intended[0], is_ambiguous=is_ambiguous)
         others = self._by_unversioned_name.get(_unversioned_name(need.name), ())
-        if provider := _nearest(
-            importer, (each for each in others if each is not importer and each.fits(importer.binary))
-        ):
-            return Import(importer, need, "other-version", provider)
+        fitting = [each for each in others if each is not importer and each.fits(importer.binary)]
+        if intended := intended_libraries(importer, old_folders, fitting):
+            return Import(importer, need, "other-version", intended[0])
         return Import(importer, need, "outside")
 
 
@@ -207,7 +208,3 @@ def _compared_name(importer: PlacedBinary, need: Need) -> str:
 def _unversioned_name(path: str) -> str:
     named = library_name(path)
     return named.unversioned if named else path
-
-
-def _nearest(importer: PlacedBinary, binaries: Iterable[PlacedBinary]) -> PlacedBinary | None:
-    return max(binaries, key=lambda placed: len(posixpath.commonprefix([placed.path, importer.path])), default=None)

@@ -49,7 +49,8 @@ def bundle(tree: Tree, sources: Sequence[Tree], spec: OutputSpec, target: Format
         placed |= copies
         new = distinct(copies.values())
         for copy in new:
-            log.info("bundling %s as %s", copy.blob.origin, copy.path)
+            where = f"into {folder_of(copy.path)}" if copy.blob.needs_unique_name else f"as {copy.path}"
+            log.info("bundling %s %s", copy.blob.origin, where)
         importers = PackageView(replace(tree, entries=new)).binaries
         present.add(importers)
     if available.conflicts:

@@ -77,6 +77,14 @@ class Contents:
         entry = self._files.get(self._follow(path) or "")
         return bool(entry and entry.blob.binaries)
 
+    def folders_merged_into(self, folder: str) -> int:
+        """From how many folders on disk its headers came. `--add` merges a folder with one that is there already."""
+        inside = [path for path in self.headers if path.startswith(f"{folder}/") and path not in self._links]
+        origins = {
+            self._files[path].blob.origin.replace("\\", "/").removesuffix(path[len(folder) :]) for path in inside
+        }
+        return len(origins)
+
     def files_named(self, name: str) -> list[str]:
         return self._by_name.get(self._key(name), [])
 

@@ -68,8 +68,9 @@ class Places:
         for named in paths:
             if named.path in self._headers and named.path in self._lost:
                 yield from (f"FOLDER={tail}" for tail in self._own_tails(named)[:1] if tail)
+                # It may share a place with the build folder's generated headers, as it does after installing.
                 free = [tail for tail in self._source_tails(named) if self._tails_in_use[tail] == 1]
-                yield from [f"{named.path}={tail}" for tail in free if not self._tree.find(tail)][-1:]
+                yield from [f"{named.path}={tail}" for tail in free][-1:]
 
     # Files
 
@@ -121,7 +122,10 @@ class Places:
         # An install tree's inferred prefix may be that of a bundled dependency, whose headers are not here.
         doubtful = {*of_source, *(path for path in own if self._is_inferred(path) and not self._tree.may_be_build_tree)}
         claims = Counter(found.get(named.path, named.path) for named in self._rivals)
-        return {path: place for path, place in found.items() if path not in doubtful or claims[place] == 1}
+        room = self._contents.folders_merged_into
+        return {
+            path: place for path, place in found.items() if path not in doubtful or 0 < claims[place] <= room(place)
+        }
 
     def _source_tails(self, named: NamedPath) -> list[str]:
         """The endings, longest first, under which a build tree may have been given a folder of the source tree."""
@@ -149,7 +153,7 @@ class Places:
 
     @cached_property
     def _tails_in_use(self) -> Counter[str]:
-        return Counter(tail for named in self._rivals for tail in self._own_tails(named) or self._source_tails(named))
+        return Counter(tail for named in self._rivals for tail in self._source_tails(named))
 
     def _is_inferred(self, path: str) -> bool:
         return any(folder in self._inferred for folder, _ in _splits(path))

@@ -13,13 +13,17 @@ class Reason(NamedTuple):
     """One edit, and the finding that asks for it."""
 
     rule: RuleId
-    path: str
-    """The file that has the finding, which may be another than the edited one. Empty for a library that is bundled."""
-    message: str = ""
+    path: str | None
+    """The file that has the finding, which may be another than the edited one. None if `--bundle-from` asks for it."""
+    message: str
     """What is different after the edit."""
+
+    def also(self, message: str) -> "Reason":
+        """A further edit for the same finding."""
+        return Reason(self.rule, self.path, message)
 
 
 def paths_to_mend(view: PackageView, rule: Callable[[PackageView], Iterable[Finding]]) -> set[str]:
-    """The files for which this rule has a finding that can be mended, unless the user accepts it with `--allow`."""
-    mendable = (replace(each, package=view.name) for each in rule(view) if each.mended_by)
+    """The files with a finding of this rule that an edit would mend, unless the user accepts it with `--allow`."""
+    mendable = (replace(each, package=view.name) for each in rule(view) if each.mended_by or each.refuses_repair)
     return {each.path for each in view.policy.without_allowed(mendable)}

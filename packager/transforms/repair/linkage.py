@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from packager.binaries.facts import Need
 from packager.checks.build_paths import absolute_search_paths, removable_search_paths
 from packager.checks.code_signatures import bad_signatures
 from packager.checks.duplicate_rpaths import duplicate_rpaths
@@ -11,9 +12,10 @@ from packager.core.file_names import file_name
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.editing.edits import Edits
+from packager.linking.intended import libraries_in
 from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
-from packager.linking.relative_import import RelativeImports
+from packager.linking.relative_import import RelativeImports, searched_name
 from packager.linking.search import needs_rpath, search_path_to
 from packager.model.entry import Entry
 from packager.transforms.repair.findings import Reason, paths_to_mend
@@ -63,7 +65,7 @@ class LinkageRepair:
         paths, path_reasons = self._search_paths(placed, links)
         reasons = [own.reason] if own and soname else []
         for old, new, _, reason in links:
-            reasons += [reason._replace(message=f"imports {new} in place of {old}")] if reason and new != old else []
+            reasons += [reason.also(f"imports {new} in place of {old}")] if reason and new != old else []
         reasons += path_reasons
         if placed.path in self._with_stale_signature and binary.signature_fault:
             message = f"has a renewed ad hoc signature for {binary.platform.arch}"
@@ -83,33 +85,46 @@ class LinkageRepair:
             each = unreachable or imported
             if not each.provider or each.is_lacking:
                 continue
-            reason = Reason(RuleId.UNREACHABLE_DEPENDENCY, placed.path) if unreachable else None
+            reason = Reason(RuleId.UNREACHABLE_DEPENDENCY, placed.path, f"finds {need.name}") if unreachable else None
             own = self._names.get(each.provider.identity)
             if own and _takes_new_name(each, own):
+                # The old name would find nothing, so it changes even where no search path can lead to the library.
                 new = self._relative.of(each, own.name)
                 reason = reason or (own.reason if own.name != need.name else None)
                 yield _Link(need.name, own.name, new.folder if new else None, reason)
             elif (new := self._relative.of(each)) and (reason or new.name == need.name):
+                # Without a finding, an import keeps its name.
                 yield _Link(need.name, new.name, new.folder, reason)
 
     def _search_paths(self, placed: PlacedBinary, links: Sequence[_Link]) -> tuple[tuple[str, ...], list[Reason]]:
-        paths, reasons = list(placed.binary.search_paths), []
-        if placed.path in self._with_build_paths and (foreign := self._removable.get(placed.identity)):
-            paths = [path for path in paths if path not in foreign]
-            reasons.append(Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(foreign)}"))
+        removed = self._removable.get(placed.identity, []) if placed.path in self._with_build_paths else []
+        paths = [path for path in placed.binary.search_paths if path not in removed]
+        reasons = (
+            [Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(removed)}")] if removed else []
+        )
         cause = next(filter(None, [*(link.reason for link in links), *reasons]), None)
         if placed.path in self._with_duplicates and len(set(paths)) < len(paths):
             paths = list(dict.fromkeys(paths))
             reasons.append(Reason(RuleId.DUPLICATE_RPATH, placed.path, "has each LC_RPATH only once"))
         # A file that changes gets a search path for every import, also for one that it found by other means: a new
         # RUNPATH would hide the RPATH that it inherited.
-        folders = (link.folder for link in links if link.folder is not None)
+        folders = [*(link.folder for link in links if link.folder is not None), *self._for_dlopen(placed, removed)]
         added = {search_path_to(placed, folder): None for folder in folders if folder not in placed.search_folders}
         if cause and added:
             # The system's folders go last, so that the package's own copy of a library wins.
             paths = sorted([*paths, *added], key=lambda path: path.startswith("/"))
-            reasons.append(cause._replace(message=f"searches {listed(added)}"))
+            reasons.append(cause.also(f"searches {listed(added)}"))
         return tuple(paths), reasons
+
+    def _for_dlopen(self, placed: PlacedBinary, removed: Sequence[str]) -> Iterator[str]:
+        """The package's folders that the removed search paths stood for, if the file may open plug-ins from them."""
+        if removed and placed.binary.symbols and "dlopen" in placed.binary.symbols.imported_names:
+            others = [each for each in self._view.binaries if each.identity != placed.identity]
+            libraries = [each for each in others if each.binary.role == "library" and each.fits(placed.binary)]
+            for path in removed:
+                for library in libraries_in(placed, [path], libraries):
+                    opened = Import(placed, Need(searched_name(library)), "unreachable", library)
+                    yield from (each.folder for each in [self._relative.of(opened)] if each)
 
 
 def _takes_new_name(each: Import, own: NewName) -> bool:

@@ -51,10 +51,10 @@ def _unique_names(view: PackageView) -> Iterator[NewName]:
         if library.binary.format == "elf":
             stem, dot, suffixes = name.partition(".")
             name = f"{stem}-{_digest_with_imports(view, library)}{dot}{suffixes}"
-            yield _renamed(library, name, RuleId.UNMET_DEPENDENCY, "")._replace(new_path=f"{folder}/{name}")
+            yield _renamed(library, name, RuleId.UNMET_DEPENDENCY, None)._replace(new_path=f"{folder}/{name}")
         elif not library.binary.has_signer:
             # dyld compares the whole install name, and the folder is named after the wheel.
-            yield _renamed(library, f"@rpath/{folder}/{name}", RuleId.UNMET_DEPENDENCY, "")
+            yield _renamed(library, f"@rpath/{folder}/{name}", RuleId.UNMET_DEPENDENCY, None)
 
 
 def _digest_with_imports(view: PackageView, library: PlacedBinary) -> str:
@@ -63,7 +63,7 @@ def _digest_with_imports(view: PackageView, library: PlacedBinary) -> str:
     return hashlib.sha256(" ".join(loaded).encode()).hexdigest()[:_UNIQUE_DIGITS]
 
 
-def _renamed(library: PlacedBinary, name: str, rule: RuleId, path: str) -> NewName:
+def _renamed(library: PlacedBinary, name: str, rule: RuleId, path: str | None) -> NewName:
     kind = "install name" if library.binary.format == "macho" else "SONAME"
     in_place_of = f" in place of {library.binary.soname}" if library.binary.soname else ""
     return NewName(library, name, Reason(rule, path, f"has the {kind} {name}{in_place_of}"))

@@ -19,6 +19,7 @@ from packager.model.plan import Plan
 from packager.transforms.repair.binaries import Repaired, apply_repair
 from packager.transforms.repair.config_files import mend_config_files
 from packager.transforms.repair.findings import paths_to_mend
+from packager.transforms.repair.imported_sonames import follow_install_names
 from packager.transforms.repair.planning import FileRepair, plan_repairs
 
 _SIGNED = CannotEditError(
@@ -35,12 +36,13 @@ def repair_plans(
     repairs = [repair for own in planned for repair in own]
     _refuse([(each, _SIGNED) for each in repairs if each.voids_signature and not will_be_signed(each.entry)])
     results = _apply_all(repairs, scanner)
-    plans = [_with_repaired(plan, own, results) for plan, own in zip(plans, planned, strict=True)]
-    if spec.strip:
-        plans = [_without_symbol_files(plan, _view(plan, spec)) if plan.is_loaded else plan for plan in plans]
-    if spec.repair:
-        plans = [_with_mended_configs(plan, _view(plan, spec)) if plan.is_loaded else plan for plan in plans]
-    return plans
+
+    def repaired(plan: Plan, own: Sequence[FileRepair]) -> Plan:
+        plan = _without_symbol_files(plan, _view(plan, spec)) if spec.strip else plan
+        plan = _with_repaired(plan, own, results)
+        return _with_mended_configs(plan, spec, own) if spec.repair else plan
+
+    return [repaired(plan, own) if plan.is_loaded else plan for plan, own in zip(plans, planned, strict=True)]
 
 
 def _view(plan: Plan, spec: OutputSpec) -> PackageView:
@@ -76,23 +78,26 @@ def _refuse(refused: Sequence[tuple[FileRepair, CannotEditError]]) -> None:
     }
     cures = "; ".join(dict.fromkeys(error.cure for _, error in refused))
     reasons = [reason for repair, _ in refused for reason in repair.reasons]
-    if all(reason.path for reason in reasons):
-        options = accepting_options([Finding.note(each.rule, each.path, each.message) for each in reasons])
-        cures += f"; if no repair is intended, add {options}"
+    findings = [Finding.note(each.rule, each.path, each.message) for each in reasons if each.path]
+    if len(findings) == len(reasons):
+        cures += f"; if no repair is intended, add {accepting_options(findings)}"
     raise PkgError(f"cannot repair {listed(repair.entry.path for repair, _ in refused)}", details=details, hint=cures)
 
 
 def _with_repaired(plan: Plan, repairs: Iterable[FileRepair], results: Mapping[str, Repaired]) -> Plan:
     new: dict[tuple[str, str], Entry] = {}
-    symbols = list(plan.symbols)
+    debug_files = []
     for repair in repairs:
         old, (binary, debug_file) = repair.entry, results[repair.key]
         blob = old.blob.replaced_by(binary, dict.fromkeys((each.rule, each.message) for each in repair.reasons))
         new[old.path, old.blob.sha256] = replace(old, path=repair.path, blob=blob)
         if debug_file and repair.debug_file:
-            symbols.append(Entry(repair.debug_file, replace(debug_file, origin=old.blob.origin)))
+            debug_files.append(Entry(repair.debug_file, replace(debug_file, origin=old.blob.origin)))
     entries = (new.get((entry.path, entry.blob.sha256), entry) for entry in plan.tree.entries)
-    return replace(plan.with_entries(distinct(entries)), symbols=distinct(symbols))
+    # A new debug file replaces an input's of that name, since only its checksum is the one in the binary's link.
+    replaced = {entry.path for entry in debug_files}
+    symbols = distinct([*(entry for entry in plan.symbols if entry.path not in replaced), *debug_files])
+    return replace(plan.with_entries(distinct(entries)), symbols=symbols)
 
 
 def _without_symbol_files(plan: Plan, view: PackageView) -> Plan:
@@ -104,11 +109,13 @@ def _without_symbol_files(plan: Plan, view: PackageView) -> Plan:
     return replace(kept, symbols=distinct([*plan.symbols, *symbols]))
 
 
-def _with_mended_configs(plan: Plan, view: PackageView) -> Plan:
-    mended = mend_config_files(view)
-
-    def mend(entry: Entry) -> Entry:
-        is_mended = entry.path in mended and entry.blob.sha256 == view.files[entry.path].blob.sha256
-        return replace(entry, blob=mended[entry.path]) if is_mended else entry
-
-    return plan.with_entries(map(mend, plan.tree.entries))
+def _with_mended_configs(plan: Plan, spec: OutputSpec, repairs: Sequence[FileRepair]) -> Plan:
+    """Two different files at one path are both mended, since those of two CPUs often differ only in their prefix."""
+    entries = plan.tree.entries
+    has_conflicts = len({entry.path for entry in entries}) < len(entries)
+    for step in (1, -1) if has_conflicts else (1,):  # A view has the first file at each path.
+        for mend in (mend_config_files, lambda view: follow_install_names(view, repairs)):
+            view = _view(plan.with_entries(entries[::step]), spec)
+            new = {(path, view.files[path].blob.sha256): blob for path, blob in mend(view).items()}
+            entries = tuple(replace(each, blob=new.get((each.path, each.blob.sha256), each.blob)) for each in entries)
+    return plan.with_entries(distinct(entries))

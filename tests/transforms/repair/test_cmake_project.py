@@ -1,6 +1,7 @@
 """A CMake project becomes packages of every format that load, from its build tree and from a default install."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -21,12 +22,15 @@ add_subdirectory(core)
 add_library(engine SHARED engine.c)
 set_target_properties(engine PROPERTIES VERSION 1.2.3 SOVERSION 1)
 target_link_libraries(engine PUBLIC core)
-target_include_directories(engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+include(GenerateExportHeader)
+generate_export_header(engine EXPORT_FILE_NAME include/export.h)
+set(headers ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/)
+target_include_directories(engine PUBLIC "$<BUILD_INTERFACE:${headers}>" $<INSTALL_INTERFACE:include>)
 add_executable(tool tool.c)
 target_link_libraries(tool engine)
 
 install(TARGETS core engine tool EXPORT engine)
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY ${headers} TYPE INCLUDE)
 install(EXPORT engine FILE engineConfig.cmake NAMESPACE engine:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/engine)
 export(EXPORT engine FILE engineConfig.cmake NAMESPACE engine::)
 configure_file(engine.pc.in engine.pc @ONLY)
@@ -38,7 +42,7 @@ set_target_properties(core PROPERTIES VERSION 1.2.3 SOVERSION 1)
 """,
     "core/core.c": '#include <stdlib.h>\nint core_value(void) { return atoi(getenv("X") ? getenv("X") : "41"); }\n',
     "engine.c": "int core_value(void);\nint engine_value(void) { return core_value() + 1; }\n",
-    "include/engine.h": "int engine_value(void);\n",
+    "include/engine.h": '#include "export.h"\nENGINE_EXPORT int engine_value(void);\n',
     "tool.c": '#include <stdio.h>\n#include "engine.h"\nint main(void) { printf("%d", engine_value()); }\n',
     "engine.pc.in": """prefix=@CMAKE_INSTALL_PREFIX@
 libdir=${prefix}/@CMAKE_INSTALL_LIBDIR@
@@ -108,6 +112,11 @@ def test_without_repair_they_fail_and_the_findings_say_so(trees, tree, kind, dot
     assert "--repair" in finding["message"]
     assert result.json["repairs"] == []
     assert "libcore.so.1" in pkg("test", status=1).stderr
+
+
+def test_the_generated_headers_are_not_taken_for_those_of_the_source(trees):
+    result = make("archive", trees / "build", "--repair", status=1)
+    assert re.search(r"--add /\S+/source/include/?=include ", result.stderr)
 
 
 @pytest.mark.parametrize("tree", ["build", "install"])

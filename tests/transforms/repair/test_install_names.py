@@ -68,6 +68,29 @@ def test_a_framework_is_imported_with_its_folders(prefix):
     assert load_commands(top / ENGINE, "LC_RPATH") == ["@loader_path/../Frameworks"]
 
 
+@pytest.mark.parametrize("prefix", ["/opt/homebrew", "@@HOMEBREW_PREFIX@@"])
+def test_cmake_is_told_the_new_install_name(prefix):
+    old = f"{prefix}/lib/libengine.dylib"
+    config = f"""add_library(engine SHARED IMPORTED)
+set_target_properties(engine PROPERTIES
+  IMPORTED_LOCATION_RELEASE "${{CMAKE_CURRENT_LIST_DIR}}/../../libengine.dylib"
+  IMPORTED_SONAME_RELEASE "{old}")
+"""
+    path = "lib/cmake/engine/engineConfig.cmake"
+    write_tree("tree", {ENGINE: library("engine", "osx-arm64", soname=old), path: config})
+    top = unpacked(archive("--strict"))
+    assert load_commands(top / ENGINE, "LC_ID_DYLIB") == ["@rpath/libengine.dylib"]
+    assert (top / path).read_text() == config.replace(old, "@rpath/libengine.dylib")
+
+
+def test_two_cpus_pkg_config_files_that_differ_only_in_their_prefix_are_no_conflict():
+    for platform in ("osx-x64", "osx-arm64"):
+        text = f"prefix=/build/{platform}\nName: e\nDescription: e\nVersion: 1\nLibs: -L${{prefix}}/lib -lengine\n"
+        write_tree(f"drops/{platform}", {ENGINE: library("engine", platform), "lib/pkgconfig/engine.pc": text})
+    top = unpacked(archive("--universal", "--strict", tree="drops/*"))
+    assert (top / "lib/pkgconfig/engine.pc").read_text().startswith("prefix=${pcfiledir}/../..\n")
+
+
 def test_each_slice_of_a_universal_file_gets_its_own_edits():
     intel, arm = pair("osx-x64", "/usr/local/lib/libhelper.dylib"), pair("osx-arm64", "/opt/lib/libhelper.dylib")
     write_tree("tree", {ENGINE: universal(intel[0], arm[0]), "libhelper.dylib": universal(intel[1], arm[1])})

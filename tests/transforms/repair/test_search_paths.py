@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,73 @@ def test_a_path_to_installed_software_stays_while_users_bring_a_library():
     assert result.rules("warning") == {"absolute-rpath"}
     assert "--repair" not in result.stderr
     assert dynamic(unpacked(archive("--repair", "--bundle-from", "outside")) / ENGINE, "RUNPATH") == ["$ORIGIN"]
+
+
+def program(path, *flags, source="int helper(void); int main(void) { return helper(); }"):
+    return built(path, source, *flags)
+
+
+def exit_status(path, **environment):
+    return run(Path(path).absolute(), check=False, env=environment).returncode
+
+
+@pytest.mark.parametrize("wanted", ["lib/Debug", "lib/Release", "lib", "_install/lib"])
+@pytest.mark.parametrize(("tree", "other_path"), [("build", "/opt/other/lib"), ("moved", "/opt/other/x")])
+def test_of_several_libraries_of_one_name_it_takes_the_one_that_the_build_took(wanted, tree, other_path):
+    folders = ["lib/Debug", "lib/Release", "lib", "_install/lib"]
+    for value, folder in enumerate(folders):
+        helper(f"build/{folder}/libhelper.so", value=value)
+    path = Path("build", wanted).absolute()
+    program("build/bin/tool", path / "libhelper.so", f"-Wl,-rpath,{other_path}:{path}")
+    top = unpacked(archive("--repair", tree=Path("build").rename(tree)))
+    shutil.rmtree(tree)
+    assert exit_status(top / "bin/tool") == folders.index(wanted)
+
+
+def test_where_nothing_tells_two_libraries_apart_it_does_not_guess():
+    providers = [helper(f"tree/lib/{folder}/libhelper.so", value=len(folder)) for folder in ("avx2", "generic")]
+    program("tree/bin/tool", providers[1].absolute())
+    result = archive("--repair")
+    assert result.json["repairs"] == []
+    assert "--repair" not in unreachable_message(result)
+    helper("tree/lib/libhelper.so", value=1)
+    assert exit_status(unpacked(archive("--repair")) / "bin/tool") == 1, "the nearest is meant"
+
+
+@pytest.mark.parametrize("stub", ["lib/libcuda.so", "lib/stubs/libcuda.so.1"])
+def test_an_import_of_a_driver_is_not_led_to_its_stub(stub):
+    helper("driver/libcuda.so.1", "-shared", "-Wl,-soname,libcuda.so.1", value=0)
+    provider = helper(f"tree/{stub}", "-shared", "-Wl,-soname,libcuda.so.1", value=34)
+    program("tree/bin/tool", provider.absolute(), "-Wl,-rpath,/usr/local/cuda/lib64/stubs")
+    tool = unpacked(archive("--repair")) / "bin/tool"
+    assert dynamic(tool, "RUNPATH") == []
+    assert exit_status(tool, LD_LIBRARY_PATH=str(Path("driver").absolute())) == 0
+
+
+def test_an_external_library_is_not_taken_from_the_package():
+    importer(f"tree/{ENGINE}", helper("tree/lib/libhelper.so"), "-Wl,-rpath,/build:/opt/helper/lib")
+    findings = archive("--external", "helper").json["findings"]
+    promised = {"--repair" in each["message"]: each["message"] for each in findings if each["rule"] == "absolute-rpath"}
+    assert "in /build," in promised[True]
+    assert "in /opt/helper/lib," in promised[False]
+    assert dynamic(unpacked(archive("--repair", "--external", "helper")) / ENGINE, "RUNPATH") == ["/opt/helper/lib"]
+
+
+def test_the_path_to_the_jvm_stays_in_a_program_but_not_in_a_library_that_the_jvm_loads():
+    flags = [helper("jdk/libjvm.so").absolute(), "-Wl,-rpath,/usr/lib/jvm/lib/server"]
+    program("tree/launcher", *flags)
+    importer("tree/libjni.so", *flags, name="JNI_OnLoad")
+    assert set(repaired(archive("--repair"))) == {"libjni.so"}
+
+
+def test_a_search_path_for_plug_ins_is_kept_as_a_relative_one():
+    folder = helper("build/lib/plugins/libplug.so").parent.absolute()
+    source = '#include <dlfcn.h>\nint main(void) { return !dlopen("libplug.so", RTLD_NOW); }'
+    program("build/bin/tool", f"-Wl,-rpath,{folder}:/build/elsewhere", source=source)
+    Path("build").rename("tree")
+    tool = unpacked(archive("--repair", "--strict")) / "bin/tool"
+    assert dynamic(tool, "RUNPATH") == ["$ORIGIN/../lib/plugins"]
+    assert exit_status(tool) == 0
 
 
 def test_an_rpath_stays_an_rpath():
@@ -192,6 +260,7 @@ def test_the_executable_stack_is_cleared_only_on_request():
 def test_an_untested_layout_is_refused_by_name_and_nothing_is_written():
     mips = library("engine", "linux-x64", target="mips64el-linux-none", flags=["-rpath", "/build/lib"])
     write_tree("tree", {ENGINE: mips})
+    assert "--repair" not in archive("-o", "plain.zip").stderr
     error = archive("--repair", status=1).json["error"]
     assert error["message"] == f"cannot repair {ENGINE}"
     assert "mips64" in error["details"][0]

@@ -136,6 +136,14 @@ def test_a_programs_debug_file_is_not_taken_for_a_program():
     assert [each["binaries"] for each in pkg("check", symbols, "--strict", "--json").json["packages"]] == [0]
 
 
+def test_the_new_debug_file_replaces_one_that_lay_beside_the_library():
+    binary = with_debug_info()
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections", binary, f"{binary}.debug")
+    for file in made(strip("archive", "--strict")):
+        run("unzip", "-q", file, "-d", "top")
+    assert "Line 3" in source_line("top/linux-x64/libengine.so").stdout
+
+
 def test_a_library_without_debug_information_gets_no_symbols_zip():
     helper("drops/linux-x64/libengine.so")
     assert len(made(strip("archive"))) == 1
