@@ -1,6 +1,7 @@
 """Which of a package's libraries a binary was meant to load, when the loader finds none of them."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -39,12 +40,15 @@ def libraries_in(
     """
     matches = [match for library in libraries for match in _matches(library, old_folders)]
     fewest = min((match.unmatched for match in matches), default=0)
-    found = []
-    for top in dict.fromkeys(match.top for match in matches if match.unmatched == fewest):
-        of_top = [match for match in matches if (match.unmatched, match.top) == (fewest, top)]
-        first = min(match.position for match in of_top)
-        found += _nearest(importer, [match.library for match in of_top if match.position == first])
-    return found
+    by_folder: dict[int, list[_Match]] = defaultdict(list)
+    for match in matches:
+        if match.unmatched == fewest:
+            by_folder[match.position].append(match)
+    by_top: dict[tuple[str, ...], list[PlacedBinary]] = {}
+    for _, own in sorted(by_folder.items()):
+        top = min((match.top for match in own), key=len)  # That of the longest matching ending.
+        by_top.setdefault(top, _nearest(importer, [match.library for match in own if match.top == top]))
+    return [library for nearest in by_top.values() for library in nearest]
 
 
 def _matches(library: PlacedBinary, old_folders: Sequence[str]) -> Iterator[_Match]:

@@ -43,8 +43,10 @@ class RelativeImports:
         if each.outcome == "unreachable" and self._may_be_wrong(each, provider):
             return None
         if name is None:
-            named = self._copy_named(provider, each.need.name) if is_searched(importer, each.need) else None
-            name, provider = (each.need.name, named) if named else (searched_name(provider), provider)
+            is_kept = is_searched(importer, each.need)
+            wanted = each.need.name if is_kept else searched_name(importer, each.need.name)
+            named = self._copy_named(provider, wanted)
+            name, provider = (wanted, named) if named else (searched_name(importer, provider.installed), provider)
         folder = "/".join(provider.installed.split("/")[: -_tail(name).count("/") - 1])
         if importer.binary.format == "elf" and _SPECIAL_IN_ELF_PATHS.search(search_path_to(importer, folder), 1):
             return None
@@ -58,7 +60,8 @@ class RelativeImports:
         """A SONAME or install name by which search paths find a library. It keeps its file name if it can."""
         wanted = file_name(library.binary.soname or library.installed)
         copies = (each for each in self._copies[library.entry.blob.sha256] if each.identity == library.identity)
-        return searched_name(next((each for each in copies if file_name(each.installed) == wanted), library))
+        paths = (each.installed for each in copies if file_name(each.installed) == wanted)
+        return searched_name(library, next(paths, library.installed))
 
     def _may_be_wrong(self, each: Import, provider: PlacedBinary) -> bool:
         """Whether users bring this library, or the package's copy is one of several or only a stub to link against.
@@ -77,11 +80,11 @@ class RelativeImports:
         return next((each for each in near if f"/{each.installed}".endswith(f"/{_tail(name)}")), None)
 
 
-def searched_name(library: PlacedBinary) -> str:
-    """`libx.so`, `@rpath/libx.dylib` or `@rpath/X.framework/Versions/A/X`."""
-    if library.binary.format != "macho":
-        return file_name(library.installed)
-    return f"@rpath/{_FRAMEWORK_OR_FILE.findall(library.installed)[0]}"
+def searched_name(importer: PlacedBinary, path: str) -> str:
+    """The name by which search paths find the library at a path: `libx.so`, or `@rpath/X.framework/Versions/A/X`."""
+    if importer.binary.format == "macho" and (tail := _FRAMEWORK_OR_FILE.search(path)):
+        return f"@rpath/{tail[0]}"
+    return file_name(path)
 
 
 def _tail(name: str) -> str:

@@ -60,8 +60,8 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
     """Plan and check all outputs, and only then write any."""
     layouts = {spec.layout: load_layout(spec.layout) for spec in specs if spec.layout}
     formats, file = known_formats(*layouts.values()), single_file(run)
-    # The signatures that this leaves out can give only warnings, which stop nothing without `--strict`.
-    all_signatures = any(spec.expect.strict for spec in specs)
+    # The signatures that this leaves out can give only warnings, which matter only to `--strict` and `--repair`.
+    all_signatures = any(spec.expect.strict or spec.repair for spec in specs)
     with (
         _open_folder(run, file) as folder,
         Scanner(formats, all_signatures=all_signatures, jobs=run.jobs, skip=_own_files(folder, run, file)) as scanner,

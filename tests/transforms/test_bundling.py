@@ -10,7 +10,9 @@ import pytest
 from packager.containers.scan import Scanner
 from packager.core.errors import PkgError
 from packager.core.options import parse_options
+from packager.ecosystems.archive.options import ArchiveSpec
 from packager.ecosystems.table import known_formats
+from packager.model.format import PLAIN
 from packager.model.policy import Policy
 from packager.transforms.bundling import bundle
 from tests.support import paddle
@@ -24,7 +26,8 @@ def brought(files, *donors, **expectations):
     """The path of each bundled file, and where it came from."""
     with Scanner(known_formats()) as scanner:
         (tree,) = scanner.scan([str(folder(files))])
-        whole = bundle(tree, scanner.scan(map(str, donors)), parse_options(Policy, expectations))
+        spec = ArchiveSpec(expect=parse_options(Policy, expectations))
+        whole = bundle(tree, scanner.scan(map(str, donors)), spec, PLAIN)
     return {entry.path: Path(entry.blob.origin).as_posix() for entry in whole.entries if entry.path not in files}
 
 

@@ -13,7 +13,7 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.editing.edits import Edits
 from packager.linking.intended import libraries_in
-from packager.linking.loader import Import, PlacedBinary
+from packager.linking.loader import Import, PlacedBinary, joined
 from packager.linking.package_view import PackageView
 from packager.linking.relative_import import RelativeImports, searched_name
 from packager.linking.search import needs_rpath, search_path_to
@@ -39,6 +39,7 @@ class LinkageRepair:
     def __init__(self, view: PackageView) -> None:
         self._view = view
         self._relative = RelativeImports(view)
+        self._installed = {placed.installed for placed in view.resolution.loadable}
         self._with_build_paths = paths_to_mend(view, absolute_search_paths)
         self._removable = removable_search_paths(view)
         self._with_duplicates = paths_to_mend(view, duplicate_rpaths)
@@ -99,9 +100,9 @@ class LinkageRepair:
     def _search_paths(self, placed: PlacedBinary, links: Sequence[_Link]) -> tuple[tuple[str, ...], list[Reason]]:
         removed = self._removable.get(placed.identity, []) if placed.path in self._with_build_paths else []
         paths = [path for path in placed.binary.search_paths if path not in removed]
-        reasons = (
-            [Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(removed)}")] if removed else []
-        )
+        reasons = []
+        if removed:
+            reasons.append(Reason(RuleId.ABSOLUTE_RPATH, placed.path, f"no longer searches {listed(removed)}"))
         cause = next(filter(None, [*(link.reason for link in links), *reasons]), None)
         if placed.path in self._with_duplicates and len(set(paths)) < len(paths):
             paths = list(dict.fromkeys(paths))
@@ -109,12 +110,17 @@ class LinkageRepair:
         # A file that changes gets a search path for every import, also for one that it found by other means: a new
         # RUNPATH would hide the RPATH that it inherited.
         folders = [*(link.folder for link in links if link.folder is not None), *self._for_dlopen(placed, removed)]
+        folders.sort(key=lambda folder: self._has_namesake(folder, links))
         added = {search_path_to(placed, folder): None for folder in folders if folder not in placed.search_folders}
         if cause and added:
             # The system's folders go last, so that the package's own copy of a library wins.
             paths = sorted([*paths, *added], key=lambda path: path.startswith("/"))
             reasons.append(cause.also(f"searches {listed(added)}"))
         return tuple(paths), reasons
+
+    def _has_namesake(self, folder: str, links: Sequence[_Link]) -> bool:
+        """Whether a folder has another library of an imported name, so that it must be searched after the right one."""
+        return any(link.folder != folder and joined(folder, file_name(link.name)) in self._installed for link in links)
 
     def _for_dlopen(self, placed: PlacedBinary, removed: Sequence[str]) -> Iterator[str]:
         """The package's folders that the removed search paths stood for, if the file may open plug-ins from them."""
@@ -123,7 +129,7 @@ class LinkageRepair:
             libraries = [each for each in others if each.binary.role == "library" and each.fits(placed.binary)]
             for path in removed:
                 for library in libraries_in(placed, [path], libraries):
-                    opened = Import(placed, Need(searched_name(library)), "unreachable", library)
+                    opened = Import(placed, Need(searched_name(placed, library.installed)), "unreachable", library)
                     yield from (each.folder for each in [self._relative.of(opened)] if each)
 
 

@@ -102,6 +102,16 @@ def test_of_several_libraries_of_one_name_it_takes_the_one_that_the_build_took(w
     assert exit_status(top / "bin/tool") == folders.index(wanted)
 
 
+def test_a_folder_that_is_searched_for_one_import_does_not_hide_another():
+    first = built("tree/lib/libfirst.so").absolute()
+    helper("tree/lib/libhelper.so", value=1)
+    fast = helper("tree/lib/avx2/libhelper.so", value=2).absolute()
+    program("tree/bin/tool", "-Wl,--no-as-needed", first, fast, f"-Wl,-rpath,{fast.parent}:{first.parent}")
+    top = unpacked(archive("--repair"))
+    shutil.rmtree("tree")
+    assert exit_status(top / "bin/tool") == 2
+
+
 def test_where_nothing_tells_two_libraries_apart_it_does_not_guess():
     providers = [helper(f"tree/lib/{folder}/libhelper.so", value=len(folder)) for folder in ("avx2", "generic")]
     program("tree/bin/tool", providers[1].absolute())
