@@ -26,6 +26,7 @@ from packager.editing.elf_image import (
 )
 
 _SEGMENTS_OF_TABLES = (PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_PROPERTY)
+_SHN_ABS = 0xFFF1
 _TABLE_ALIGNMENT = 8
 _LARGEST_PADDING = 64 * 2**20
 _ADDRESS_GAP = 2**20
@@ -145,8 +146,12 @@ def _point_headers_to(image: ElfImage, table: Table, offset: int) -> None:
 def _move_symbols(image: ElfImage, old_sections: list[Section]) -> None:
     """Let symbols such as `_DYNAMIC` follow their sections."""
     moved = {index: old for index, old in enumerate(old_sections) if old.addr != image.sections[index].addr}
+    # Old linkers make `_DYNAMIC` an absolute symbol.
+    absolute = {old.addr: image.sections[index].addr for index, old in moved.items() if old.name == ".dynamic"}
 
     def follow(index: int, value: int) -> tuple[int, int]:
+        if index == _SHN_ABS:
+            return index, absolute.get(value, value)
         if (old := moved.get(index)) and 0 <= value - old.addr < old.size:
             return index, value - old.addr + image.sections[index].addr
         return index, value

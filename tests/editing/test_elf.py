@@ -13,7 +13,9 @@ from packager.editing.edits import CannotEditError, Edits
 from tests.editing import elf_judges as judges
 from tests.editing.elf_judges import facts, sections, segments
 from tests.editing.elf_samples import FOLDER, GROWING, LIBRARY, SAMPLES, WORKS, Sample, edit, systems_of
+from tests.support import real
 from tests.support.compiled import library
+from tests.support.files import read_zip
 from tests.support.loaders import built, load_failure
 from tests.support.tools import run
 
@@ -105,6 +107,15 @@ def test_a_file_without_section_headers_grows(name):
     assert last.p_vaddr - last.p_offset == first.p_vaddr - first.p_offset, "old kernels would not find the headers"
     for system in systems_of(sample):
         assert WORKS in sample.output(path, system)
+
+
+def test_an_old_linkers_absolute_symbol_follows_the_dynamic_section():
+    jar = real.maven("org.fusesource:sigar:1.6.4:jar:native")
+    [content] = [content for name, content in read_zip(jar).items() if name.endswith("-x86-linux-1.6.4.so")]
+    (path := Path("libsigar.so")).write_bytes(content)
+    edit_and_compare(path, Edits(search_paths=("$ORIGIN",), soname="libsigar-renamed.so"))
+    assert not judges.complaints(path)
+    assert f"{segments(path, 'PT_DYNAMIC')[0].p_vaddr:08x} A _DYNAMIC" in run("nm", path).stdout
 
 
 def test_a_program_from_go_grows():
