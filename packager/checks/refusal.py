@@ -29,7 +29,7 @@ def refuse_on(findings: Sequence[Finding], policy: Policy) -> None:
         # Allowing a conflict ships whichever copy comes first, which is seldom what the user intends.
         options = accepting_options([each for each in failed if each.rule != RuleId.CONFLICT])
         hint = f"if that is intended, add {options}" if options else "leave out the input that is not of this build"
-        if mending := sorted({option for each in failed for option in each.mended_by.split(" and ") if option}):
+        if mending := sorted({option for each in failed for option in each.mended_by}):
             mended = "that" if all(each.mended_by for each in failed) else "a part of that"
             hint = f"packaging with {listed(mending)} mends {mended}; {hint}"
         raise PkgError(f"the checks found {tally(failed)}{strictly}", hint=hint, findings=findings)

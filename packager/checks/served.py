@@ -47,4 +47,4 @@ def mendable(finding: Finding, placed: PlacedBinary, option: str = "--repair") -
     """Say that an edit to this binary mends the finding. A file that has a signer must then be signed again."""
     if not is_tested_platform(placed.binary):
         return replace(finding, refuses_repair=True)
-    return finding.mendable(f"{option} and --sign-with" if placed.binary.has_signer else option)
+    return finding.mendable(option, "--sign-with") if placed.binary.has_signer else finding.mendable(option)

@@ -27,8 +27,8 @@ class Finding:
     """
     other_paths: tuple[str, ...] = ()
     """After merging, the further files that have the same cause."""
-    mended_by: str = ""
-    """The option of the packaging commands that mends it, such as `--repair`."""
+    mended_by: tuple[str, ...] = ()
+    """The options of the packaging commands that together mend it, such as `--repair`."""
     refuses_repair: bool = False
     """An edit would mend it, but none was tested for this kind of file. So asking for one is an error."""
 
@@ -41,10 +41,11 @@ class Finding:
         """The package and the path, as a report shows them."""
         return ": ".join(dict.fromkeys(filter(None, [self.package, self.path])))
 
-    def mendable(self, option: str) -> Self:
-        """The same finding, saying that this option mends it. Its own cure stays last, where it is easy to copy."""
+    def mendable(self, *options: str) -> Self:
+        """The same finding, saying that these options mend it. Its own cure stays last, where it is easy to copy."""
         fault, separator, cure = self.message.partition("; ")
-        return replace(self, message=f"{fault} (packaging with {option} mends that){separator}{cure}", mended_by=option)
+        message = f"{fault} (packaging with {' and '.join(options)} mends that){separator}{cure}"
+        return replace(self, message=message, mended_by=options)
 
     @classmethod
     def error(cls, rule: RuleId, path: str, message: str, *, cause: str = "") -> Self:

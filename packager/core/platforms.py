@@ -95,6 +95,10 @@ class Platform:
         return cls(platforms[0].os, platforms[0].arch)
 
 
+BOTH_MACS = Platform("osx", "arm64"), Platform("osx", "x64")
+"""The platforms of a universal macOS binary, sorted."""
+
+
 def android_platform(abi: str) -> Platform | None:
     """The platform of one of the NDK's ABIs, such as `arm64-v8a`, or of one that it has dropped."""
     arch = {name: arch for arch, name in _ANDROID_ABIS.items()}.get(abi) or _FORMER_ANDROID_ABIS.get(abi)

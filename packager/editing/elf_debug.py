@@ -4,15 +4,17 @@ import copy
 import io
 import re
 import struct
-import zlib
 from dataclasses import replace
 from typing import BinaryIO
+
+from zlib_ng import zlib_ng
 
 from packager.binaries.region import Region
 from packager.editing.edits import CannotEditError
 from packager.editing.elf_image import (
     PT_LOAD,
     PT_PHDR,
+    SHN_ABS,
     SHT_DYNSYM,
     SHT_NOBITS,
     SHT_NOTE,
@@ -31,7 +33,6 @@ _DEBUG_SECTION = re.compile(r"\.(z?debug.*|stab.*|line|gdb_index|gnu\.debuglto_.
 _DEBUG_LINK, _SECTION_NAMES = ".gnu_debuglink", ".shstrtab"
 _SHT_RELA, _SHT_REL = 4, 9
 _SHF_INFO_LINK = 0x40
-_SHN_ABS = 0xFFF1
 
 
 @refusing_damage()
@@ -163,7 +164,7 @@ def _remove_sections(image: ElfImage, removed: set[int]) -> None:
     image.sections = [image.sections[index] for index in kept]
 
     def renumber(index: int, value: int) -> tuple[int, int]:
-        return _SHN_ABS if index in removed else new_indexes.get(index, index), value
+        return SHN_ABS if index in removed else new_indexes.get(index, index), value
 
     for section in image.sections:
         section.link = new_indexes.get(section.link, 0)
@@ -177,7 +178,7 @@ def _link(debug: ElfImage, name: str) -> bytes:
     """The content of `.gnu_debuglink`: the debug file's name, padded to four bytes, and its CRC-32."""
     crc = 0
     for chunk in chunks(debug.region):
-        crc = zlib.crc32(chunk, crc)
+        crc = zlib_ng.crc32(chunk, crc)
     text = name.encode(errors="surrogateescape")
     return text.ljust(round_up(len(text) + 1, 4), b"\0") + struct.pack(debug.layout("I"), crc)
 

@@ -15,6 +15,7 @@ from packager.editing.elf_image import (
     PT_NOTE,
     PT_NULL,
     PT_PHDR,
+    SHN_ABS,
     SHT_DYNSYM,
     SHT_PROGBITS,
     SHT_SYMTAB,
@@ -26,7 +27,6 @@ from packager.editing.elf_image import (
 )
 
 _SEGMENTS_OF_TABLES = (PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_PROPERTY)
-_SHN_ABS = 0xFFF1
 _TABLE_ALIGNMENT = 8
 _LARGEST_PADDING = 64 * 2**20
 _ADDRESS_GAP = 2**20
@@ -150,7 +150,7 @@ def _move_symbols(image: ElfImage, old_sections: list[Section]) -> None:
     absolute = {old.addr: image.sections[index].addr for index, old in moved.items() if old.name == ".dynamic"}
 
     def follow(index: int, value: int) -> tuple[int, int]:
-        if index == _SHN_ABS:
+        if index == SHN_ABS:
             return index, absolute.get(value, value)
         if (old := moved.get(index)) and 0 <= value - old.addr < old.size:
             return index, value - old.addr + image.sections[index].addr

@@ -9,13 +9,14 @@ from packager.linking.loader import PlacedBinary
 
 
 class _Match(NamedTuple):
-    """A folder of the build machine that ends as a library's folder in its input does."""
+    """A folder of the build machine and a library's folder that end alike: `/ci/build/core` and `drop/core`."""
 
     unmatched: int
-    """How many names at the start of the input's folder differ, as they do if the tree was moved."""
+    """How many names of the library's folder come before the shared ending: one, for `drop`."""
     position: int
+    """The place of the build machine's folder in the search order."""
     top: tuple[str, ...]
-    """The rest of the build machine's folder, which is where that tree would have been."""
+    """The build machine's folder without the shared ending: `/ci/build`."""
     library: PlacedBinary
 
 
@@ -36,7 +37,8 @@ def libraries_in(
 ) -> list[PlacedBinary]:
     """The libraries that lay in the first of these folders of the build machine that had any.
 
-    A folder is known only by its ending, so `/opt/x/lib` may fit as well as `/build/lib`. Then each gives its own.
+    A folder is known only by its ending, so `/opt/x/lib` may fit as well as `/build/lib`. Then the libraries of both
+    are returned.
     """
     matches = [match for library in libraries for match in _matches(library, old_folders)]
     fewest = min((match.unmatched for match in matches), default=0)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 from packager.core.file_names import file_name
@@ -25,9 +26,6 @@ class RelativeImport(NamedTuple):
 class RelativeImports:
     def __init__(self, view: PackageView) -> None:
         self._view = view
-        self._copies: dict[str, list[PlacedBinary]] = defaultdict(list)
-        for placed in view.resolution.loadable:
-            self._copies[placed.entry.blob.sha256].append(placed)
 
     def of(self, each: Import, name: str | None = None) -> RelativeImport | None:
         """The import under `name`, or else under the name that is nearest to its present one.
@@ -62,6 +60,14 @@ class RelativeImports:
         copies = (each for each in self._copies[library.entry.blob.sha256] if each.identity == library.identity)
         paths = (each.installed for each in copies if file_name(each.installed) == wanted)
         return searched_name(library, next(paths, library.installed))
+
+    @cached_property
+    def _copies(self) -> dict[str, list[PlacedBinary]]:
+        """The binaries and the links to them, by the SHA-256 of their content."""
+        copies = defaultdict(list)
+        for placed in self._view.resolution.loadable:
+            copies[placed.entry.blob.sha256].append(placed)
+        return copies
 
     def _may_be_wrong(self, each: Import, provider: PlacedBinary) -> bool:
         """Whether users bring this library, or the package's copy is one of several or only a stub to link against.

@@ -18,6 +18,8 @@ from packager.model.file_format import FileFormat, Unread
 HEAD_SIZE = 512
 LFS_POINTER = b"version https://git-lfs"
 """The start of the text that a checkout without Git LFS has in place of a file."""
+JOINED = "universal"
+"""The `Change.rule` of a join into a universal binary, which mends no finding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ class Change(NamedTuple):
     """One edit that `pkg` made to a file."""
 
     rule: str
-    """The id of the rule whose finding it mends, or `universal`."""
+    """The id of the rule whose finding it mends, or `JOINED`."""
     message: str
     sha256_before: str
 

@@ -222,12 +222,14 @@ def _finalise(spec: OutputSpec, laid_out: Sequence[Plan], inputs: PlanInputs) ->
     if tree.format not in inputs.formats.candidates(file) or plain_container(file) not in (None, tree.container):
         hint = f"give --out a folder, or a name that ends in .{package.name.rpartition('.')[2]}"
         raise UsageError(f"`{file}` is not a name for this command's output", hint=hint)
+    left_out = [plan for plan in plans if plan is not package]
+    if not spec.strip:
+        left_out += symbols_zips(plans)
+    if left_out:
+        others = ", ".join(plan.name for plan in left_out)
+        log.info("only %s is written; with a folder for --out there would also be %s", file, others)
     named = package.named(file)
-    written = [named, *symbols_zips([named] if spec.strip else [])]
-    others = [plan.name for plan in (*plans, *symbols_zips([] if spec.strip else plans)) if plan is not package]
-    if others:
-        log.info("only %s is written; with a folder for --out there would also be %s", file, ", ".join(others))
-    return written
+    return [named, *symbols_zips([named])] if spec.strip else [named]
 
 
 def _load_signers(spec: OutputSpec) -> Sequence["Signer"]:

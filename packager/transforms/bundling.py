@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from packager.binaries.facts import Need
@@ -29,11 +29,11 @@ def bundle(tree: Tree, sources: Sequence[Tree], spec: OutputSpec, target: Format
     available = _SourceLibraries(sources)
     view = PackageView(tree)
     present = BinaryIndex([*view.binaries, *PackageView(replace(tree, entries=tuple(view.aliases))).binaries])
-    placed: dict[tuple[str, str], Entry] = {}
+    placed: dict[Hashable, Entry] = {}
     importers = view.binaries
     # Each round looks only at the libraries that the previous round added.
     while importers:
-        copies: dict[tuple[str, str], Entry] = {}
+        copies: dict[Hashable, Entry] = {}
         for importer, need in _missing_imports(importers, present, spec.expect):
             if not (library := available.find(importer, need)):
                 continue
@@ -41,9 +41,10 @@ def bundle(tree: Tree, sources: Sequence[Tree], spec: OutputSpec, target: Format
                 # Repair gives every importer a search path, so one copy serves them all. That does not hold where the
                 # package's loader takes the files of only one folder.
                 copy = _copy_to_repair(library, importer, need, tree)
-                place = f"{importer.binary.platform} {tree.format.install_root(copy.path)}{file_name(copy.path)}"
+                place: Hashable = importer.binary.platform, tree.format.install_root(copy.path), file_name(copy.path)
             else:
-                copy = _copy_library(library, place := _destination(importer, need), importer)
+                copy = _copy_library(library, _destination(importer, need), importer)
+                place = copy.path
             if (key := (place, library.blob.sha256)) not in placed:
                 copies.setdefault(key, copy)
         placed |= copies

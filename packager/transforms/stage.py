@@ -1,4 +1,4 @@
-"""The stage that changes binaries, between laying out and finalising.
+"""Change the binaries of plans that have passed the checks, as signing does. Repair has a stage of its own.
 
 A transform sees each file at its final path and gives its new content. It never adds, removes or moves a file. What
 depends on the final bytes, such as a list of digests, is made afterwards by the ecosystem's `finalise`.

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from packager.checks.configs.contents import Contents, config_text
 from packager.checks.configs.places import Places
@@ -13,13 +14,16 @@ from packager.model.cmake_package import CMakeFile, edit_cmake_path, is_package_
 from packager.model.entry import Entry
 from packager.model.pkg_config import PkgConfigFile, edit_pkg_config_paths, read_pkg_config
 
+File = TypeVar("File", CMakeFile, PkgConfigFile)
+
 _CONFIG_FILE = re.compile(r"(?P<package>.+?)-?config\.cmake", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class Mending:
+class Mending(Generic[File]):
     """One file, before and after."""
 
+    original: File
     text: str
     places: Places
     paths: Sequence[NamedPath]
@@ -35,30 +39,20 @@ class Mending:
         return self.places.found.keys() - {named.path for named in self.paths}
 
 
-def cmake_texts(entries: Mapping[str, Entry]) -> dict[str, str]:
+def mend_cmake_files(
+    entries: Mapping[str, Entry], contents: Contents, chosen: Container[str]
+) -> dict[str, Mending[CMakeFile]]:
+    """Mend the `chosen` CMake files. All of them are read, since one sets the prefix for another."""
     texts = {path: config_text(entry.blob) for path, entry in entries.items() if path.lower().endswith(".cmake")}
-    return {path: text for path, text in texts.items() if is_package_file(path, text)}
-
-
-def mend(entries: Mapping[str, Entry], contents: Contents, chosen: Container[str]) -> dict[str, Mending]:
-    """Mend the `chosen` files. All of them are read, since one CMake file sets the prefix for another."""
-    editable = {path for path, entry in entries.items() if path in chosen and b"\0" not in entry.blob.content}
-    return _mend_cmake_files(cmake_texts(entries), contents, editable) | {
-        path: _mend_pkg_config(path, config_text(entry.blob), contents, is_editable=path in editable)
-        for path, entry in entries.items()
-        if path.lower().endswith(".pc")
-    }
-
-
-def _mend_cmake_files(texts: Mapping[str, str], contents: Contents, editable: set[str]) -> dict[str, Mending]:
-    files = read_cmake_files(texts)
+    files = read_cmake_files({path: text for path, text in texts.items() if is_package_file(path, text)})
+    editable = {path for path in files if path in chosen and _is_editable(entries[path])}
     places = _places_by_folder(files, contents)
-    mendings = {path: Mending(texts[path], places[folder_of(path)], file.paths) for path, file in files.items()}
+    mendings = {path: Mending(file, texts[path], places[folder_of(path)], file.paths) for path, file in files.items()}
     if not any(each.found for each in places.values()):
         return mendings
     # Paths that are written in full go first. One may be a prefix, and mending that mends most of what starts with it.
     for is_first_round in (True, False):
-        for path in editable & files.keys():
+        for path in editable:
             text, first, current = mendings[path].text, mendings[path].places, places[folder_of(path)]
             mentions = (each for each in files[path].mentions if not (is_first_round and text[each.span[0]] == "$"))
             moves = ((named, first.of(named) or current.of(named)) for named in mentions)
@@ -68,6 +62,22 @@ def _mend_cmake_files(texts: Mapping[str, str], contents: Contents, editable: se
     for path, file in files.items():
         mendings[path].paths = file.paths
     return mendings
+
+
+def mend_pkg_config_files(
+    entries: Mapping[str, Entry], contents: Contents, chosen: Container[str]
+) -> dict[str, Mending[PkgConfigFile]]:
+    """Mend the `chosen` pkg-config files."""
+    return {
+        path: _mend_pkg_config(path, config_text(entry.blob), contents, is_editable=_is_editable(entry))
+        for path, entry in entries.items()
+        if path in chosen and path.lower().endswith(".pc")
+    }
+
+
+def _is_editable(entry: Entry) -> bool:
+    """False for UTF-16 and UTF-32, whose text would not encode back to the same bytes."""
+    return b"\0" not in entry.blob.content
 
 
 def _places_by_folder(files: Mapping[str, CMakeFile], contents: Contents) -> dict[str, Places]:
@@ -95,10 +105,10 @@ def _own_pkg_config_paths(file: PkgConfigFile) -> list[str]:
     return [named.path for named in usual or first if named.is_absolute]
 
 
-def _mend_pkg_config(path: str, text: str, contents: Contents, *, is_editable: bool) -> Mending:
+def _mend_pkg_config(path: str, text: str, contents: Contents, *, is_editable: bool) -> Mending[PkgConfigFile]:
     file = read_pkg_config(path, text)
     places = Places(contents, folder_of(path), file.paths, _own_pkg_config_paths(file), file.absolute_prefix)
-    mending = Mending(text, places, file.paths)
+    mending = Mending(file, text, places, file.paths)
     if is_editable:
         mending.apply(list(edit_pkg_config_paths(path, text, mending.places.of)))
         mending.paths = read_pkg_config(path, mending.text).paths

@@ -1,12 +1,12 @@
 """`broken-config`: do CMake package files and pkg-config files name only paths that users will have?"""
 
-import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from packager.checks.configs.contents import Contents, Fault, config_files, config_text
+from packager.checks.configs.contents import Contents, Fault, config_files
 from packager.core.file_names import file_name
 from packager.core.finding import Finding, Severity
 from packager.core.rule_ids import RuleId
@@ -16,7 +16,9 @@ from packager.model.build_config import NamedPath
 from packager.model.entry import Entry
 
 if TYPE_CHECKING:
-    from packager.checks.configs.mending import Mending
+    from packager.checks.configs.mending import File, Mending
+    from packager.model.cmake_package import CMakeFile
+    from packager.model.pkg_config import PkgConfigFile
 
 _RELATIVE_PATHS = "install to relative destinations, and link to imported targets and not to paths"
 _CMAKE_FINDINGS: dict[Fault, tuple[Severity, str]] = {
@@ -37,29 +39,26 @@ _CMAKE_FINDINGS: dict[Fault, tuple[Severity, str]] = {
 def broken_configs(view: PackageView) -> Iterator[Finding]:
     if not (files := config_files(view)):
         return
-    from packager.checks.configs.mending import mend
+    from packager.checks.configs.mending import mend_cmake_files, mend_pkg_config_files
 
     contents = Contents(view)
-    mendings = mend(files, contents, files)
-    for finding in _check_cmake_files(files, contents, mendings):
+    for finding in _check_cmake_files(files, contents, mend_cmake_files(files, contents, files)):
         # A package manager's users seldom build against the package, so these files are often just left over.
         yield replace(finding, severity="warning", cause="CMake") if view.format.is_package else finding
-    for path in sorted(path for path in files if path.lower().endswith(".pc")):
-        yield from _check_pkg_config(path, files[path], contents, mendings[path])
+    for path, mending in sorted(mend_pkg_config_files(files, contents, files).items()):
+        yield from _check_pkg_config(path, files[path], contents, mending)
 
 
 def _check_cmake_files(
-    entries: Mapping[str, Entry], contents: Contents, mendings: Mapping[str, "Mending"]
+    entries: Mapping[str, Entry], contents: Contents, mendings: Mapping[str, "Mending[CMakeFile]"]
 ) -> Iterator[Finding]:
-    from packager.checks.configs.mending import cmake_texts
-    from packager.model.cmake_package import GENERATED_HEADER, libraries_without_location, read_cmake_files
+    from packager.model.cmake_package import GENERATED_HEADER, libraries_without_location
 
-    texts = cmake_texts(entries)
-    files = read_cmake_files(texts)
+    files = {path: mending.original for path, mending in mendings.items()}
     for path, file in files.items():
         if file.error:
             # Any other file may be a template, which is filled in before CMake reads it.
-            severity: Severity = "error" if GENERATED_HEADER in texts[path] else "warning"
+            severity: Severity = "error" if GENERATED_HEADER in mendings[path].text else "warning"
             message = f"is not valid CMake: {file.error}; install it again"
             yield Finding(RuleId.BROKEN_CONFIG, severity, entries[path].path, message)
         if targets := libraries_without_location(path, files):
@@ -76,7 +75,7 @@ def _check_cmake_files(
 
 
 def _wrong_paths(
-    paths: Sequence[NamedPath], contents: Contents, mending: "Mending"
+    paths: Sequence[NamedPath], contents: Contents, mending: "Mending[File]"
 ) -> tuple[list[NamedPath], list[NamedPath]]:
     """Those that `--repair` mends, and the others."""
     mended = mending.mended_paths()
@@ -105,11 +104,13 @@ def _cmake_findings(
         yield Finding.warning(RuleId.BROKEN_CONFIG, entry.path, message, cause="may be unused"), doubtful
 
 
-def _check_pkg_config(path: str, entry: Entry, contents: Contents, mending: "Mending") -> Iterator[Finding]:
+def _check_pkg_config(
+    path: str, entry: Entry, contents: Contents, mending: "Mending[PkgConfigFile]"
+) -> Iterator[Finding]:
     """These are only warnings, because users can override a variable, and a compiler ignores an absent folder."""
-    from packager.model.pkg_config import read_pkg_config, relocatable_prefix
+    from packager.model.pkg_config import relocatable_prefix
 
-    file = read_pkg_config(path, config_text(entry.blob))
+    file = mending.original
     relocatable = relocatable_prefix(path) if file.absolute_prefix else None
     mended, others = _wrong_paths(file.paths, contents, mending)
     if mended:
@@ -131,9 +132,8 @@ def _pkg_config_finding(entry: Entry, wrong: Sequence[NamedPath], prefix: str | 
     return Finding.warning(RuleId.BROKEN_CONFIG, entry.path, message, cause="absent in pkg-config")
 
 
-def _with_advice(finding: Finding, paths: Sequence[NamedPath], mending: "Mending") -> Finding:
+def _with_advice(finding: Finding, paths: Sequence[NamedPath], mending: "Mending[File]") -> Finding:
     """Say how to bring in the headers that the package lacks, after which `--repair` can mend their paths."""
-    additions = mending.places.headers_to_add(paths)
-    options = [f'--add "{each}"' if re.search(r"[^\w/=:.+-]", each) else f"--add {each}" for each in additions]
+    options = [shlex.join(["--add", each]) for each in mending.places.headers_to_add(paths)]
     advice = f". To bring in the headers, package with {' '.join(dict.fromkeys(options))} --repair"
     return replace(finding, message=finding.message + advice) if options else finding

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from packager.core.errors import UsageError
 from packager.core.file_names import library_name, package_path
-from packager.core.platforms import Platform, spelled
+from packager.core.platforms import BOTH_MACS, Platform
 from packager.core.templates import fill
 from packager.ecosystems.archive.options import DEFAULT_FILE, ArchiveSpec
 from packager.ecosystems.archive.version_files import stale_version_files
@@ -42,8 +42,8 @@ def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
     layout = inputs.layout
     archive_layout = layout.archive if layout else ArchiveLayout()
     platforms = tree.platforms or input_name_platforms(tree)
-    # Without `--universal`, a universal input has no platform in its name, like any other for several.
-    named_for = [_UNIVERSAL] if spec.universal and platforms == spelled(str(_UNIVERSAL)) else platforms
+    # Without `--universal`, `{platform}` is empty for a universal input, as for any input of several platforms.
+    named_for = [_UNIVERSAL] if spec.universal and platforms == BOTH_MACS else platforms
     variables = name_variables(spec.name or _input_name(tree, inputs.formats), spec.variant, named_for, inputs)
     name = inputs.file or fill(spec.file or archive_layout.file or DEFAULT_FILE, variables)
     name = _with_suffix(spec, inputs.formats, name)
@@ -100,7 +100,7 @@ def _merge_trees(trees: Sequence[Tree], name: str) -> Tree:
 
 
 def _platform_folder(platforms: Sequence[Platform]) -> str:
-    if tuple(platforms) == spelled(str(_UNIVERSAL)):
+    if tuple(platforms) == BOTH_MACS:
         return str(_UNIVERSAL)
     return str(platforms[0]) if len(platforms) == 1 else ""
 

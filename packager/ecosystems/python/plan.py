@@ -7,7 +7,7 @@ from dataclasses import replace
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
-from packager.core.platforms import Platform
+from packager.core.platforms import BOTH_MACS, Platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.python.contents import WheelContents, lay_out_contents, read_contents
@@ -25,7 +25,7 @@ from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.metadata.record import dist_info_of
 from packager.ecosystems.python.options import WheelSpec
 from packager.ecosystems.python.platform_tag import can_compute_tag
-from packager.ecosystems.python.universal import join_builds, join_wheels, read_joined
+from packager.ecosystems.python.universal import join_builds, join_wheels
 from packager.ecosystems.shared.prebuilt import Build, is_licence, sort_builds
 from packager.model.entry import Entry, below, distinct
 from packager.model.plan import Plan
@@ -41,7 +41,6 @@ Description-Content-Type: text/markdown
 
 `{package}.LIBRARIES` names the libraries in this package, and `{package}.load(name)` loads one with ctypes.
 """
-_MACOS_PLATFORMS = (Platform("osx", "arm64"), Platform("osx", "x64"))
 
 
 def lay_out(spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
@@ -64,8 +63,7 @@ def _read_finished(spec: WheelSpec, trees: Sequence[Tree]) -> list[WheelContents
     if spec.project or spec.import_name:
         hint = "--project and --import-name are for wheels made from libraries"
         raise UsageError("a finished wheel brings its own metadata and packages", hint=hint)
-    read = read_joined if spec.universal else read_contents
-    first, *rest = [read(tree, spec.name) for tree in trees if tree.format is WHEEL]
+    first, *rest = [read_contents(tree, spec.name) for tree in trees if tree.format is WHEEL]
     message = "only the wheels in this input are packaged; give its libraries to a command of their own"
     loose = [tree for tree in trees if tree.format is not WHEEL and tree.binary_platforms]
     findings = [Finding.warning(RuleId.STRAY_FILE, tree.origin or tree.name, message) for tree in loose]
@@ -138,8 +136,8 @@ def _dist_info_files(project: Tree) -> dict[str, Entry]:
 
 def _group_by_wheel(builds: dict[Platform, Build]) -> list[tuple[tuple[Platform, ...], Build]]:
     """The platforms and build of each wheel. Both macOS architectures share one wheel if their files are identical."""
-    arm, intel = (builds.get(platform) for platform in _MACOS_PLATFORMS)
-    universal = _MACOS_PLATFORMS if arm is not None and arm == intel else ()
+    arm, intel = (builds.get(platform) for platform in BOTH_MACS)
+    universal = BOTH_MACS if arm is not None and arm == intel else ()
     singles: list[tuple[tuple[Platform, ...], Build]] = [
         ((platform,), build) for platform, build in builds.items() if platform not in universal
     ]

@@ -11,7 +11,7 @@ from packager.containers.scan import Scanner
 from packager.core.errors import PkgError
 from packager.editing.edits import CannotEditError
 from packager.editing.universal import write_universal
-from packager.model.blob import Blob, Change
+from packager.model.blob import JOINED, Blob, Change
 from packager.model.tree import Tree
 from packager.transforms.universal.partners import ARM, INTEL, Partners, find_partners, mac_platforms
 from packager.transforms.universal.trees import merge_trees
@@ -63,8 +63,8 @@ def _join(intel: Blob, arm: Blob, scanner: Scanner) -> Blob:
     changes = (
         *intel.changes,
         *arm.changes,
-        Change("universal", f"joined the {INTEL} file with that for {ARM}", intel.sha256),
-        Change("universal", f"joined the {ARM} file with that for {INTEL}", arm.sha256),
+        Change(JOINED, f"joined the {INTEL} file with that for {ARM}", intel.sha256),
+        Change(JOINED, f"joined the {ARM} file with that for {INTEL}", arm.sha256),
     )
     needs_unique_name = intel.needs_unique_name or arm.needs_unique_name
     return replace(scanner.scan_file(universal), changes=changes, needs_unique_name=needs_unique_name)

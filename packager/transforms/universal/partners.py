@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, symbols_name
-from packager.core.platforms import Platform, spelled
+from packager.core.platforms import BOTH_MACS, Platform
 from packager.core.text import count, listed
 from packager.model.blob import Blob
 from packager.model.links import resolve_links
 from packager.model.tree import Tree
 
-BOTH_MACS = ARM, INTEL = spelled("osx-universal")
+ARM, INTEL = BOTH_MACS
 
 _CPU = r"x86[-_]?64|amd64|x64|intel|aarch[-_]?64|arm(?:[-_]?64)?|universal2?"
 _SYSTEM = r"(?:mac-?os(?:-?x)?|osx|darwin|mac)(?:[-_]\d+[-_.]\d+|[-_]?64)?"

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from packager.core.platforms import named_in
+from packager.core.platforms import BOTH_MACS, named_in
 from packager.model.entry import Entry, distinct, parents
 from packager.model.file_platforms import input_name_platforms
 from packager.model.links import resolve_links
 from packager.model.tree import Tree
-from packager.transforms.universal.partners import ARM, BOTH_MACS, INTEL, Partners, without_platform
+from packager.transforms.universal.partners import ARM, INTEL, Partners, without_platform
 
 _ARM_WORD = re.compile(r"(?:aarch|arm)[-_]?64(?![a-z0-9])|(?<![a-z0-9])arm(?![a-z0-9])", re.IGNORECASE)
 

@@ -333,7 +333,7 @@ def test_what_cannot_be_known_stays_a_finding_without_a_promise(case):
     entries = tuple(Entry.made(*each) for each in UNKNOWABLE[case].items())
     findings = broken_configs(PackageView(Tree(name="e", container="folder", entries=entries)))
 
-    assert {each.mended_by for each in findings} == {""}
+    assert {each.mended_by for each in findings} == {()}
     assert repair(UNKNOWABLE[case]) == {}
 
 

@@ -76,7 +76,8 @@ def check_old_record(tree: Tree, dist_info: str) -> Iterator[Finding]:
         rows = parse_record(record.blob.text)
     except csv.Error:
         return
-    blobs = {entry.path: entry.blob for entry in tree.entries}
+    # A file that `pkg` itself has changed, as `--universal` does, says nothing about the old RECORD.
+    blobs = {entry.path: entry.blob for entry in tree.entries if not entry.blob.changes}
     if changed := sorted(path for path in rows.keys() & blobs.keys() if rows[path].has_other_digest(blobs[path])):
         others = f" and {count(len(changed) - 1, 'other file')}" if changed[1:] else ""
         message = f"its RECORD was wrong about {changed[0]}{others}; the new one lists what is there"
