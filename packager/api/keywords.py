@@ -15,6 +15,7 @@ class StampKeywords(TypedDict, total=False):
     source: StrPath
     version: str
     version_file: StrPath
+    tag_prefix: str
     nightly: bool
     time: str | datetime
 
@@ -175,6 +176,7 @@ class PruneKeywords(ConnectionKeywords, total=False):
     to: Sequence[str]
     keep: int
     older_than: str
+    tag_prefix: str
     dry_run: bool
 
 

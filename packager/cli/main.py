@@ -34,6 +34,8 @@ SECTIONS = {
         "sign": "Sign the files in an output folder.",
         "verify": "Check digests and signatures, in a folder or as served.",
         "release": "Publish to GitHub and other destinations.",
+        "download": "Fetch and verify the files of a published release.",
+        "promote": "Give a tested nightly its final version, without building again.",
         "prune": "Remove old prereleases.",
     },
     "Set up": {

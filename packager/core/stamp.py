@@ -18,7 +18,7 @@ _ORDERED = re.compile(_NUMBERS + _PRERELEASE, re.IGNORECASE)
 _ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
 _TAG_PREFIX = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
 _OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
-_TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?", re.ASCII)
+_TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?(?::([\w./+-]+))?", re.ASCII)
 _PER_BUILD_PART = re.compile(
     r"(?<![0-9])(?:(?:[0-9]+-g[0-9a-f]{7}(?:-dirty)?-)?[0-9]{6}-[0-9]{4}|[0-9]{12}|[0-9]{8}\.[0-9]{1,4})(?![0-9])"
 )
@@ -38,6 +38,8 @@ class Stamp:
     time: datetime
     commit: str | None
     """The commit that was described."""
+    tag_prefix: str = ""
+    """What the tags of this component of a monorepo begin with, such as `engine/`. `describe` leaves it out."""
 
     @property
     def short_time(self) -> str:
@@ -45,7 +47,7 @@ class Stamp:
 
     @property
     def tag(self) -> str:
-        return f"{self.describe}-{self.short_time}"
+        return f"{self.tag_prefix}{self.describe}-{self.short_time}"
 
     @property
     def title(self) -> str:
@@ -90,7 +92,8 @@ class Stamp:
     def token(self) -> str:
         """The whole stamp as one word that is safe in a shell and in YAML, for `PKG_STAMP`."""
         time = f"{self.time.year:04}{self.time:%m%dT%H%M%SZ}"  # On Linux, %Y does not pad the year.
-        return f"1:{self.describe}:{self.version}:{self.phase}:{time}:{self.commit or ''}"
+        prefix = f":{self.tag_prefix}" if self.tag_prefix else ""
+        return f"1:{self.describe}:{self.version}:{self.phase}:{time}:{self.commit or ''}{prefix}"
 
     @classmethod
     def from_token(cls, token: str) -> Self:
@@ -104,7 +107,7 @@ class Stamp:
             time = datetime.fromisoformat(match[4]).astimezone(UTC)
         except ValueError as error:
             raise problem from error
-        return cls(match[1], match[2], phases[match[3]], time, match[5])
+        return cls(match[1], match[2], phases[match[3]], time, match[5], match[6] or "")
 
     def _ordered(self) -> re.Match[str]:
         """Parse the version as numbers and an optional pre-release. Raises otherwise, as its sort order is unknown."""

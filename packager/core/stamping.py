@@ -10,6 +10,7 @@ from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.options import option
 from packager.core.stamp import Phase, Stamp, bare_version, in_utc
+from packager.core.tag_prefix import tag_prefix_option
 from packager.core.text import read_text, unquoted
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class StampRequest:
     source: Path | None = option("The checkout to describe.", metavar="DIR", default_text="here")
     version: str | None = option("Use this version in place of git describe.", metavar="V")
     version_file: Path | None = option("Read that version from a file.", metavar="FILE")
+    tag_prefix: str = tag_prefix_option("Use only tags that begin with this, such as engine/, and make such tags.")
     nightly: bool = option("Make a development version, even on a tag.", False)
     time: datetime | None = option(
         "The build's time.", metavar="ISO8601", default_text="SOURCE_DATE_EPOCH, else now", parse=_parse_time

@@ -10,6 +10,7 @@ from packager.core.errors import UsageError
 from packager.core.markdown import is_one_line
 from packager.core.options import option
 from packager.core.stamp import is_own_tag, tag_rank
+from packager.core.tag_prefix import tag_prefix_option
 from packager.destinations.access import Access
 from packager.destinations.table import DEFAULT_DESTINATION, usage_text
 from packager.publish.retrying import RetryPolicy
@@ -146,6 +147,7 @@ class PruneRequest(_WithDestinations):
     older_than: timedelta | None = option(
         "Keep those that were published within 12h, 30d, 2w or the like.", metavar="AGE", parse=_parse_age
     )
+    tag_prefix: str = tag_prefix_option("Prune the component whose tags begin with this, such as engine/.")
     dry_run: bool = option("List what would be removed, but remove nothing.", False)
 
 

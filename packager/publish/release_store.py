@@ -63,6 +63,9 @@ class ReleaseStore(Destination, Protocol):
     def list_releases(self) -> Iterable[ReleaseInfo]:
         """All releases, finished or not, newest first. The caller may stop early."""
 
+    def read(self, file: StoredFile, start: int = 0) -> Iterator[bytes]:
+        """Download a file that `list_files` or `upload` returned, in pieces, from the byte at offset `start` on."""
+
     def read_inventory(self, tag: str, assets: Sequence[Asset]) -> Inventory:
         """What `list_files` returns, together with the record of what `pkg` published under the tag."""
 

@@ -20,6 +20,7 @@ from packager.publish.retrying import RetryPolicy, TransientError
 _REDIRECTS = 5
 _SENT_AT_ONCE = 2**18  # With the default of 16 KiB, Python limits the upload speed.
 _NOT_READY = 202
+_PARTIAL_CONTENT = 206
 _TRANSIENT = {_NOT_READY, 408, 425, 429, *range(500, 600)} - {501, 505}
 
 
@@ -63,13 +64,20 @@ class Web:
                 options.pop("params", None)
         raise PkgError(f"{public_url(url)} redirects without end", hint="check the address")
 
-    def download(self, url: str, headers: Mapping[str, str] | None = None, **options: Any) -> Iterator[bytes]:
-        headers = {"Accept-Encoding": "identity", **(headers or {})}
+    def download(
+        self, url: str, headers: Mapping[str, str] | None = None, *, start: int = 0, **options: Any
+    ) -> Iterator[bytes]:
+        """Stream a file from the byte at offset `start` on."""
+        headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {}), **(headers or {})}
         with (
             self.request("GET", url, headers=headers, stream=True, **options) as response,
             translate_connection_errors(url),
         ):
-            yield from response.iter_content(PIECE)
+            # A server may ignore the range, and send the whole file.
+            unwanted = 0 if response.status_code == _PARTIAL_CONTENT else start
+            for piece in response.iter_content(PIECE):
+                yield piece[unwanted:]
+                unwanted = max(0, unwanted - len(piece))
 
 
 class _Session(requests.Session):

@@ -161,10 +161,10 @@ class GitHubApi:
             raise _api_error(f"the upload of {name}", answer.status_code, answer.headers, answer.text)
         return _decode(answer.text, RemoteAsset, url)
 
-    def download(self, asset: RemoteAsset) -> Iterator[bytes]:
+    def download(self, asset: RemoteAsset, start: int = 0) -> Iterator[bytes]:
         """Stream an asset. PyGithub is not used, because it would hold the whole file in memory."""
         url = self.address + self._full_path(f"releases/assets/{asset.id}")
-        return self._web.download(url, {"Accept": "application/octet-stream"})
+        return self._web.download(url, {"Accept": "application/octet-stream"}, start=start)
 
     def _note_rate_limit(self, headers: Mapping[str, str]) -> None:
         if "x-ratelimit-remaining" in headers:

@@ -83,8 +83,8 @@ class ReleaseAssets:
                 return self._stored(self._rename(self._send(asset, _staging_name(asset), advance), asset.name))
             return self._stored(self._send(asset, asset.name, advance))
 
-    def read(self, name: str) -> Iterator[bytes]:
-        return self._download(self._all[name])
+    def read(self, name: str, start: int = 0) -> Iterator[bytes]:
+        return self._download(self._all[name], start)
 
     def read_small(self, asset: RemoteAsset) -> bytes:
         if asset.id not in self._contents:
@@ -115,9 +115,9 @@ class ReleaseAssets:
         url = asset.browser_download_url
         return StoredFile(name=asset.name, url=url, size=asset.size, sha256=stated_sha256(asset), platforms=platforms)
 
-    def _download(self, asset: RemoteAsset) -> Iterator[bytes]:
+    def _download(self, asset: RemoteAsset, start: int = 0) -> Iterator[bytes]:
         try:
-            yield from self._api.download(asset)
+            yield from self._api.download(asset, start)
         except PkgError as error:
             if not self._api.get(f"releases/assets/{asset.id}", RemoteAsset):
                 raise TransientError(f"another job has replaced {asset.name}") from error

@@ -65,8 +65,8 @@ class GitHub:
         self.list_files(tag, assets)
         return take_inventory(self._assets, assets, self._record_reader) if self._assets else Inventory()
 
-    def read(self, file: StoredFile) -> Iterator[bytes]:
-        return self._current_assets().read(file.name)
+    def read(self, file: StoredFile, start: int = 0) -> Iterator[bytes]:
+        return self._current_assets().read(file.name, start)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         present = self._assets.complete if self._assets else ()

@@ -119,9 +119,9 @@ class AzureStore:
             names = list(self._container.list_blob_names(name_starts_with=f"{self._prefix}{folder}/"))
         return [name.removeprefix(self._prefix) for name in names if name.endswith(("/", f"/{FRONT_PAGE}"))]
 
-    def download(self, path: str) -> Iterator[bytes]:
+    def download(self, path: str, start: int = 0) -> Iterator[bytes]:
         with translate_errors(self._container, f"reading {path}"):
-            yield from self._blob(path).download_blob().chunks()
+            yield from self._blob(path).download_blob(offset=start or None).chunks()
 
     def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
         blob = self._blob(path)

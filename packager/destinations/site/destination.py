@@ -49,8 +49,8 @@ class Site:
             if entry == earlier:
                 return inventory
 
-    def read(self, file: StoredFile) -> Iterator[bytes]:
-        return self._store.download(unquote(file.url.removeprefix(self._store.root_url)))
+    def read(self, file: StoredFile, start: int = 0) -> Iterator[bytes]:
+        return self._store.download(unquote(file.url.removeprefix(self._store.root_url)), start)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         require_no_problems(

@@ -83,8 +83,9 @@ class FolderStore:
     def list_pages(self, folder: str) -> list[str]:
         return [page.relative_to(self._path).as_posix() for page in (self._path / folder).rglob(FRONT_PAGE)]
 
-    def download(self, path: str) -> Iterator[bytes]:
+    def download(self, path: str, start: int = 0) -> Iterator[bytes]:
         with (self._path / path).open("rb") as file:
+            file.seek(start)
             yield from pieces_of(file)
 
     def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:

@@ -49,8 +49,8 @@ class FileStore(Protocol):
     def list_pages(self, folder: str) -> Iterable[str]:
         """The path of every `index.html` and index alias below a folder, at any depth."""
 
-    def download(self, path: str) -> Iterator[bytes]:
-        """Stream a file in pieces."""
+    def download(self, path: str, start: int = 0) -> Iterator[bytes]:
+        """Stream a file in pieces, from the byte at offset `start` on."""
 
     def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
         """Write a file atomically, and only if the bytes that were read match `asset.sha256`.

@@ -1,0 +1,1 @@
+"""Published releases as inputs: naming one, finding it, and fetching its files."""
