@@ -30,6 +30,7 @@ from packager.steps import check as checking
 from packager.steps import diff as diffing
 from packager.steps import init as initialising
 from packager.steps import inspect as inspecting
+from packager.steps import promote as promoting
 from packager.steps import prune as pruning
 from packager.steps import release as releasing
 from packager.steps import sign as signing
@@ -50,6 +51,7 @@ __all__ = [
     "list_layouts",
     "merge",
     "nuget",
+    "promote",
     "prune",
     "release",
     "schema",
@@ -127,6 +129,11 @@ def release(*files: Paths, **options: Unpack[keywords.ReleaseKeywords]) -> relea
     """Publish output folders or the given files, as `pkg release` does. `folders` is its `--from`."""
     arguments = Arguments([ReleaseRequest, StampRequest], options, files=flatten_paths(files) if files else ())
     return releasing.release(arguments.parse(ReleaseRequest), arguments.parse(StampRequest))
+
+
+def promote(source: str | PurePath, **options: Unpack[keywords.PromoteKeywords]) -> Packaged:
+    """Give a release's or a folder's packages their final `version`, as `pkg promote` does."""
+    return promoting.promote(parse(promoting.PromoteRequest, options, source=source))
 
 
 def prune(**options: Unpack[keywords.PruneKeywords]) -> list[pruning.Pruned]:

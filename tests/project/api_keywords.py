@@ -19,6 +19,7 @@ from packager.steps.check import CheckRequest
 from packager.steps.diff import DiffRequest
 from packager.steps.init import InitRequest
 from packager.steps.inspect import InspectRequest
+from packager.steps.promote import PromoteRequest
 from tests.support.tools import ROOT
 
 MODULE = ROOT / "packager" / "api" / "keywords.py"
@@ -50,6 +51,7 @@ _KEYWORDS = {
     "Connection": [ConnectionOptions],
     "Verify": [VerifyRequest],
     "Release": [ReleaseRequest, StampRequest],
+    "Promote": [PromoteRequest],
     "Prune": [PruneRequest],
     "Init": [InitRequest],
 }
