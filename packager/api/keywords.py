@@ -172,6 +172,16 @@ class ReleaseKeywords(StampKeywords, ConnectionKeywords, total=False):
     index_url: str
 
 
+class PromoteKeywords(ConnectionKeywords, total=False):
+    version: str
+    out: StrPath
+    clean: bool
+    commit: str
+    key: StrPath
+    sign_with: StrPath | Sequence[StrPath]
+    tag_prefix: str
+
+
 class PruneKeywords(ConnectionKeywords, total=False):
     to: Sequence[str]
     keep: int
