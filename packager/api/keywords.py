@@ -170,6 +170,7 @@ class ReleaseKeywords(StampKeywords, ConnectionKeywords, total=False):
     split: bool
     key: StrPath
     index_url: str
+    site_url: str
 
 
 class PromoteKeywords(ConnectionKeywords, total=False):

@@ -17,6 +17,8 @@ class Access:
     """The caller only reads, so a missing credential is not an error."""
     index_url: str | None = None
     """The simple index that lists the files that `pypi` already has."""
+    site_url: str | None = None
+    """The address under which a site is served. It ends with a slash."""
     azure_identity: bool = False
     """Whether Azure may use the identity of the machine or of its logged-in user."""
 

@@ -1,17 +1,18 @@
 """The options of `pkg release`, `pkg prune` and `pkg verify`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import quote
 
 from packager.core.errors import UsageError
 from packager.core.markdown import is_one_line
 from packager.core.options import option
 from packager.core.stamp import is_own_tag, tag_rank
 from packager.core.tag_prefix import tag_prefix_option
-from packager.destinations.access import Access
+from packager.destinations.access import Access, require_web_address
 from packager.destinations.table import DEFAULT_DESTINATION, usage_text
 from packager.publish.retrying import RetryPolicy
 from packager.publish.tags import require_tag
@@ -35,6 +36,13 @@ def _parse_keep(keep: int) -> int:
 
 def _parse_latest(given: bool | str) -> bool | None:
     return None if given == "auto" else given in (True, "true")
+
+
+def _parse_site_url(text: str) -> str:
+    url = require_web_address(text.strip(), "--site-url")
+    if "#" in url or not is_one_line(url):
+        raise UsageError("--site-url must be the address of the site's top folder, on one line and without a #")
+    return quote(url.removesuffix("/index.html").rstrip("/?"), safe="%/:[]~+,=@") + "/"
 
 
 def _destinations(*, stores_only: bool) -> Any:
@@ -70,10 +78,10 @@ class ConnectionOptions:
         if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
             raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
 
-    def access(self, index_url: str | None = None) -> Access:
+    def access(self) -> Access:
         """These options as destinations take them."""
         retry_policy = RetryPolicy(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
-        return Access(retry_policy=retry_policy, index_url=index_url, azure_identity=self.azure_identity)
+        return Access(retry_policy=retry_policy, azure_identity=self.azure_identity)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +125,14 @@ class ReleaseRequest(_WithDestinations):
         "An OpenPGP key for SHA256SUMS.", metavar="FILE", default_text="the text of PKG_SIGNING_KEY"
     )
     index_url: str | None = option("The simple index that lists what the pypi destination has.", metavar="URL")
+    site_url: str | None = option(
+        "The address under which the folder or container is served, for the lines that users paste.",
+        metavar="URL",
+        parse=_parse_site_url,
+    )
+
+    def access(self) -> Access:
+        return replace(super().access(), index_url=self.index_url, site_url=self.site_url)
 
     def __post_init__(self) -> None:
         """Raise `UsageError` for an invalid title or tag, and for options that exclude each other."""

@@ -70,7 +70,7 @@ def connect_all(request: ReleaseRequest, *known: Destination) -> list[Destinatio
 
     This reads all credentials and sends no request, so it can be called early to find a missing token.
     """
-    named = _map_collecting_errors(partial(connect, access=request.access(request.index_url)), request.to)
+    named = _map_collecting_errors(partial(connect, access=request.access()), request.to)
     destinations = list({destination.label: destination for destination in (*named, *known)}.values())
     if request.draft:
         for registry in (each for each in destinations if not row_of(each).keeps_releases):
