@@ -3,8 +3,7 @@
 import errno
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -12,9 +11,10 @@ import msgspec
 from packager.core.errors import PkgError
 from packager.core.file_names import require_file_name
 from packager.core.progress import Advance
+from packager.destinations.site.entries import Entries
 from packager.destinations.site.entry import SiteEntry
-from packager.destinations.site.pages import is_own_page, render_pages
-from packager.destinations.site.paths import ENTRIES, FRONT_PAGE, LATEST, SIMPLE
+from packager.destinations.site.page_files import write_pages
+from packager.destinations.site.paths import FRONT_PAGE, entry_path, find_tag_problems
 from packager.destinations.site.store import FileStore
 from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
@@ -32,6 +32,7 @@ class Site:
 
     def __init__(self, store: FileStore) -> None:
         self._store = store
+        self._entries = Entries(store)
         self.label = store.label
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
@@ -41,11 +42,11 @@ class Site:
         return self.read_inventory(tag, assets).files
 
     def read_inventory(self, tag: str, assets: Sequence[Asset]) -> Inventory:
-        entry = self._read_entry(tag)
+        entry = self._entries.read(tag)
         while True:
             inventory = self._take_inventory(tag, entry, {asset.name for asset in assets})
             # Jobs record a file before uploading it, so an unchanged entry covers every file of pkg's just listed.
-            earlier, entry = entry, self._read_entry(tag)
+            earlier, entry = entry, self._entries.read(tag)
             if entry == earlier:
                 return inventory
 
@@ -53,19 +54,18 @@ class Site:
         return self._store.download(unquote(file.url.removeprefix(self._store.root_url)), start)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
-        require_no_problems(
-            self, [*self._name_problems(release.tag, assets), *self._store.find_problems(release.tag, assets)]
-        )
-        self._read_entries()  # Fail on a damaged entry now, not after the uploads.
+        tags = {entry.tag for entry in self._entries.read_all()}  # Fails on a damaged entry now, not after the uploads.
+        problems = [*find_tag_problems(release.tag, tags), *self._name_problems(release.tag, assets)]
+        require_no_problems(self, [*problems, *self._store.find_problems(release.tag, assets)])
 
     def begin(self, release: Release) -> None:
         self._store.prepare()
-        self._change_entry(
+        self._entries.change(
             release.tag, lambda old: old.with_incoming(release) if old else SiteEntry.for_release(release)
         )
 
     def record_uploads(self, release: Release, assets: Sequence[Asset]) -> None:
-        self._change_entry(release.tag, lambda old: (old or SiteEntry.for_release(release)).with_pending(assets))
+        self._entries.change(release.tag, lambda old: (old or SiteEntry.for_release(release)).with_pending(assets))
 
     def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
         path = f"{release.tag}/{asset.name}"
@@ -84,30 +84,31 @@ class Site:
                 raise TransientError(f"another job is changing {release.tag} on {self.label}")
             return (old or SiteEntry.for_release(release)).finished(release, contents, present)
 
-        self._change_entry(release.tag, finished)
+        self._entries.change(release.tag, finished)
         self._refresh_pages()
         return self._release_url(release)
 
     def find_release(self, tag: str) -> ReleaseInfo | None:
-        entry = self._read_entry(tag)
+        entry = self._entries.read(tag)
         return entry.info if entry else None
 
     def list_releases(self) -> Iterable[ReleaseInfo]:
-        entries = self._read_entries()
-        for path in (_entry_path(entry.tag) for entry in entries if not entry.valid_stamp):
+        entries = self._entries.read_all()
+        for path in (entry_path(entry.tag) for entry in entries if not entry.valid_stamp):
             log.warning("%s in %s has an invalid stamp, so its release is neither listed nor pruned", path, self.label)
-        return [entry.info for entry in sorted(_with_valid_stamp(entries), key=lambda entry: entry.built, reverse=True)]
+        valid = (entry for entry in entries if entry.valid_stamp)
+        return [entry.info for entry in sorted(valid, key=lambda entry: entry.built, reverse=True)]
 
     def large_files(self) -> Sequence[StoredFile]:
         """A site has no notes."""
         return ()
 
     def remove_files(self, tag: str, files: Sequence[StoredFile]) -> None:
-        self._change_entry(tag, lambda old: old and old.with_unlisted({file.name for file in files}))
+        self._entries.change(tag, lambda old: old and old.with_unlisted({file.name for file in files}))
         self._refresh_pages()
         for file in files:
             self._store.delete(f"{tag}/{file.name}")
-        self._change_entry(tag, lambda old: old and old.without_pending({(file.name, file.sha256) for file in files}))
+        self._entries.change(tag, lambda old: old and old.without_pending({(file.name, file.sha256) for file in files}))
 
     def find_blocking_files(self, info: ReleaseInfo) -> Sequence[str]:
         """There are none, because files are deleted one by one."""
@@ -126,17 +127,17 @@ class Site:
         for info in releases:
             if left := self._delete_own_files(info.tag):
                 log.warning("%s in %s keeps what pkg did not publish: %s", info.tag, self.label, ", ".join(left))
-            self._change_entry(info.tag, lambda old: None)
+            self._entries.change(info.tag, lambda old: None)
             yield info
 
     def _withdraw(self, releases: Sequence[ReleaseInfo]) -> None:
         for info in releases:
-            self._change_entry(info.tag, lambda old: old and msgspec.structs.replace(old, withdrawn=True))
+            self._entries.change(info.tag, lambda old: old and msgspec.structs.replace(old, withdrawn=True))
         self._refresh_pages()
 
     def _delete_own_files(self, tag: str) -> list[str]:
         """Returns the names of the files that are left."""
-        inventory = self._take_inventory(tag, self._read_entry(tag), ())
+        inventory = self._take_inventory(tag, self._entries.read(tag), ())
         foreign = find_foreign_files(self, inventory)
         for name in sorted(inventory.files.keys() - foreign):
             self._store.delete(f"{tag}/{name}")
@@ -171,8 +172,6 @@ class Site:
         return f"{self._url(release.tag)}/" if release.draft else f"{self._url(FRONT_PAGE)}#{quote(release.tag)}"
 
     def _name_problems(self, tag: str, assets: Sequence[Asset]) -> Iterator[str]:
-        if tag.lower() in (ENTRIES, SIMPLE, FRONT_PAGE, LATEST):
-            yield f"the tag `{tag}` is the name of one of the site's own files"
         for asset in assets:
             try:
                 require_file_name(asset.name, "the release has")
@@ -184,60 +183,10 @@ class Site:
             if spellings[asset.name.casefold()] > 1:
                 yield f"`{asset.name}` differs from another file's name only in letter case"
 
-    def _read_entry(self, tag: str) -> SiteEntry | None:
-        require_file_name(tag, "the tag is")
-        path = _entry_path(tag)
-        return self._decode_entry(path, self._store.read(path))
-
-    def _read_entries(self) -> list[SiteEntry]:
-        paths = sorted(f"{ENTRIES}/{name}" for name in self._store.list_names(ENTRIES) if _is_entry_name(name))
-        return list(filter(None, map(self._decode_entry, paths, self._store.read_many(paths))))
-
-    def _decode_entry(self, path: str, content: bytes | None) -> SiteEntry | None:
-        return None if content is None else SiteEntry.decode(content, f"{path} in {self.label}")
-
-    def _change_entry(self, tag: str, change: Callable[[SiteEntry | None], SiteEntry | None]) -> None:
-        def changed(content: bytes | None) -> bytes | None:
-            entry = change(self._decode_entry(_entry_path(tag), content))
-            return entry.encode() if entry else None
-
-        self._store.update(_entry_path(tag), changed)
-
     def _refresh_pages(self) -> None:
-        entries = self._read_entries()
-        wanted = self._render_pages(_with_valid_stamp(entries))
-        for path in sorted({*wanted, *self._store.list_pages(SIMPLE), LATEST}, key=lambda path: (path == LATEST, path)):
-            self._store.update(path, partial(self._page_for, path, wanted.get(path)))
+        entries = self._entries.read_all()
+        write_pages(self._store, entries)
         # A site has no lock. Each writer checks afterwards that the entries are unchanged, and retries if not, so the
         # final pages match the final entries.
-        if self._read_entries() != entries:
+        if self._entries.read_all() != entries:
             raise TransientError(f"another job is changing {self.label}")
-
-    def _render_pages(self, entries: Sequence[SiteEntry]) -> dict[str, bytes]:
-        pages = render_pages(entries, self._store.root_url if self._store.is_online else "")
-        # pip asks for `simple/name/`. Where that does not lead to `index.html`, the page is stored under both names.
-        simple = [path for path in pages if path.startswith(f"{SIMPLE}/")]
-        if simple and self._store.needs_index_aliases():
-            pages |= {path.removesuffix(FRONT_PAGE): pages[path] for path in simple}
-        return pages
-
-    def _page_for(self, path: str, wanted: bytes | None, found: bytes | None) -> bytes | None:
-        """The new content of a page. One that `pkg` did not write is kept."""
-        if found is None or is_own_page(found):
-            return wanted
-        if wanted:
-            log.warning("%s in %s was not made by pkg, so it stays as it is and lists nothing new", path, self.label)
-        return found
-
-
-def _with_valid_stamp(entries: Iterable[SiteEntry]) -> list[SiteEntry]:
-    return [entry for entry in entries if entry.valid_stamp]
-
-
-def _entry_path(tag: str) -> str:
-    return f"{ENTRIES}/{tag}.json"
-
-
-def _is_entry_name(name: str) -> bool:
-    """Excludes the `._name` files that macOS leaves on network shares."""
-    return name.endswith(".json") and not name.startswith(".")

@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from packager.core.errors import PkgError
-from packager.core.file_names import require_file_name
 from packager.core.stamp import Stamp
 from packager.core.text import decode
+from packager.destinations.site.paths import require_storable_tag
 from packager.destinations.wheels import requires_python
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Release
@@ -65,7 +65,7 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         except (msgspec.DecodeError, PkgError) as error:
             hint = "delete it, and publish that release again if it is still wanted"
             raise PkgError(f"{origin} is damaged", details=[str(error)], hint=hint) from error
-        require_file_name(entry.tag, f"{origin} records")
+        require_storable_tag(entry.tag, f"{origin} records")
         return entry
 
     def encode(self) -> bytes:
@@ -75,6 +75,17 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def valid_stamp(self) -> Stamp | None:
         """None for an invalid stamp, which `pkg` 0.1.0 accepted from a hand-edited `release.json`."""
         return parse_stamp(self.stamp)
+
+    @property
+    def tag_prefix(self) -> str:
+        """Which component of a monorepo the release belongs to. Empty for none."""
+        stamp = self.valid_stamp
+        return stamp.tag_prefix if stamp and self.tag.startswith(stamp.tag_prefix) else ""
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the pages and the repositories show the release."""
+        return self.published is not None and not self.withdrawn and self.valid_stamp is not None
 
     @property
     def own_files(self) -> list[ListedFile]:

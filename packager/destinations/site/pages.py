@@ -3,15 +3,16 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
 from urllib.parse import quote
 
+from packager.core.file_names import folder_of
 from packager.core.text import count, human_size
 from packager.destinations.site.entry import ListedFile, SiteEntry
-from packager.destinations.site.paths import FRONT_PAGE, LATEST, SIMPLE
+from packager.destinations.site.paths import FRONT_PAGE, SIMPLE, latest_path
 from packager.destinations.wheels import project_of
 from packager.publish.versions import highest_rank, is_outranked
 
@@ -21,17 +22,19 @@ _GENERATOR = re.compile(rb'<meta name="generator" content="pkg">|"generator": "p
 def render_pages(entries: Iterable[SiteEntry], root: str) -> dict[str, bytes]:
     """Each page by its path. Links are relative so that the site can move, but those in `latest.json` follow `root`."""
     # Sort by build time, so that an old build that is published late does not become the latest.
-    public = [entry for entry in entries if entry.published and not entry.withdrawn]
+    public = [entry for entry in entries if entry.is_listed]
     public.sort(key=lambda entry: (entry.built, entry.published, entry.tag), reverse=True)
     projects = _wheel_links(public)
     made = {f"{SIMPLE}/{name}/{FRONT_PAGE}": _simple_page(name, links) for name, links in projects.items()}
     if projects:
         links = [f'<a href="{quote(name)}/">{escape(name)}</a>' for name in projects]
         made[f"{SIMPLE}/{FRONT_PAGE}"] = _simple_page("Simple index", links)
-    latest = _choose_latest(public)
+    components: dict[str, list[SiteEntry]] = defaultdict(list)
+    for entry in public:
+        components[entry.tag_prefix].append(entry)
+    latest = {prefix: entry for prefix in sorted(components) if (entry := _choose_latest(components[prefix], prefix))}
     made[FRONT_PAGE] = _front_page(public, latest, list(projects))
-    if latest:
-        made[LATEST] = _latest(latest, root)
+    made |= {latest_path(prefix): _latest(entry, root) for prefix, entry in latest.items()}
     return {path: text.encode() for path, text in made.items()}
 
 
@@ -39,11 +42,15 @@ def is_own_page(content: bytes) -> bool:
     return _GENERATOR.search(content) is not None
 
 
-def _choose_latest(public: Sequence[SiteEntry]) -> SiteEntry | None:
+def _choose_latest(public: Sequence[SiteEntry], prefix: str) -> SiteEntry | None:
     """The newest build, leaving out full releases below the highest version. `public` begins with the newest."""
     allowed = [entry for entry in public if entry.latest is not False]
-    highest = highest_rank(entry.tag for entry in allowed if not entry.prerelease)
-    candidates = [each for each in allowed if each.latest or each.prerelease or not is_outranked(each.tag, highest)]
+    highest = highest_rank(entry.tag.removeprefix(prefix) for entry in allowed if not entry.prerelease)
+    candidates = [
+        each
+        for each in allowed
+        if each.latest or each.prerelease or not is_outranked(each.tag.removeprefix(prefix), highest)
+    ]
     # `--latest true` puts a release ahead of everything that was built before its publication.
     return max(
         candidates, key=lambda each: each.published if each.latest and each.published else each.built, default=None
@@ -72,13 +79,13 @@ def _simple_page(title: str, links: Iterable[str]) -> str:
     return f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}</body>\n</html>\n'
 
 
-def _front_page(public: Sequence[SiteEntry], latest: SiteEntry | None, projects: Sequence[str]) -> str:
-    links = [f'<a href="{LATEST}">{LATEST}</a>'] if latest else []
+def _front_page(public: Sequence[SiteEntry], latest: Mapping[str, SiteEntry], projects: Sequence[str]) -> str:
+    links = [f'<a href="{quote(path)}">{escape(path)}</a>' for path in map(latest_path, latest)]
     links += [f'<a href="{SIMPLE}/{quote(name)}/{FRONT_PAGE}">wheels of {escape(name)}</a>' for name in projects]
     template = files("packager.destinations.site").joinpath("page.html.template").read_text(encoding="utf-8")
     return Template(template).substitute(
         summary=" · ".join([count(len(public), "release"), *links]),
-        releases="\n".join(_section(entry, latest=entry is latest) for entry in public),
+        releases="\n".join(_section(entry, latest=entry is latest.get(entry.tag_prefix)) for entry in public),
     )
 
 
@@ -108,10 +115,11 @@ def _row(entry: SiteEntry, file: ListedFile) -> str:
 
 
 def _latest(entry: SiteEntry, root: str) -> str:
+    above = quote(f"{folder_of(entry.tag_prefix)}/")
     assets = [
         {
             "name": file.name,
-            "url": root + _link(entry, file),
+            "url": root + _link(entry, file) if root else _link(entry, file).removeprefix(above),
             "size": file.size,
             "sha256": file.sha256,
             "platforms": file.platforms,

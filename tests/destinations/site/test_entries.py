@@ -7,7 +7,7 @@ import pytest
 
 from packager.core.errors import PkgError
 from packager.destinations.options import PruneRequest
-from packager.destinations.site.destination import Site
+from packager.destinations.site import page_files
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.folder import FolderStore
 from packager.steps.prune import prune
@@ -101,8 +101,8 @@ def test_each_entry_is_read_a_few_times_however_many_there_are(site, monkeypatch
     reads, page_builds = [], []
     decode = SiteEntry.decode
     monkeypatch.setattr(SiteEntry, "decode", lambda *arguments: reads.append(1) or decode(*arguments))
-    pages = Site._render_pages
-    monkeypatch.setattr(Site, "_render_pages", lambda *arguments: page_builds.append(1) or pages(*arguments))
+    pages = page_files.render_pages
+    monkeypatch.setattr(page_files, "render_pages", lambda *arguments: page_builds.append(1) or pages(*arguments))
     if job == "prune":
         assert len(pruned(site)) == many - 1
     else:
