@@ -28,6 +28,7 @@ from packager.signatures.options import SignRequest
 from packager.steps import build as building
 from packager.steps import check as checking
 from packager.steps import diff as diffing
+from packager.steps import download as downloading
 from packager.steps import init as initialising
 from packager.steps import inspect as inspecting
 from packager.steps import promote as promoting
@@ -46,6 +47,7 @@ __all__ = [
     "build",
     "check",
     "diff",
+    "download",
     "init",
     "inspect",
     "list_layouts",
@@ -107,7 +109,7 @@ def check(*paths: Paths, **options: Unpack[keywords.CheckKeywords]) -> checking.
 
 def diff(old: str | PurePath, new: str | PurePath, **options: Unpack[keywords.DiffKeywords]) -> list[Difference]:
     """Compare two builds, as `pkg diff` does. A loss raises nothing: look at each difference's `effect`."""
-    return diffing.diff(parse(diffing.DiffRequest, options, old=old, new=new))
+    return diffing.diff(parse(diffing.DiffRequest, options, old=old, new=new)) or []
 
 
 def test(*command: str | PurePath, **options: Unpack[keywords.TestKeywords]) -> SmokeResult:
@@ -134,6 +136,11 @@ def release(*files: Paths, **options: Unpack[keywords.ReleaseKeywords]) -> relea
 def promote(source: str | PurePath, **options: Unpack[keywords.PromoteKeywords]) -> Packaged:
     """Give a release's or a folder's packages their final `version`, as `pkg promote` does."""
     return promoting.promote(parse(promoting.PromoteRequest, options, source=source))
+
+
+def download(release: str, **options: Unpack[keywords.DownloadKeywords]) -> downloading.Downloaded:
+    """Fetch and verify a published release, as `pkg download` does. `platforms` is its `--platform`."""
+    return downloading.download(parse(downloading.DownloadRequest, options, release=release))
 
 
 def prune(**options: Unpack[keywords.PruneKeywords]) -> list[pruning.Pruned]:

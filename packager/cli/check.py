@@ -24,7 +24,8 @@ from packager.steps import check as step
 def check(request: step.CheckRequest) -> None:
     """Find what would fail for a package's users, and exit 1 if anything would.
 
-    A PATH is a JAR, wheel, NuGet package, zip, tarball, library or folder, for any platform. Nothing in it is run.
+    A PATH is a JAR, wheel, NuGet package, zip, tarball, library or folder, for any platform, or a published release,
+    written DESTINATION@TAG. Nothing in it is run.
     """
     packages = []
     try:

@@ -1,5 +1,6 @@
 """`pkg diff`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -9,6 +10,7 @@ import click
 
 from packager.cli import ci, console
 from packager.cli.command import command
+from packager.core.stamp import without_stamp
 from packager.diffs.differences import Difference
 from packager.steps import diff as step
 
@@ -17,15 +19,23 @@ _PLURALS = {"loss": "losses", "change": "changes", "gain": "gains"}
 
 
 @command(
-    step.DiffRequest, examples=["pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar", "pkg diff last-release dist"]
+    step.DiffRequest,
+    examples=[
+        "pkg diff onnxruntime-1.23.2.jar onnxruntime-1.24.1.jar",
+        "pkg diff github@newest dist --missing-ok",
+        "pkg diff github@latest dist --allow platform:osx-x64",
+    ],
 )
 def diff(request: step.DiffRequest) -> None:
     """Show what changed for users between two builds, and exit 1 if they lose something.
 
-    OLD and NEW are each a package, a library, or a folder of them.
+    OLD and NEW are each a package, a library, a folder of them, or a published release, written DESTINATION@TAG.
     """
-    differences = step.diff(request)
-    console.result({"differences": [asdict(each) for each in differences]}, "\n".join(_lines(differences)))
+    if (differences := step.diff(request)) is None:
+        console.result({"differences": [], "compared": False}, "nothing to compare with")
+        return
+    document = {"differences": [asdict(each) for each in differences], "compared": True}
+    console.result(document, "\n".join(_lines(differences)))
     if differences:
         rows = [(each.effect, each.package, _statement(each), ", ".join(_items(each))) for each in differences]
         ci.summarise("Differences", ("Effect", "Package", "Difference", "Details"), rows)
@@ -34,7 +44,15 @@ def diff(request: step.DiffRequest) -> None:
             ci.annotate_text("error", f"{loss.package}: {_statement(loss)}", "pkg diff")
         if any(loss.subject == "unexamined" for loss in losses):
             console.say("to compare only what pkg can read, add --allow unexamined", "hint")
+        if options := dict.fromkeys(_allowing(loss) for loss in losses if loss.subject != "unexamined"):
+            console.say(f"if these losses are intended, add {' '.join(options)}", "hint")
         click.get_current_context().exit(1)
+
+
+def _allowing(loss: Difference) -> str:
+    """An option that accepts this loss, in tomorrow's build too, whose packages have other names."""
+    glob = loss.platform or (without_stamp(loss.package) if loss.subject == "package" else "")
+    return f"--allow {shlex.quote(f'{loss.subject}:{glob}' if glob else loss.subject)}"
 
 
 def _lines(differences: list[Difference]) -> Iterator[str]:
@@ -55,7 +73,8 @@ def _lines(differences: list[Difference]) -> Iterator[str]:
 
 
 def _statement(difference: Difference) -> str:
-    return ": ".join(filter(None, [difference.platform, difference.path, difference.message]))
+    statement = ": ".join(filter(None, [difference.platform, difference.path, difference.message]))
+    return f"{statement} (an allowed loss)" if difference.allowed else statement
 
 
 def _items(difference: Difference) -> list[str]:

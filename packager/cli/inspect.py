@@ -21,7 +21,8 @@ _FALLBACK_TERMINAL_SIZE = (120, 24)
 def inspect(request: step.InspectRequest) -> None:
     """Show what the binaries in a package are and need.
 
-    PATH is a library, a folder, a JAR, a wheel, a NuGet package, a zip or a tarball.
+    PATH is a library, a folder, a JAR, a wheel, a NuGet package, a zip, a tarball, or a published release, written
+    DESTINATION@TAG.
     """
     inspection = step.inspect(request)
     for other in inspection.others:

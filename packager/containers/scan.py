@@ -98,6 +98,12 @@ class Scanner:
         self._read([*members, *archives])
         return [infer_os(self._tree(listing, stated)) for listing, stated in listings]
 
+    def scan_archive(self, path: Path) -> Tree:
+        """The files of one archive, none of them opened in turn, even if all of them are archives."""
+        listing = self._unpacker.archive(path)
+        self._read([*listing.members, *([listing.archive] if listing.archive and self._hash_archives else [])])
+        return self._tree(listing, ())
+
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
         """The files of one folder, none of them opened as an archive."""
         listing = self._unpacker.folder(path, self._skip_filter(path, ()))

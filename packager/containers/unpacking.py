@@ -9,7 +9,7 @@ from packager.binaries.java_class import JavaClass
 from packager.containers.content import open_stream
 from packager.containers.file_formats import SEVEN_ZIP, TAR, ZIP, UnreadableError, recognise_format
 from packager.containers.folder_reader import file_member, list_folder
-from packager.containers.listing import Budget, Listing, Member, past_limit
+from packager.containers.listing import Budget, Listing, Member, corrupt, past_limit
 from packager.containers.nested import Prober
 from packager.containers.opening import fill, format_of, seekable
 from packager.containers.spool import Spool
@@ -49,6 +49,11 @@ class Unpacker:
             is_archive = self._formats.candidates(path.name) or self._is_archive_by_content(member)
             listing = (is_archive and self._archive(member, None, zip_encoding)) or self._single_file(member)
         return self._with_nested(listing, opens, depth=1)
+
+    def archive(self, path: Path) -> Listing:
+        if listing := self._archive(member := file_member(path), None, None):
+            return listing
+        raise corrupt(member.origin, f"it is {self._unreadable[member.origin].format.name}, which pkg cannot open")
 
     def folder(self, path: Path, skip: Callable[[str], bool]) -> Listing:
         name = path.resolve().name if path.name in ("", "..") else path.name

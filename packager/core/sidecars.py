@@ -5,13 +5,15 @@ import re
 OPENPGP_SUFFIX = ".asc"
 SIGNATURE_SUFFIXES = (OPENPGP_SUFFIX, ".minisig", ".sig", ".sigstore.json")
 SBOM_SUFFIX = ".cdx.json"
+RECEIPT = ".pkg-release.json"
+"""What `pkg download` leaves beside the files, to say which release they are of."""
 
 SIGNATURE_OR_CHECKSUM = "|".join([*map(re.escape, SIGNATURE_SUFFIXES), r"\.md5", r"\.sha\d+"])
 """A pattern for what the name of a file's signature or checksum adds to that file's name."""
 
 _SIDECAR = re.compile(
     rf"""
-      (?:^|/) release\.json $
+      (?:^|/) (?:\.pkg-)? release\.json $
     | (?:^|[/._-]) (?: (?:SHA\d*|MD5|B2)SUMS? | checksums? ) (?:\.txt)? $
     | (?: {SIGNATURE_OR_CHECKSUM} ) $
     | \.(?: sigstore | attestation | intoto\.jsonl? | (?: cdx | spdx | sbom | provenance )\.json ) $

@@ -8,7 +8,7 @@ from packager.binaries.facts import Cuda
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.platforms import Platform, named_in
 from packager.core.text import count, human_size
-from packager.diffs.differences import Difference, Effect, counted
+from packager.diffs.differences import Difference, Effect, counted, losses_first
 from packager.diffs.exports import Side, compare_exports
 from packager.diffs.floors import compare_package_floors, compare_platform_floors
 from packager.diffs.gpu import compare_gpu_code
@@ -19,7 +19,6 @@ from packager.model.entry import Entry
 from packager.model.links import resolve_links
 from packager.model.tree import Tree
 
-_EFFECTS: tuple[Effect, ...] = ("loss", "change", "gain")
 _NOTABLE_GROWTH = 0.05
 _NOTABLE_FILES = 5
 
@@ -41,7 +40,7 @@ def compare(old: Sequence[Tree], new: Sequence[Tree]) -> list[Difference]:
     found += [each for tree in packages.only_new for each in _unpaired_package(tree, "gain", "new")]
     for before, after in packages.pairs:
         found += [replace(difference, package=after.name) for difference in _compare_packages(before, after)]
-    return sorted(found, key=lambda difference: _EFFECTS.index(difference.effect))
+    return losses_first(found)
 
 
 def _unpaired_package(tree: Tree, effect: Effect, word: str) -> Iterator[Difference]:

@@ -1,8 +1,8 @@
 """A difference between two builds that affects their users."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from packager.core.text import count
 
@@ -22,6 +22,12 @@ class Difference:
     platform: str | None = None
     path: str | None = None
     package: str = ""
+    allowed: bool = False
+    """It is a loss that `--allow` has accepted, and so counts as a change."""
+
+
+def losses_first(differences: Iterable[Difference]) -> list[Difference]:
+    return sorted(differences, key=lambda difference: get_args(Effect).index(difference.effect))
 
 
 def counted(subject: Topic, effect: Effect, items: Sequence[str], noun: str, word: str) -> Iterator[Difference]:

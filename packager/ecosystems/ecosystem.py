@@ -61,6 +61,8 @@ class Ecosystem(FormatReader, Generic[Spec]):
     """Archives of these formats inside an input are scanned too, each as a further input."""
     companion_kinds: tuple[str, ...] = ()
     """The kinds in `release.json` of the files that accompany its packages."""
+    companion_suffixes: Mapping[str, str] = {}
+    """The kind of a published companion, by the end of its name."""
 
     restamp_option: str | None = None
     """The flag that gives a package the build's version, if by default it keeps its input's version."""

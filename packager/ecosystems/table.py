@@ -50,6 +50,12 @@ def ecosystem_of(kind: str) -> Ecosystem[Any] | None:
     return next((each for each in ECOSYSTEMS if kind in (each.format.name, *each.companion_kinds)), None)
 
 
+def recorded_kind(typed: str) -> str:
+    """A kind as `release.json` spells it, given that or its spelling in `pkg.toml`: `nuget` is `nupkg`."""
+    word = typed.strip().lower()
+    return next((each.format.name for each in ECOSYSTEMS if each.options.kind == word), word)
+
+
 def package_kinds() -> list[str]:
     return [each.format.name for each in ECOSYSTEMS]
 

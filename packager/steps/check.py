@@ -19,12 +19,14 @@ from packager.model.output_spec import zip_encoding_option
 from packager.model.policy import Policy
 from packager.model.tree import Tree
 from packager.steps.finished_packages import recorded_artifacts, scan_packages, with_loose_entries
+from packager.steps.published.inputs import as_paths
+from packager.steps.published.options import FetchOptions
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class CheckRequest:
+@dataclass(frozen=True, kw_only=True)
+class CheckRequest(FetchOptions):
     paths: tuple[str, ...] = option(
-        "Packages, libraries or folders.", (), metavar="PATH...", positional=True, required=True
+        "Packages, libraries, folders or releases.", (), metavar="PATH...", positional=True, required=True
     )
     layout: str | None = option(
         "The convention that it must follow, if its paths do not tell.", metavar="NAME|FILE", is_path=True
@@ -60,7 +62,8 @@ def check(request: CheckRequest) -> CheckResult:
     """
     policy, variant = request.expect, request.variant
     named_layout = load_layout(request.layout) if request.layout else None
-    scanned = scan_packages(request.paths, request.zip_encoding, layout=named_layout)
+    with as_paths(request.paths, request) as paths:
+        scanned = scan_packages(paths, request.zip_encoding, layout=named_layout)
     if not any(tree.entries for tree in scanned):
         details = [f"{tree.origin} is empty" for tree in scanned]
         raise PkgError("there is nothing to check", details=details, hint="did the step that fills it fail?")

@@ -1,8 +1,9 @@
-"""Compare two packages or two output folders."""
+"""Compare two packages, output folders or published releases."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from packager.containers.inputs import resolve_inputs
 from packager.containers.output_folder import stored_manifest
@@ -11,37 +12,70 @@ from packager.core.file_names import is_litter
 from packager.core.options import option
 from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
+from packager.core.text import alternatives
+from packager.diffs.allowing import AllowedLoss, accept_losses, parse_allowed_losses
 from packager.diffs.compare import compare
-from packager.diffs.differences import Difference
+from packager.diffs.differences import Difference, Topic, losses_first
 from packager.linking.package_view import PackageView
 from packager.model.format import PLAIN
 from packager.model.manifest import CHECKSUMS
+from packager.model.output_spec import zip_encoding_option
+from packager.model.policy import Allowance
 from packager.model.tree import Tree
-from packager.steps.finished_packages import ReadingOptions, reading_findings, scan_packages, with_loose_entries
+from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
+from packager.steps.published.inputs import as_paths
+from packager.steps.published.options import FetchOptions
+from packager.steps.published.reference import NoReleaseError, is_release
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class DiffRequest(ReadingOptions):
-    old: str = option("The earlier package, library or folder.", "", positional=True, required=True)
+@dataclass(frozen=True, kw_only=True)
+class DiffRequest(FetchOptions):
+    old: str = option("The earlier package, library, folder or release.", "", positional=True, required=True)
     new: str = option("The later one.", "", positional=True, required=True)
+    allow: tuple[AllowedLoss, ...] = option(
+        f"Accept an intended loss. A subject is {alternatives(get_args(Topic))}.",
+        (),
+        metavar="SUBJECT[:GLOB]",
+        given_as=tuple[str, ...],
+        parse=parse_allowed_losses,
+    )
+    missing_ok: bool = option("Pass if OLD is a release that is not published yet, as on the first night.", False)
+    zip_encoding: str | None = zip_encoding_option()
 
 
-def diff(request: DiffRequest) -> list[Difference]:
-    """The differences that affect users who move from `old` to `new`, losses first. An unreadable input is a loss."""
-    sides = request.old, request.new
-    resolve_inputs(sides)  # Say what is missing before anything is read.
-    before, after = (list(_packages(argument, request.zip_encoding)) for argument in sides)
-    unread = []
-    for side, trees in (("old", before), ("new", after)):
-        for finding in reading_findings([PackageView(tree) for tree in trees], request.allow):
-            if finding.severity == "error":
-                message = f"in the {side} build, {finding.path} {finding.message}"
-                unread.append(Difference("unexamined", "loss", message, package=finding.package))
-            elif finding.rule != RuleId.UNEXAMINED:  # `compare` reports those files, if they changed.
-                log.warning("%s: %s: %s", finding.package, finding.path, finding.message)
-    return [*unread, *compare(before, after)]
+def diff(request: DiffRequest) -> list[Difference] | None:
+    """The differences that affect users who move from `old` to `new`, losses first. An unreadable input is a loss.
+
+    None if `old` is a release that does not exist, and the request accepts that.
+    """
+    # Say what is missing before anything is downloaded or read.
+    resolve_inputs(side for side in (request.old, request.new) if not is_release(side))
+    with as_paths([request.new], request) as (new,):
+        after = list(_packages(new, request.zip_encoding))
+    try:
+        with as_paths([request.old], request) as (old,):
+            before = list(_packages(old, request.zip_encoding))
+    except NoReleaseError as error:
+        if not request.missing_ok:
+            error.hint = f"{error.hint}; or, if this is the first build, add --missing-ok"
+            raise
+        log.warning("%s, so there is nothing to compare with", "; ".join([error.message, *error.details]))
+        return None
+    unread = [*_unread("old", before, request.allow), *_unread("new", after, request.allow)]
+    remaining = {str(platform) for tree in after for platform in tree.binary_platforms}
+    return losses_first([*unread, *accept_losses(compare(before, after), request.allow, remaining)])
+
+
+def _unread(side: str, trees: Sequence[Tree], allowed: Sequence[AllowedLoss]) -> Iterator[Difference]:
+    allow = tuple(Allowance(RuleId.UNEXAMINED, glob) for subject, glob in allowed if subject == "unexamined")
+    for finding in reading_findings([PackageView(tree) for tree in trees], allow):
+        if finding.severity == "error":
+            message = f"in the {side} build, {finding.path} {finding.message}"
+            yield Difference("unexamined", "loss", message, package=finding.package)
+        elif finding.rule != RuleId.UNEXAMINED:  # `compare` reports those files, if they changed.
+            log.warning("%s: %s: %s", finding.package, finding.path, finding.message)
 
 
 def _packages(argument: str, zip_encoding: str | None) -> Iterator[Tree]:

@@ -1,47 +1,22 @@
 """Reading the inputs of `check`, `inspect` and `diff`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from packager.checks import unexamined
 from packager.checks.structure import links_out_of
 from packager.containers.output_folder import stored_manifest
 from packager.containers.scan import Scanner
-from packager.core.errors import UsageError
 from packager.core.finding import Finding
-from packager.core.options import option
-from packager.core.rule_ids import RuleId
 from packager.ecosystems.table import known_formats
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
 from packager.model.format import PLAIN
 from packager.model.layout import Layout
 from packager.model.manifest import CHECKSUMS, Artifact
-from packager.model.output_spec import zip_encoding_option
-from packager.model.policy import Allowance, Policy, parse_allowances
+from packager.model.policy import Allowance, Policy
 from packager.model.tree import Tree
-
-
-def _parse_allow(typed: Iterable[str]) -> tuple[Allowance, ...]:
-    for rule, _ in (allowances := parse_allowances(typed)):
-        if rule != RuleId.UNEXAMINED:
-            raise UsageError(f"this command does not run the rule `{rule}`", hint="it takes only --allow unexamined")
-    return allowances
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ReadingOptions:
-    """The options of `inspect` and `diff`, which run no rule but `unexamined`."""
-
-    allow: tuple[Allowance, ...] = option(
-        "Accept an input that pkg cannot read.",
-        (),
-        metavar="unexamined[:GLOB]",
-        given_as=tuple[str, ...],
-        parse=_parse_allow,
-    )
-    zip_encoding: str | None = zip_encoding_option()
 
 
 def scan_packages(

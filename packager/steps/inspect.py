@@ -5,23 +5,44 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from packager.binaries.facts import Binary, Cuda
+from packager.core.errors import UsageError
 from packager.core.file_names import is_litter, is_symbols
 from packager.core.finding import Finding
 from packager.core.options import option
+from packager.core.rule_ids import RuleId
 from packager.linking.floors import binary_floors, shipped_libraries
 from packager.linking.known_libraries import has_rules
 from packager.linking.outside import outside_dependencies, runtime_of
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
+from packager.model.output_spec import zip_encoding_option
+from packager.model.policy import Allowance, parse_allowances
 from packager.model.tree import Tree
-from packager.steps.finished_packages import ReadingOptions, reading_findings, scan_packages, with_loose_entries
+from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
+from packager.steps.published.inputs import as_paths
+from packager.steps.published.options import FetchOptions
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class InspectRequest(ReadingOptions):
+def _parse_allow(typed: Iterable[str]) -> tuple[Allowance, ...]:
+    for rule, _ in (allowances := parse_allowances(typed)):
+        if rule != RuleId.UNEXAMINED:
+            raise UsageError(f"this command does not run the rule `{rule}`", hint="it takes only --allow unexamined")
+    return allowances
+
+
+@dataclass(frozen=True, kw_only=True)
+class InspectRequest(FetchOptions):
     paths: tuple[str, ...] = option(
-        "Packages, libraries or folders.", (), metavar="PATH...", positional=True, required=True
+        "Packages, libraries, folders or releases.", (), metavar="PATH...", positional=True, required=True
     )
+    allow: tuple[Allowance, ...] = option(
+        "Accept an input that pkg cannot read.",
+        (),
+        metavar="unexamined[:GLOB]",
+        given_as=tuple[str, ...],
+        parse=_parse_allow,
+    )
+    zip_encoding: str | None = zip_encoding_option()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,7 +107,8 @@ class Inspection:
 
 def inspect(request: InspectRequest) -> Inspection:
     """Read every binary in these files, folders, archives or globs. No rule is applied, and nothing is run."""
-    scanned = scan_packages(request.paths, request.zip_encoding)
+    with as_paths(request.paths, request) as paths:
+        scanned = scan_packages(paths, request.zip_encoding)
     # List a folder that holds packages only if it also has binaries of its own.
     trees = [tree for tree, loose in with_loose_entries(scanned) if len(loose) == len(tree.entries) or _has_code(tree)]
     names = Counter(tree.name for tree in trees)

@@ -20,7 +20,7 @@ from packager.ecosystems.smoke.options import SmokeOptions
 from packager.ecosystems.smoke.run import Package, SmokeRun
 from packager.ecosystems.smoke.runners.choose import choose_runners
 from packager.ecosystems.smoke.runners.runner import Runner, this_platform
-from packager.ecosystems.table import ECOSYSTEMS, ecosystem_of, known_formats, package_kinds
+from packager.ecosystems.table import ECOSYSTEMS, ecosystem_of, known_formats, package_kinds, recorded_kind
 from packager.model.manifest import GENERAL_KINDS, Artifact, read_manifest
 from packager.signatures.digests import require_as_packaged
 from packager.steps.test_results import Outcome, PlatformRun, SmokeResult
@@ -57,7 +57,7 @@ def _is_package(artifact: Artifact) -> bool:
 
 def _choose(artifacts: Sequence[Artifact], options: SmokeOptions) -> list[Artifact]:
     def named(glob: str) -> list[Artifact]:
-        return [each for each in artifacts if matches(each.name, [glob]) or each.kind == glob.strip().lower()]
+        return [each for each in artifacts if matches(each.name, [glob]) or each.kind == recorded_kind(glob)]
 
     if not artifacts:
         nouns = alternatives([each.noun for each in ECOSYSTEMS])

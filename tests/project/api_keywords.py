@@ -17,6 +17,7 @@ from packager.model.run_options import RunOptions
 from packager.signatures.options import SignRequest
 from packager.steps.check import CheckRequest
 from packager.steps.diff import DiffRequest
+from packager.steps.download import DownloadRequest
 from packager.steps.init import InitRequest
 from packager.steps.inspect import InspectRequest
 from packager.steps.promote import PromoteRequest
@@ -52,6 +53,7 @@ _KEYWORDS = {
     "Verify": [VerifyRequest],
     "Release": [ReleaseRequest, StampRequest],
     "Promote": [PromoteRequest],
+    "Download": [DownloadRequest],
     "Prune": [PruneRequest],
     "Init": [InitRequest],
 }

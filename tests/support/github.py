@@ -11,6 +11,7 @@ serves until its standard input is closed.
 """
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tests.support.github_description import operations, route
 from tests.support.github_repository import Answer, GitHubRepository, Refusal
@@ -66,6 +67,8 @@ class GitHub:
         """Those to the second server, to which downloads are redirected."""
         self.interfere = lambda request, act: act()
         """Gives the `Answer` to a request, or None to drop the connection. `act()` does what GitHub would."""
+        self.interfere_with_storage = lambda request, act: act()
+        """The same for the second server. An answer whose `Content-Length` is too large is cut off."""
 
     @property
     def environment(self):
@@ -93,6 +96,8 @@ class GitHub:
         assert not self.violations, "\n".join(self.violations)
 
     def _serve_api(self, request):
+        if request.path.startswith(downloads := f"/{self.repository.name}/releases/download/"):
+            return self._serve_public_address(*unquote(request.path.removeprefix(downloads)).rsplit("/", 1))
         prefix = self._uploads if request.path.startswith(self._uploads) else self._api
         operation, variables = route(request.method, request.path.removeprefix(prefix))
         if not operation or not request.path.startswith(prefix) or (operation.name == UPLOAD) != (prefix != self._api):
@@ -128,13 +133,30 @@ class GitHub:
         self._note(request, operation.answer_problems(answer.status, described))
         return answer
 
+    def _serve_public_address(self, tag, name):
+        """An asset's `browser_download_url`, which is outside the API and its rate limit."""
+        with self.repository.lock:
+            for release in (each for each in self.repository.releases if each.tag_name == tag and not each.draft):
+                for asset in (each for each in release.assets if each.name == name):
+                    return Answer(302, headers={"Location": f"{self.storage}/{asset.id}?signature=short-lived"})
+        return Answer(404, b"Not Found")
+
     def _serve_storage(self, request):
         self.storage_requests.append(request)
+        return self.interfere_with_storage(request, lambda: self._read_blob(request))
+
+    def _read_blob(self, request):
         try:
             with self.repository.lock:
-                return Answer(200, self.repository.asset(int(request.path[1:]))[1].path)
+                path = self.repository.asset(int(request.path[1:]))[1].path
         except (Refusal, ValueError):
             return Answer(404, b"no such blob")
+        if not (wanted := re.fullmatch(r"bytes=(\d+)-", request.headers.get("Range", ""))):
+            return Answer(200, path)
+        start, size = int(wanted[1]), path.stat().st_size
+        if start >= size:
+            return Answer(416, b"")
+        return Answer(206, path.read_bytes()[start:], {"Content-Range": f"bytes {start}-{size - 1}/{size}"})
 
     def _note(self, request, problems):
         self.violations += [f"{request.method} {request.path}: {problem}" for problem in problems]
@@ -181,6 +203,7 @@ class _Handler(BaseHTTPRequestHandler):
                 shutil.copyfileobj(file, self.wfile)
         elif body:
             self.wfile.write(body)
+        self.close_connection |= answer.headers.get("Content-Length", size) != size
 
     def _pieces(self, left):
         while left:

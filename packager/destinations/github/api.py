@@ -28,6 +28,7 @@ Answer = TypeVar("Answer")
 RELEASE_PAGES = 10
 """GitHub lists no more than 1,000 releases."""
 _PAGE = 100
+_ANONYMOUS_LIMIT = 60
 _OWNER_AND_NAME = r"[\w-][\w.-]*/(?!\.+$)[\w.-]+?"
 _SECONDARY_LIMIT_WAIT = 60
 _FAIL_ON_202 = Retry(total=0, read=False, status_forcelist=[202], allowed_methods=["GET"])
@@ -164,6 +165,10 @@ class GitHubApi:
     def download(self, asset: RemoteAsset, start: int = 0) -> Iterator[bytes]:
         """Stream an asset. PyGithub is not used, because it would hold the whole file in memory."""
         url = self.address + self._full_path(f"releases/assets/{asset.id}")
+        # Without a token the API allows 60 requests an hour. An asset's public address does not count towards them.
+        left = self._rate_limit.get("x-ratelimit-remaining", "")
+        if not self._credentials and left.isdecimal() and int(left) <= _ANONYMOUS_LIMIT:
+            url = asset.browser_download_url
         return self._web.download(url, {"Accept": "application/octet-stream"}, start=start)
 
     def _note_rate_limit(self, headers: Mapping[str, str]) -> None:

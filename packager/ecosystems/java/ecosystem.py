@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from packager.core.errors import UsageError
@@ -33,6 +34,7 @@ class Java(Ecosystem[JarSpec]):
     noun = "JAR"
     opens = (JAR, PLAIN)
     companion_kinds = ("sources", "javadoc", "pom", TESTS)
+    companion_suffixes = MappingProxyType({"-sources.jar": "sources", "-javadoc.jar": "javadoc", ".pom": "pom"})
     restamp_option = "--restamp"
     smoke_hints = {"NoClassDefFoundError": "name the JARs that it needs with --class-path"}
 

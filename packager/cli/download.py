@@ -1,0 +1,40 @@
+"""`pkg download`."""
+
+from dataclasses import asdict
+
+from packager.cli import ci, console
+from packager.cli.command import command
+from packager.core.text import count
+from packager.steps import download as step
+
+
+@command(
+    step.DownloadRequest,
+    examples=[
+        "pkg download github:OWNER/NAME@newest --platform auto --kind archive --extract",
+        "pkg download dir:site@v1.2.0 -o downloads --key KEYS",
+    ],
+)
+def download(request: step.DownloadRequest) -> None:
+    """Fetch the files of a published release, and verify their digests and, with a key, their signatures.
+
+    RELEASE is DESTINATION@TAG. The tag `latest` means the highest full release, and `newest` the most recent build.
+    A public release needs no token. Running the same command again continues an interrupted download.
+    """
+    done = step.download(request)
+    document = {
+        "tag": done.tag,
+        "stamp": done.stamp and done.stamp.token,
+        "commit": done.commit,
+        "files": [asdict(each) | {"path": str(each.path)} for each in done.files],
+        "extracted": list(map(str, done.extracted)),
+        "signatures": done.signatures,
+        "keys": [{"fingerprint": fingerprint, "owner": owner} for fingerprint, owner in done.keys.items()],
+    }
+    console.result(document, "\n".join(map(str, [*(each.path for each in done.files), *done.extracted])))
+    new = sum(each.new for each in done.files)
+    there = f", {len(done.files) - new:,} there already" if new < len(done.files) else ""
+    console.say(f"{done.tag}: downloaded {count(new, 'file')}{there}")
+    for fingerprint, owner in done.keys.items():
+        console.say(f"signed by {fingerprint} {owner}".rstrip())
+    ci.set_outputs({"tag": done.tag})
