@@ -102,17 +102,33 @@ class BuildKeywords(RunKeywords, total=False):
 class InspectKeywords(TypedDict, total=False):
     allow: Sequence[str]
     zip_encoding: str
+    tag_prefix: str
+    timeout: float
+    retries: int
+    retry_delay: float
+    azure_identity: bool
 
 
 class CheckKeywords(PolicyKeywords, total=False):
     layout: StrPath
     variant: str
     zip_encoding: str
+    tag_prefix: str
+    timeout: float
+    retries: int
+    retry_delay: float
+    azure_identity: bool
 
 
 class DiffKeywords(TypedDict, total=False):
     allow: Sequence[str]
+    missing_ok: bool
     zip_encoding: str
+    tag_prefix: str
+    timeout: float
+    retries: int
+    retry_delay: float
+    azure_identity: bool
 
 
 class TestKeywords(TypedDict, total=False):
@@ -180,6 +196,16 @@ class PromoteKeywords(ConnectionKeywords, total=False):
     commit: str
     key: StrPath
     sign_with: StrPath | Sequence[StrPath]
+    tag_prefix: str
+
+
+class DownloadKeywords(ConnectionKeywords, total=False):
+    out: StrPath
+    platforms: Sequence[str]
+    kind: Sequence[str]
+    include: Sequence[str]
+    key: StrPath
+    extract: bool
     tag_prefix: str
 
 

@@ -16,7 +16,7 @@ from packager.core.options import given_values, options_of
 from packager.core.text import read_text
 from packager.core.toml_files import convert, parse_toml
 from packager.destinations.options import ReleaseRequest
-from packager.ecosystems.table import ECOSYSTEMS
+from packager.ecosystems.table import ECOSYSTEMS, recorded_kind
 from packager.model.output_spec import OutputSpec, SharedOptions
 from packager.model.run_options import RunOptions
 from packager.signatures.options import SignerOptions
@@ -134,10 +134,11 @@ def _apply_shared_keys(table: dict[str, Any], document: Mapping[str, Any], origi
 
     The output's own keys take precedence. `expect` is merged key by key.
     """
-    kinds = [each.options.kind for each in ECOSYSTEMS]
-    if (kind := str(table.get("kind", "")).lower()) not in kinds:
-        problem = f"an output of the unknown kind `{kind}`" if kind else "an output without a `kind`"
-        raise PkgError(f"{origin} has {problem}", hint=nearest(kind, kinds))
+    kinds = {each.format.name: each.options.kind for each in ECOSYSTEMS}
+    typed = str(table.get("kind", "")).lower()
+    if not (kind := kinds.get(recorded_kind(typed))):
+        problem = f"an output of the unknown kind `{typed}`" if typed else "an output without a `kind`"
+        raise PkgError(f"{origin} has {problem}", hint=nearest(typed, kinds.values()))
     shared = {each.key: document[each.key] for each in options_of(SharedOptions) if each.key in document}
     completed = shared | table | {"kind": kind}
     if isinstance(table.get("expect"), dict):

@@ -14,11 +14,11 @@ from requests.adapters import HTTPAdapter
 
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal, redact
-from packager.publish.asset import PIECE
 from packager.publish.retrying import RetryPolicy, TransientError
 
 _REDIRECTS = 5
 _SENT_AT_ONCE = 2**18  # With the default of 16 KiB, Python limits the upload speed.
+_RECEIVED_AT_ONCE = 2**16  # When a connection breaks, `requests` drops the piece that it was filling.
 _NOT_READY = 202
 _PARTIAL_CONTENT = 206
 _TRANSIENT = {_NOT_READY, 408, 425, 429, *range(500, 600)} - {501, 505}
@@ -75,7 +75,7 @@ class Web:
         ):
             # A server may ignore the range, and send the whole file.
             unwanted = 0 if response.status_code == _PARTIAL_CONTENT else start
-            for piece in response.iter_content(PIECE):
+            for piece in response.iter_content(_RECEIVED_AT_ONCE):
                 yield piece[unwanted:]
                 unwanted = max(0, unwanted - len(piece))
 
