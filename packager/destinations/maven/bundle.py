@@ -12,7 +12,7 @@ from packager.core.staging import staged
 from packager.core.text import human_size
 from packager.destinations.access import Access
 from packager.destinations.maven.central import central_problems
-from packager.destinations.maven.files import (
+from packager.destinations.maven_files import (
     REQUIRED_CHECKSUMS,
     MavenFile,
     by_component,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
-from packager.destinations.maven.files import POM, Component, Role
+from packager.destinations.maven_files import POM, Component, Role
 from packager.ecosystems.java.metadata.pom import Pom
 from packager.publish.asset import Asset
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -12,7 +11,7 @@ from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.secrets import secret
 from packager.destinations.access import Access, require_web_address
-from packager.destinations.maven.files import (
+from packager.destinations.maven_files import (
     MAIN_JAR,
     POM,
     REQUIRED_CHECKSUMS,
@@ -21,26 +20,19 @@ from packager.destinations.maven.files import (
     Role,
     by_component,
     compute_checksums,
+    jar_without_pom,
     locate_files,
     path_problems,
+    pom_of,
     select_maven_assets,
 )
-from packager.destinations.maven.metadata import METADATA, Build, Metadata
+from packager.destinations.maven_metadata import METADATA, Build, Metadata
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Destination, Release, StoredFile, require_no_problems
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.web import Web, basic_credentials
-from packager.publish.zip_members import read_member
 
 _UNKNOWN_CHECKSUM = (400, 403, 405, 409, 415, 422)
-_PLAIN_POM = """<?xml version="1.0" encoding="UTF-8"?>
-<project xmlns="http://maven.apache.org/POM/4.0.0">
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>{}</groupId>
-  <artifactId>{}</artifactId>
-  <version>{}</version>
-</project>
-"""
 log = logging.getLogger(__name__)
 
 
@@ -88,8 +80,8 @@ class MavenRepository:
         for artifact_folder in {file.component.artifact_folder for file in self._files.values()}:
             self._fetch_metadata(artifact_folder)
         for files in by_component(list(self._files.values())).values():
-            if jar := _jar_without_pom(files):
-                self._require_intact(self._pom_path(jar), _pom_of(jar))
+            if jar := jar_without_pom(files):
+                self._require_intact(self._pom_path(jar), pom_of(jar))
 
     def begin(self, release: Release) -> None:
         """A repository needs no preparation."""
@@ -107,7 +99,7 @@ class MavenRepository:
             for file in files:
                 self._add_checksums(self._paths[file.asset.name], file.asset)
             roles = [file.role for file in files]
-            if jar := _jar_without_pom(files):
+            if jar := jar_without_pom(files):
                 self._add_pom(jar)
                 roles.append(POM)
             if component.is_snapshot:
@@ -155,7 +147,7 @@ class MavenRepository:
 
     def _add_pom(self, jar: MavenFile) -> None:
         """Add a POM, since Gradle resolves nothing without one. Somebody else's POM and its checksums are kept."""
-        path, content = self._pom_path(jar), _pom_of(jar)
+        path, content = self._pom_path(jar), pom_of(jar)
         pom = Asset.of_bytes(path, "pom", content)
         if (served := self._get(path)) is None:
             self._put(path, pom)
@@ -247,16 +239,3 @@ class MavenRepository:
 
     def _url(self, path: str) -> str:
         return self._root + quote(path)
-
-
-def _jar_without_pom(files: Sequence[MavenFile]) -> MavenFile | None:
-    """The main JAR among one component's files, if no POM is among them."""
-    by_role = {file.role: file for file in files}
-    return None if POM in by_role else by_role.get(MAIN_JAR)
-
-
-def _pom_of(jar: MavenFile) -> bytes:
-    """The POM inside the JAR, which has its dependencies. Failing that, a POM with only its coordinates."""
-    component = jar.component
-    inner = read_member(jar.asset, re.escape(f"META-INF/maven/{component.group}/{component.name}/pom.xml"))
-    return inner or _PLAIN_POM.format(*component).encode()

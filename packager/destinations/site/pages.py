@@ -32,7 +32,7 @@ def render_pages(entries: Iterable[SiteEntry], root: str) -> dict[str, bytes]:
     components: dict[str, list[SiteEntry]] = defaultdict(list)
     for entry in public:
         components[entry.tag_prefix].append(entry)
-    latest = {prefix: entry for prefix in sorted(components) if (entry := _choose_latest(components[prefix], prefix))}
+    latest = {prefix: found for prefix in sorted(components) if (found := _choose_latest(components[prefix], prefix))}
     made[FRONT_PAGE] = _front_page(public, latest, list(projects))
     made |= {latest_path(prefix): _latest(entry, root) for prefix, entry in latest.items()}
     return {path: text.encode() for path, text in made.items()}

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from packager.core.errors import PkgError
-from packager.destinations.maven.metadata import version_rank
+from packager.destinations.maven_metadata import version_rank
 from packager.model.manifest import Coordinates
 from tests.destinations.loopback import Answer, once_each
 from tests.destinations.samples import file, maven_files, maven_resolve, pom, publish, publish_here, sent

@@ -1,4 +1,4 @@
-"""Which assets belong in a Maven repository, and at which paths."""
+"""Which assets belong in a Maven repository, and at which paths. Shared by `maven` and by a site's repository."""
 
 import hashlib
 import re
@@ -8,12 +8,21 @@ from typing import NamedTuple
 
 from packager.core.sidecars import OPENPGP_SUFFIX
 from packager.publish.asset import Asset
+from packager.publish.zip_members import read_member
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 REQUIRED_CHECKSUMS = ("md5", "sha1")
 _KINDS = ("jar", "sources", "javadoc", "pom")
 _WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _VERSION = re.compile(r"\w[\w.+-]*", re.ASCII)
+_PLAIN_POM = """<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>{}</groupId>
+  <artifactId>{}</artifactId>
+  <version>{}</version>
+</project>
+"""
 
 
 class Component(NamedTuple):
@@ -36,6 +45,10 @@ class Component(NamedTuple):
     @property
     def folder(self) -> str:
         return f"{self.artifact_folder}/{self.version}"
+
+    def path(self, role: "Role", version: str | None = None) -> str:
+        """The path of one of its files. For a snapshot, `version` is the timestamped version of one build."""
+        return f"{self.folder}/{self.name}-{version or self.version}{role.suffix}"
 
 
 class Role(NamedTuple):
@@ -64,8 +77,7 @@ class MavenFile:
     role: Role
 
     def path(self, version: str | None = None) -> str:
-        """The path in a repository. For a snapshot, `version` is the timestamped version of one build."""
-        return f"{self.component.folder}/{self.component.name}-{version or self.component.version}{self.role.suffix}"
+        return self.component.path(self.role, version)
 
 
 def select_maven_assets(assets: Sequence[Asset]) -> list[Asset]:
@@ -101,6 +113,29 @@ def path_problems(assets: Sequence[Asset]) -> Iterator[str]:
             yield f"{first[file.path()]} and {name} would both be {file.path()}"
 
 
+def is_valid_path(component: Component, classifier: str | None) -> bool:
+    """Whether the coordinates are plain words, which cannot lead out of a repository."""
+    words = [component.group, component.name, *filter(None, [classifier])]
+    return all(map(_WORD.fullmatch, words)) and _VERSION.fullmatch(component.version) is not None
+
+
+def jar_without_pom(files: Sequence[MavenFile]) -> MavenFile | None:
+    """The main JAR among one component's files, if no POM is among them."""
+    by_role = {file.role: file for file in files}
+    return None if POM in by_role else by_role.get(MAIN_JAR)
+
+
+def pom_of(jar: MavenFile) -> bytes:
+    """The POM inside the JAR, which has its dependencies. Failing that, a POM with only its coordinates."""
+    component = jar.component
+    inner = read_member(jar.asset, re.escape(f"META-INF/maven/{component.group}/{component.name}/pom.xml"))
+    return inner or plain_pom(component)
+
+
+def plain_pom(component: Component) -> bytes:
+    return _PLAIN_POM.format(*component).encode()
+
+
 def compute_checksums(asset: Asset) -> dict[str, str]:
     digests = {name: hashlib.new(name, usedforsecurity=False) for name in _ALGORITHMS}
     for piece in asset.pieces():
@@ -113,7 +148,6 @@ def compute_checksums(asset: Asset) -> dict[str, str]:
 def _coordinates_problem(asset: Asset) -> str | None:
     if not (at := asset.coordinates) or not at.group:
         return f"nothing tells the group of {asset.name}: package or publish it together with its POM"
-    words = filter(None, (at.group, at.name, at.classifier))
-    if all(map(_WORD.fullmatch, words)) and _VERSION.fullmatch(at.version):
+    if is_valid_path(Component(at.group, at.name, at.version), at.classifier):
         return None
     return f"{asset.name} has the coordinates `{at.group}:{at.name}:{at.version}`, which cannot be a repository's path"

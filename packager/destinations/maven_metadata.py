@@ -1,14 +1,14 @@
 """`maven-metadata.xml`: the versions of an artifact, and the builds of a snapshot."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from packager.core.errors import PkgError
-from packager.destinations.maven.files import Component, Role
+from packager.destinations.maven_files import Component, Role
 
 METADATA = "maven-metadata.xml"
 _STAGES = ("alpha", "beta", "milestone", "rc", "snapshot", "", "sp")
@@ -58,14 +58,20 @@ class Metadata:
         return {_role(each): _text(each, "value") for each in self._root.iterfind(".//snapshotVersion")}
 
     def add_version(self, component: Component, now: datetime) -> None:
-        _set(self._root, {"groupId": component.group, "artifactId": component.name})
-        versions = [*self.versions, component.version]
+        releases = [version for version in [*self.versions, component.version] if not version.endswith("-SNAPSHOT")]
+        self.add_versions([component], releases, now)
+
+    def add_versions(self, components: Sequence[Component], releases: Sequence[str], now: datetime) -> None:
+        """Add versions of one artifact. `releases` are all the versions, old and new, that `RELEASE` may mean."""
+        _set(self._root, {"groupId": components[0].group, "artifactId": components[0].name})
+        added = [component.version for component in components]
         versioning = _child(self._root, "versioning")
         # A fix to an old line of releases must not become what `LATEST` and `RELEASE` mean.
-        _set(versioning, {"latest": max(versions, key=version_rank)})
-        if releases := [version for version in versions if not version.endswith("-SNAPSHOT")]:
+        _set(versioning, {"latest": max([*self.versions, *added], key=version_rank)})
+        if releases:
             _set(versioning, {"release": max(releases, key=version_rank)})
-        SubElement(_child(versioning, "versions"), "version").text = component.version
+        for version in added:
+            SubElement(_child(versioning, "versions"), "version").text = version
         _set(versioning, {"lastUpdated": f"{now:%Y%m%d%H%M%S}"})
 
     def add_build(self, component: Component, build: Build, roles: list[Role]) -> None:
