@@ -1,7 +1,7 @@
 """Scan inputs into trees, reading each file once, on all CPUs."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -103,6 +103,13 @@ class Scanner:
         listing = self._unpacker.archive(path)
         self._read([*listing.members, *([listing.archive] if listing.archive and self._hash_archives else [])])
         return self._tree(listing, ())
+
+    def scan_whole(self, files: Mapping[str, Path]) -> list[Tree]:
+        """Exactly one tree for each file, which is read as if it had the given name. Nested archives stay closed."""
+        listings = [self._unpacker.whole(name, path) for name, path in files.items()]
+        archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]
+        self._read([*(member for listing in listings for member in listing.members), *archives])
+        return [infer_os(self._tree(listing, ())) for listing in listings]
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
         """The files of one folder, none of them opened as an archive."""

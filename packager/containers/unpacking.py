@@ -55,6 +55,11 @@ class Unpacker:
             return listing
         raise corrupt(member.origin, f"it is {self._unreadable[member.origin].format.name}, which pkg cannot open")
 
+    def whole(self, name: str, path: Path) -> Listing:
+        """List one file, as an archive if `name` is that of one."""
+        member = replace(file_member(path), path=name)
+        return (self._formats.is_output_name(name) and self._archive(member, None, None)) or self._single_file(member)
+
     def folder(self, path: Path, skip: Callable[[str], bool]) -> Listing:
         name = path.resolve().name if path.name in ("", "..") else path.name
         listing = Listing(name, "folder", str(path), self.budget)

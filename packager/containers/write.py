@@ -23,9 +23,15 @@ _BUFFER_SIZE = 128 * 1024
 
 
 class Writer:
-    """Writes trees. Do not move or change a written file before the last is done: later zips copy data out of it."""
+    """Writes trees. Do not move or change a written file before the last is done: later zips copy data out of it.
 
-    def __init__(self, *, jobs: int, level: int | None = None, time: datetime | None = None) -> None:
+    With `keep_stored`, a zip gets a file that is uncompressed on disk as it is, so only generated files are deflated.
+    """
+
+    def __init__(
+        self, *, jobs: int, level: int | None = None, time: datetime | None = None, keep_stored: bool = False
+    ) -> None:
+        self._keep_stored = keep_stored
         self._jobs = jobs
         self._level = level
         self._time = time or FIXED_TIME
@@ -72,7 +78,10 @@ class Writer:
         archive.finish()
 
     def _should_deflate(self, item: Item) -> bool:
-        return self._level != 0 and item.entry is not None and item.entry.link is None and item.entry.blob.size > 0
+        if self._level == 0 or item.entry is None or item.entry.link is not None or item.entry.blob.size == 0:
+            return False
+        extent = item.entry.blob.extent
+        return not (self._keep_stored and extent and not extent.deflated)
 
     def _reusable_extent(self, blob: Blob) -> Extent | None:
         """Already deflated data for this blob, from its input or an earlier entry.

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.stamp import Stamp
 from packager.model.format import Format
@@ -21,6 +22,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import Package, SmokeRun
     from packager.ecosystems.smoke.runners.runner import Runner
@@ -99,6 +101,16 @@ class Ecosystem(FormatReader, Generic[Spec]):
     @abstractmethod
     def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
         """The keys, besides `kind`, that `pkg init` writes to package loose libraries of this name."""
+
+    # Promoting
+
+    def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
+        """Plan the final form of each of a nightly's packages and companions. No binary's content may change.
+
+        The default refuses, because a copy would keep the nightly's version in its metadata.
+        """
+        hint = "leave such files out with --exclude, and package them again with --version"
+        raise PkgError(f"pkg cannot promote a {self.noun}", details=[file.name for file in files], hint=hint)
 
     # Testing
 

@@ -58,6 +58,34 @@ class Repair(msgspec.Struct, frozen=True, kw_only=True):
     """Of the file as the package holds it: after all its edits, and after signing."""
 
 
+class PromotedFrom(msgspec.Struct, frozen=True, kw_only=True):
+    """The nightly's file that `pkg promote` made a file from."""
+
+    name: str
+    sha256: str
+    binaries: dict[str, str] = {}
+    """The SHA-256 of each binary, by its path in the promoted file. The nightly's file has the same binaries."""
+
+
+class Statement(msgspec.Struct, frozen=True, kw_only=True):
+    """A provenance statement."""
+
+    name: str
+    sha256: str
+    run: str | None = None
+    """The address of the CI run that it names."""
+
+
+class PromotedBuild(msgspec.Struct, frozen=True, kw_only=True):
+    """The nightly that `pkg promote` made a folder from."""
+
+    release: str | None
+    """Its tag. None if it was promoted from an output folder."""
+    stamp: str | None
+    """Its stamp, as a token."""
+    provenance: tuple[Statement, ...] = ()
+
+
 class Artifact(msgspec.Struct, frozen=True, kw_only=True):
     """A finished file in an output folder."""
 
@@ -76,6 +104,7 @@ class Artifact(msgspec.Struct, frozen=True, kw_only=True):
     layout: str | dict[str, Any] | None = None
     """The layout that the user named: a shipped one by its name, and any other by its whole content."""
     repairs: tuple[Repair, ...] = ()
+    promoted_from: PromotedFrom | msgspec.UnsetType = msgspec.UNSET
 
     def __hash__(self) -> int:
         return hash(self.name)  # The default would fail on a layout's content.
@@ -112,6 +141,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     inputs: tuple[Source, ...] = ()
     tools: dict[str, str] = {}
     """The versions of the tools and libraries that affect the output's bytes."""
+    promoted_from: PromotedBuild | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def published(self) -> tuple[Artifact, ...]:
@@ -149,7 +179,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, inputs=tuple(sorted(inputs)))
 
     def encode(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        document = msgspec.to_builtins(self)
+        if self.stamp and not self.stamp.tag_prefix:
+            del document["stamp"]["tag_prefix"]
+        return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -14,7 +14,7 @@ import msgspec
 from packager.core.errors import PkgError
 from packager.core.stamp import Stamp
 from packager.core.text import read_text
-from packager.model.manifest import Artifact, Manifest
+from packager.model.manifest import Artifact, Manifest, PromotedBuild, Repair, Source
 
 BUILD_TYPE = "urn:native-packager:build-type:1"
 _NAME = re.compile(r"provenance-[0-9a-f]{8}\.intoto\.json")
@@ -40,6 +40,12 @@ class Origin:
     commit: str | None
     run: str | None
     digests: dict[str, str]
+    stamp: str | None = None
+    """The build's stamp, as a token."""
+    checkout: str | None = None
+    """The commit of the checkout that ran `pkg`, if that is not `commit`."""
+    inputs: tuple[Source, ...] = ()
+    repairs: tuple[Repair, ...] = ()
 
     def disagreements(self, listed: Mapping[str, str]) -> Iterator[str]:
         """A message for each file whose digest in `listed` differs from the statement's.
@@ -92,6 +98,8 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
         {"name": each.name, "digest": {"dirHash" if each.folder else "sha256": each.sha256}} for each in manifest.inputs
     ]
     repairs = [repair for each in _subjects(manifest) for repair in each.repairs]
+    recorded = {"repairs": repairs, "promotedFrom": _promotion(manifest)}
+    internal = {name: msgspec.to_builtins(value) for name, value in recorded.items() if value}
     statement = {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"name": each.name, "digest": {"sha256": each.sha256}} for each in _subjects(manifest)],
@@ -100,7 +108,7 @@ def provenance(manifest: Manifest, stamp: Stamp, run: Run, earlier: bytes | None
             "buildDefinition": {
                 "buildType": BUILD_TYPE,
                 "externalParameters": {"version": stamp.describe, "stamp": stamp.token},
-                **({"internalParameters": {"repairs": msgspec.to_builtins(repairs)}} if repairs else {}),
+                **({"internalParameters": internal} if internal else {}),
                 "resolvedDependencies": [*_commits(manifest, stamp, run), *inputs],
             },
             "runDetails": details,
@@ -119,15 +127,23 @@ def read_origin(path: Path) -> Origin:
     try:
         statement = json.loads(read_text(path))
         build, run = statement["predicate"]["buildDefinition"], statement["predicate"]["runDetails"]
-        commits = (
-            each["digest"].get("gitCommit") for each in build["resolvedDependencies"] if each["name"] == "source"
-        )
+        used = [(each["name"], each["digest"]) for each in build["resolvedDependencies"]]
+        commits = {name: digest["gitCommit"] for name, digest in used if "gitCommit" in digest}
+        inputs = [
+            Source(name, digest[algorithm], folder=algorithm == "dirHash")
+            for name, digest in used
+            for algorithm in digest.keys() & {"sha256", "dirHash"}
+        ]
         return Origin(
             name=path.name,
             version=build["externalParameters"]["version"],
-            commit=next(commits, None),
+            commit=commits.get("source"),
             run=run.get("metadata", {}).get("invocationId"),
             digests={each["name"]: each["digest"]["sha256"] for each in statement["subject"]},
+            stamp=build["externalParameters"].get("stamp"),
+            checkout=commits.get("checkout"),
+            inputs=tuple(inputs),
+            repairs=msgspec.convert(build.get("internalParameters", {}).get("repairs", ()), tuple[Repair, ...]),
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise PkgError(f"{path.name} is not a provenance statement that pkg made", details=[repr(error)]) from error
@@ -135,6 +151,13 @@ def read_origin(path: Path) -> Origin:
 
 def _subjects(manifest: Manifest) -> list[Artifact]:
     return [artifact for artifact in manifest.published if artifact.kind != "provenance"]
+
+
+def _promotion(manifest: Manifest) -> dict[str, Any]:
+    """The nightly that the files were promoted from, and for each file its source and its binaries."""
+    files = {each.name: each.promoted_from for each in _subjects(manifest) if each.promoted_from != msgspec.UNSET}
+    build = manifest.promoted_from
+    return msgspec.structs.asdict(build) | {"files": files} if isinstance(build, PromotedBuild) and files else {}
 
 
 def _commits(manifest: Manifest, stamp: Stamp, run: Run) -> list[dict[str, Any]]:

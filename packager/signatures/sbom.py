@@ -18,6 +18,8 @@ from packager.linking.outside import outside_dependencies
 from packager.model.entry import Entry
 from packager.model.plan import Plan
 
+_TOOL = "native-packager"
+
 
 def make_sbom(plan: Plan, purl_type: str | None, version: str | None, sha256: str | None) -> bytes:
     """Make the SBOM of a planned package.
@@ -35,7 +37,7 @@ def make_sbom(plan: Plan, purl_type: str | None, version: str | None, sha256: st
     package = _package_component(plan, purl_type, version, sha256)
     bom = Bom(components=[*shipped.values(), *external.values()])
     bom.metadata.component = package
-    bom.metadata.tools.components.add(Component(name="native-packager", type=ComponentType.APPLICATION, bom_ref="pkg"))
+    bom.metadata.tools.components.add(Component(name=_TOOL, type=ComponentType.APPLICATION, bom_ref="pkg"))
     bom.register_dependency(package, [*shipped.values(), *external.values()])
 
     providers = {key: [component] for key, component in external.items()}
@@ -58,6 +60,13 @@ def with_digest(content: bytes, sha256: str) -> bytes:
     document = json.loads(content)
     document["metadata"]["component"]["hashes"] = [{"alg": "SHA-256", "content": sha256}]
     return _encode(document)
+
+
+def is_made_by_pkg(content: bytes) -> bool:
+    try:
+        return any(each["name"] == _TOOL for each in json.loads(content)["metadata"]["tools"]["components"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
 
 
 def _encode(document: dict[str, Any]) -> bytes:

@@ -14,6 +14,7 @@ from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
 
 if TYPE_CHECKING:
+    from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
@@ -35,6 +36,11 @@ class Archives(Ecosystem[ArchiveSpec]):
 
     def version(self, stamp: Stamp) -> str:
         return stamp.maven
+
+    def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
+        from packager.ecosystems.archive.promote import promote
+
+        return (promote(file, promotion) for file in files)
 
     def smoke_test(self, run: "SmokeRun") -> str:
         from packager.ecosystems.archive.smoke import smoke_test

@@ -15,6 +15,7 @@ from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
 
 if TYPE_CHECKING:
+    from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import Package, SmokeRun
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
@@ -33,6 +34,11 @@ class DotNet(Ecosystem[NugetSpec]):
 
     def version(self, stamp: Stamp) -> str:
         return stamp.nuget
+
+    def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
+        from packager.ecosystems.dotnet.promote import promote
+
+        return promote(files, promotion)
 
     def smoke_test(self, run: "SmokeRun") -> str:
         from packager.ecosystems.dotnet.smoke import smoke_test

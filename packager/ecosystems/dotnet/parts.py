@@ -43,8 +43,7 @@ class NuspecFields:
 def package_parts(nuspec: NuspecFields, paths: Sequence[str]) -> list[Entry]:
     """The parts for a package that holds `paths`, which are already percent-encoded."""
     manifest = f"{nuspec.id}.nuspec"
-    name = hashlib.sha256(f"{nuspec.id} {nuspec.version}".encode()).hexdigest()[:32]
-    properties = f"package/services/metadata/core-properties/{name}.psmdcp"
+    properties = core_properties_path(nuspec.id, nuspec.version)
     parts = {
         "_rels/.rels": _relationships(manifest, properties),
         manifest: _manifest(nuspec, paths),
@@ -52,6 +51,11 @@ def package_parts(nuspec: NuspecFields, paths: Sequence[str]) -> list[Entry]:
     }
     parts["[Content_Types].xml"] = _content_types([*parts, *paths])
     return [xml_entry(path, root) for path, root in parts.items()]
+
+
+def core_properties_path(package: str, version: str) -> str:
+    name = hashlib.sha256(f"{package} {version}".encode()).hexdigest()[:32]
+    return f"package/services/metadata/core-properties/{name}.psmdcp"
 
 
 def xml_entry(path: str, root: Element) -> Entry:

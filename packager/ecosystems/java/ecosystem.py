@@ -20,6 +20,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.ecosystems.smoke.runners.runner import Runner
@@ -49,6 +50,11 @@ class Java(Ecosystem[JarSpec]):
 
     def version(self, stamp: Stamp) -> str:
         return stamp.maven
+
+    def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
+        from packager.ecosystems.java.promote import promote
+
+        return promote(files, promotion)
 
     def smoke_test(self, run: "SmokeRun") -> str:
         from packager.ecosystems.java.smoke.test import smoke_test

@@ -63,14 +63,14 @@ def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
     if known.name and (not stem or _is_named_after(stem, known)):
         name, version = known.name, known.version
     else:
-        name, version = _split_version(stem)
+        name, version = split_version(stem)
     return Identity(name, version, known.group or "", stem[len(f"{name}-{version}-") :]), pom
 
 
 def check_sibling_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Finding]:
     """Report sources or javadoc JARs of another version, which would be published under this build's name."""
     for jar in jars:
-        name, version = _split_version(jar.stem.rpartition("-")[0])
+        name, version = split_version(jar.stem.rpartition("-")[0])
         if name == own.name and version and own.version not in ("", version):
             message = f"it is of {version}, but the JAR is of {own.version}"
             yield Finding.error(RuleId.VERSION_MISMATCH, jar.origin, message)
@@ -139,7 +139,7 @@ def with_module_name(entries: Sequence[Entry], file: str, artifact: str) -> Sequ
     return [*entries[:index], Entry.made(MANIFEST_PATH, manifest.encode()), *entries[index + 1 :]]
 
 
-def _split_version(stem: str) -> tuple[str, str]:
+def split_version(stem: str) -> tuple[str, str]:
     """The name, and the version if there is one."""
     start = next(filter(None, (pattern.search(stem) for pattern in _VERSION_STARTS)), None)
     return (stem[: start.start()], before_system(stem[start.end() :])) if start else (stem, "")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from packager.core.finding import Finding
 from packager.core.stamp import Stamp
 from packager.ecosystems.ecosystem import Ecosystem
-from packager.ecosystems.python.format import WHEEL
+from packager.ecosystems.python.format import EMBEDDED_SBOM, WHEEL
 from packager.ecosystems.python.metadata.names import WheelName
 from packager.ecosystems.python.options import WheelSpec
 from packager.model.layout import Layout
@@ -17,6 +17,7 @@ from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
 
 if TYPE_CHECKING:
+    from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.ecosystems.smoke.runners.runner import Runner
@@ -44,6 +45,11 @@ class Python(Ecosystem[WheelSpec]):
     def version(self, stamp: Stamp) -> str:
         return stamp.pep440
 
+    def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
+        from packager.ecosystems.python.promote import promote
+
+        return promote(files, promotion)
+
     def smoke_test(self, run: "SmokeRun") -> str:
         from packager.ecosystems.python.smoke import smoke_test
 
@@ -63,7 +69,7 @@ class Python(Ecosystem[WheelSpec]):
     def embed_sbom(self, plan: Plan, make_sbom: Callable[[], bytes]) -> Plan:
         from packager.ecosystems.python.metadata.record import with_dist_info_file
 
-        return with_dist_info_file(plan, "sboms/native-libraries.cdx.json", make_sbom())
+        return with_dist_info_file(plan, EMBEDDED_SBOM, make_sbom())
 
     def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
         return {"name": name}

@@ -13,6 +13,8 @@ from packager.model.entry import Entry
 from packager.model.format import Format, Promise
 
 GENERATOR = "native-packager"
+EMBEDDED_SBOM = "sboms/native-libraries.cdx.json"
+"""The path below `.dist-info` of the SBOM that `--sbom` adds."""
 _IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
 _OUTSIDE_SITE_PACKAGES = re.compile(r"[^/]+\.data/[^/]+/")
 _WHEEL_FILE = re.compile(r"[^/]+\.dist-info/WHEEL")

@@ -1,5 +1,6 @@
 """Read a Maven POM, or change its coordinates and leave every other byte as it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from xml.parsers import expat
 
@@ -7,6 +8,7 @@ from packager.core.errors import PkgError
 from packager.model.blob import Blob
 from packager.model.manifest import Coordinates
 
+_REFERENCES = ("dependency", "parent")
 _DEEPEST_PATH = 3
 """The depth of `licenses/license/name`. Deeper elements are not kept, since their paths could exhaust memory."""
 
@@ -30,6 +32,8 @@ class Pom:
         self._elements: dict[str, _Element] = {}
         self.dependencies: list[str] = []
         """The `artifactId` of every `<dependency>`."""
+        self._references: list[dict[str, _Element]] = []
+        """The children of every `<dependency>` and of `<parent>`, by their names."""
         self._parse()
 
     def text(self, path: str) -> str:
@@ -71,6 +75,24 @@ class Pom:
             raise PkgError(f"{self._origin} cannot be renamed", hint="write its artifactId and version as plain text")
         return content
 
+    def with_dependency_versions(self, versions: Mapping[Coordinates, str]) -> bytes:
+        """The POM with another version for each dependency or parent that has one of these coordinates."""
+        content = self._content
+        for children in reversed(self._references):
+            group, name, version = (self._resolve(children.get(each)) for each in ("groupId", "artifactId", "version"))
+            exact = version.removeprefix("[").removesuffix("]")
+            new = versions.get(Coordinates(name, exact, group))
+            if new and new != exact and (element := children.get("version")):
+                content = content[: element.start] + version.replace(exact, new).encode() + content[element.end :]
+        return content
+
+    def _resolve(self, element: _Element | None) -> str:
+        """An element's text, or the value of the property or the project's group that it refers to."""
+        text = element.text if element else ""
+        if text == "${project.groupId}":
+            return self.text("groupId") or self.text("parent/groupId")
+        return (text.startswith("${") and self.text(f"properties/{text[2:-1]}")) or text
+
     def _parse(self) -> None:
         content = self._content
         lead = len(content) - len(content.lstrip())  # Maven accepts blank lines before the XML declaration.
@@ -80,6 +102,8 @@ class Pom:
 
         def start(name: str, attributes: object) -> None:
             opened.append((name, content.find(b">", lead + parser.CurrentByteIndex) + 1, []))
+            if name in _REFERENCES:
+                self._references.append({})
 
         def characters(text: str) -> None:
             nonlocal last_text
@@ -95,6 +119,8 @@ class Pom:
                 has_text = last_text >= offset or self.has(path)
                 self._elements[path] = _Element(text, offset, lead + parser.CurrentByteIndex, has_text)
             opened.pop()
+            if opened and opened[-1][0] in _REFERENCES:
+                self._references[-1][name] = _Element(text, offset, lead + parser.CurrentByteIndex, bool(text))
             if name == "artifactId" and text and opened and opened[-1][0] == "dependency":
                 self.dependencies.append(text)
 

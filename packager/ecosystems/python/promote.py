@@ -1,0 +1,99 @@
+"""Promote wheels. Their tags stay as they are, since the binaries do."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from packaging.version import InvalidVersion, Version
+
+from packager.containers.content import pieces
+from packager.core.limits import METADATA_SIZE
+from packager.ecosystems.ecosystem import is_prerelease_version
+from packager.ecosystems.python.contents import lay_out_contents, read_contents
+from packager.ecosystems.python.format import EMBEDDED_SBOM
+from packager.ecosystems.python.metadata.headers import header_value, header_values, requirement_name, with_header
+from packager.ecosystems.python.metadata.names import normalised
+from packager.ecosystems.python.metadata.record import dist_info_of, with_dist_info_file, with_record
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
+from packager.model.entry import Entry
+
+_VERSION_MODULE = re.compile(r"(?:^|/)(?:__init__|__about__|\w*version\w*)\.pyi?$")
+_ASSIGNMENT = rb"^((?:(?:__version__|version|VERSION)(?: *: *str)? *= *)+['\"])%s(?=['\"])"
+_TUPLE_ASSIGNMENT = re.compile(rb"^((?:(?:__version_tuple__|version_tuple) *= *)+)\(.*\)", re.MULTILINE)
+_PART_OF_ONE_BUILD = re.compile(r"(?:g|git)?(?=.*\d)[0-9a-f]{7,}|dirty")
+"""A part of a local version that holds a commit or a date."""
+_SIGNATURES = ("RECORD.jws", "RECORD.p7s")
+
+
+def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[PromotedFile]:
+    wheels = [read_contents(file.tree, None) for file in files]
+    old_versions = [header_value(wheel.metadata, "Version") for wheel in wheels]
+    versions = [_final_version(old, promotion) for old in old_versions]
+    siblings: dict[str, dict[str, str]] = {}
+    for wheel, old, new in zip(wheels, old_versions, versions, strict=True):
+        # A requirement without the local part is met by a wheel that has one.
+        siblings.setdefault(normalised(wheel.name), {}).update({_public(old): _public(new), old: new})
+    for file, wheel, old, new in zip(files, wheels, old_versions, versions, strict=True):
+        metadata = _with_final_pins(wheel.metadata, siblings)
+        if (old, wheel.metadata) == (new, metadata):
+            yield file.promoted(file.name, coordinates=file.artifact.coordinates)
+            continue
+        modules = tuple(_with_final_version(entry, old, new) for entry in wheel.files)
+        laid_out = lay_out_contents(replace(wheel, metadata=metadata, files=modules), wheel.name, new)
+        entries = with_record(laid_out.tree.entries, dist_info_of(laid_out.tree))
+        plan = file.promoted(laid_out.name, entries, laid_out.coordinates).plan
+        own_files = {entry.path for entry in wheel.dist_info}
+        if EMBEDDED_SBOM in own_files:
+            from packager.signatures.sbom import make_sbom
+
+            plan = with_dist_info_file(plan, EMBEDDED_SBOM, make_sbom(plan, "pypi", None, None))
+        signed_with = None if own_files.isdisjoint(_SIGNATURES) else "PROFILE"
+        yield PromotedFile(file, replace(plan, findings=wheel.findings), signed_with)
+
+
+def _final_version(old: str, promotion: Promotion) -> str:
+    """A local part that tells variants apart, such as `+cu126`, stays."""
+    new, local = promotion.new.pep440, old.partition("+")[2]
+    kept = [part for part in local.split(".") if part and not _PART_OF_ONE_BUILD.fullmatch(part)]
+    return f"{new}+{'.'.join(kept)}" if kept and "+" not in new else new
+
+
+def _public(version: str) -> str:
+    return version.partition("+")[0]
+
+
+def _with_final_pins(metadata: str, siblings: Mapping[str, Mapping[str, str]]) -> str:
+    """Move each requirement on the nightly version of a wheel that is promoted too."""
+
+    def moved(requirement: str) -> str:
+        versions = siblings.get(normalised(requirement_name(requirement)), {})
+        specifiers, semicolon, marker = requirement.partition(";")
+        specifiers = re.sub(
+            r"((?:===?|~=|>=|<=) *)([\w.!+-]+)",
+            lambda match: match[1] + versions.get(_canonical(match[2]), match[2]),
+            specifiers,
+        )
+        return specifiers + semicolon + marker
+
+    requirements = header_values(metadata, "Requires-Dist")
+    changed = list(map(moved, requirements))
+    return metadata if changed == requirements else with_header(metadata, "Requires-Dist", changed)
+
+
+def _canonical(version: str) -> str:
+    try:
+        return str(Version(version))
+    except InvalidVersion:
+        return version
+
+
+def _with_final_version(entry: Entry, old: str, new: str) -> Entry:
+    """Change a module's `__version__ = "<old>"`. A final version is left, since a vendored package may have it too."""
+    if not (_VERSION_MODULE.search(entry.path) and is_prerelease_version(old)) or entry.blob.size > METADATA_SIZE:
+        return entry
+    assignment = re.compile(_ASSIGNMENT % re.escape(old).encode(), re.MULTILINE)
+    source, changes = assignment.subn(lambda match: match[1] + new.encode(), b"".join(pieces(entry.blob)))
+    if not changes:
+        return entry
+    parts = tuple(int(part) if part.isdigit() else part for part in re.findall(r"[a-z]+\d*|\d+", new))
+    return with_content(entry, _TUPLE_ASSIGNMENT.sub(lambda match: match[1] + repr(parts).encode(), source))
