@@ -8,7 +8,8 @@ from pathlib import Path
 
 from packager.core.errors import PkgError
 from packager.core.programs import MissingProgramError, child_environment, run_program
-from packager.core.stamp import tag_rank
+from packager.core.stamp import prefix_of, tag_rank
+from packager.core.tag_prefix import suggest_prefixes, without_prefix
 
 HASH_LENGTH = 7
 _CANDIDATES = 10  # As many as `git describe` compares.
@@ -54,55 +55,73 @@ def commit_of(folder: Path, revision: str) -> str:
     return git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
-def position(folder: Path) -> Position:
+def position(folder: Path, prefix: str = "") -> Position:
+    """Where the checkout is, among the version tags that have this prefix."""
     shallow, commit = git(folder, "rev-parse", "--is-shallow-repository", "HEAD").split()
     dirty = bool(git(folder, "status", "--porcelain", "--untracked-files=no"))
-    if tag := version_tag_at(folder, commit):
+    if tag := version_tag_at(folder, commit, prefix):
         return Position(commit, tag, 0, dirty)
     if shallow == "true":
         # Even if a shallow clone contains a tag, the count of commits since it could be too low.
-        raise GitError(
-            "the clone is shallow",
-            details=[f"{commit[:HASH_LENGTH]} has no version tag, and the history that leads to one is missing"],
-            hint="check out with `fetch-depth: 0` (`fetchDepth: 0` on Azure Pipelines)",
-        )
-    tag = nearest_version_tag(folder, commit)
+        raise _explain_shallow_clone(folder, commit, prefix)
+    tag = nearest_version_tag(folder, commit, prefix)
     distance = int(git(folder, "rev-list", "--count", f"refs/tags/{tag}..{commit}" if tag else commit, "--"))
     return Position(commit, tag, distance, dirty)
 
 
-def version_tag_at(folder: Path, revision: str) -> str | None:
+def list_tags(folder: Path, *conditions: str) -> list[str]:
+    """All tags, or those that meet conditions of `git tag`, such as `--points-at`."""
+    return git(folder, "tag", "--list", "--no-column", *conditions).splitlines()
+
+
+def version_tag_at(folder: Path, revision: str, prefix: str = "") -> str | None:
     """The highest version among the tags on one commit."""
-    return _highest_version(git(folder, "tag", "--list", "--no-column", "--points-at", revision).splitlines())
+    return highest_version(list_tags(folder, "--points-at", revision), prefix)
 
 
-def nearest_version_tag(folder: Path, revision: str) -> str | None:
+def other_version_tags_at(folder: Path, revision: str, prefix: str) -> list[str]:
+    """The version tags on one commit that have another prefix than this."""
+    return [tag for tag in list_tags(folder, "--points-at", revision) if prefix_of(tag) not in (None, prefix)]
+
+
+def nearest_version_tag(folder: Path, revision: str, prefix: str = "") -> str | None:
     """The closest version tag, lightweight or annotated, on a commit or its ancestors."""
     # Passing the version tags with `--match` makes one `git describe` enough, however many other tags there are.
-    if not (candidates := _recent_version_tags(folder, revision)):
+    if not (candidates := _recent_version_tags(folder, revision, prefix)):
         return None
     described = git(folder, "describe", "--tags", "--long", *(f"--match={tag}" for tag in candidates), revision)
     return described.rsplit("-", 2)[0]
 
 
-def _recent_version_tags(folder: Path, revision: str) -> list[str]:
+def highest_version(tags: Iterable[str], prefix: str) -> str | None:
+    """The tag with the highest version, among the version tags that have this prefix."""
+    ranked = [(rank, tag) for tag in tags if (rank := tag_rank(without_prefix(tag, prefix)))]
+    return max(ranked)[1] if ranked else None
+
+
+def _recent_version_tags(folder: Path, revision: str, prefix: str) -> list[str]:
     """The highest version tag of each of the latest commits that have one."""
-    if not _highest_version(git(folder, "tag", "--list", "--no-column").splitlines()):
+    if not highest_version(list_tags(folder), prefix):
         return []
     shown = ["--no-show-signature", "--decorate=short", "--decorate-refs=refs/tags/", "--format=%H %D"]
     depth = _FIRST_DEPTH
     while True:
         commits = git(folder, "log", *shown, f"--max-count={depth}", revision, "--").split("\n")
-        tags = (_highest_version(re.findall(r"tag: (\S+?)(?:, |$)", line)) for line in commits)
+        tags = (highest_version(re.findall(r"tag: (\S+?)(?:, |$)", line), prefix) for line in commits)
         found = list(islice(filter(None, tags), _CANDIDATES))
         if len(found) == _CANDIDATES or len(commits) < depth:
             return found
         depth *= 10
 
 
-def _highest_version(tags: Iterable[str]) -> str | None:
-    ranked = [(rank, tag) for tag in tags if (rank := tag_rank(tag))]
-    return max(ranked)[1] if ranked else None
+def _explain_shallow_clone(folder: Path, commit: str, prefix: str) -> GitError:
+    wanted = f"version tag that begins with {prefix}" if prefix else "version tag"
+    details = [f"{commit[:HASH_LENGTH]} has no {wanted}, and the history that leads to one is missing"]
+    hint = "check out with `fetch-depth: 0` (`fetchDepth: 0` on Azure Pipelines)"
+    if others := other_version_tags_at(folder, commit, prefix):
+        details.append(f"it has {', '.join(others)}")
+        hint = f"if that is what you are building, {suggest_prefixes(map(prefix_of, others))}; otherwise {hint}"
+    return GitError("the clone is shallow", details=details, hint=hint)
 
 
 def _explain_failure(folder: Path, stderr: str) -> GitError:

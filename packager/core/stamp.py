@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal, Self, get_args
 
 from packager.core.errors import PkgError
+from packager.core.tag_prefix import is_tag_prefix
 from packager.core.text import unquoted
 
 Phase = Literal["before", "at", "after"]
@@ -16,7 +17,7 @@ _NUMBERS = r"(?P<numbers>[0-9]{1,14}(?:\.[0-9]{1,14})*)"
 _PRERELEASE = rf"(?:[-._]?(?P<stage>{'|'.join(_STAGES)})(?P<separator>[-._]?(?=[0-9]))?(?P<serial>[0-9]{{1,9}})?)?"
 _ORDERED = re.compile(_NUMBERS + _PRERELEASE, re.IGNORECASE)
 _ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
-_TAG_PREFIX = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
+_BEFORE_VERSION = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
 _OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
 _TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?(?::([\w./+-]+))?", re.ASCII)
 _PER_BUILD_PART = re.compile(
@@ -47,11 +48,20 @@ class Stamp:
 
     @property
     def tag(self) -> str:
-        return f"{self.tag_prefix}{self.describe}-{self.short_time}"
+        return self.tag_prefix + self.unprefixed_tag
+
+    @property
+    def unprefixed_tag(self) -> str:
+        return f"{self.describe}-{self.short_time}"
+
+    @property
+    def prefixed_describe(self) -> str:
+        """`describe` as git itself would print it, which tells the components of a monorepo apart."""
+        return self.tag_prefix + self.describe
 
     @property
     def title(self) -> str:
-        return f"Build {self.describe}"
+        return f"Build {self.prefixed_describe}"
 
     @property
     def pep440(self) -> str:
@@ -103,6 +113,8 @@ class Stamp:
         phases: dict[str, Phase] = {phase: phase for phase in get_args(Phase)}
         if not match or match[3] not in phases or bare_version(match[2]) != match[2]:
             raise problem
+        if match[6] and not is_tag_prefix(match[6]):
+            raise problem
         try:
             time = datetime.fromisoformat(match[4]).astimezone(UTC)
         except ValueError as error:
@@ -139,8 +151,8 @@ def in_utc(time: datetime) -> datetime:
 
 
 def bare_version(text: str) -> str | None:
-    """Strip a tag's prefix: `v1.17.0` gives `1.17.0`. None if the text is not a version in any ecosystem."""
-    version = _TAG_PREFIX.sub("", text, count=1)
+    """Strip a `v` or the like: `v1.17.0` gives `1.17.0`. None if the text is not a version in any ecosystem."""
+    version = _BEFORE_VERSION.sub("", text, count=1)
     return version if len(text) <= _LONGEST_VERSION and _ANY_VERSION.fullmatch(version) else None
 
 
@@ -151,6 +163,13 @@ def tag_rank(tag: str) -> tuple[list[int], str, int] | None:
     if not ordered or ("." not in ordered["numbers"] and not tag.lower().startswith("v")):
         return None
     return _numbers(ordered), _STAGES.get((ordered["stage"] or "").lower(), "release"), int(ordered["serial"] or 0)
+
+
+def prefix_of(tag: str) -> str | None:
+    """The prefix with which a tag is a version tag: `engine-` for `engine-v1.2.0`, empty for `v1.2.0`, else None."""
+    starts = (0, *(separator.end() for separator in re.finditer("[/_-]", tag)))
+    start = next((start for start in starts if bare_version(tag[start:])), 0)
+    return tag[:start] if tag_rank(tag[start:]) and (not start or is_tag_prefix(tag[:start])) else None
 
 
 def is_nightly_version(version: str) -> bool:

@@ -1,6 +1,5 @@
 """Work out a build's stamp (its version, commit and time) from the options, the environment, git and the clock."""
 
-import logging
 import os
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -9,11 +8,10 @@ from pathlib import Path
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.options import option
-from packager.core.stamp import Phase, Stamp, bare_version, in_utc
-from packager.core.tag_prefix import tag_prefix_option
+from packager.core.stamp import Phase, Stamp, bare_version, in_utc, prefix_of
+from packager.core.stamp_warnings import warn_of_later_versions, warn_of_no_version_tag
+from packager.core.tag_prefix import name_prefix, suggest_prefixes, tag_prefix_option
 from packager.core.text import read_text, unquoted
-
-log = logging.getLogger(__name__)
 
 
 def _parse_time(text: str) -> datetime:
@@ -39,10 +37,11 @@ class StampRequest:
 
 def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
     """The stamp in `PKG_STAMP` if that is set. Otherwise the requested one, with unset parts taken from `stored`."""
-    version = given_version(request)
+    inherited = inherited_stamp()
+    prefix = choose_tag_prefix(request.tag_prefix, inherited, stored)
+    version = given_version(request, prefix)
     time = given_time(request)
-    if token := os.environ.get("PKG_STAMP", "").strip():
-        inherited = Stamp.from_token(token)
+    if inherited:
         if version and bare_version(version) != inherited.version:
             hint = "give the version once, in the job that takes the stamp"
             raise PkgError(f"PKG_STAMP is for version {inherited.version}, not {version}", hint=hint)
@@ -54,26 +53,54 @@ def take_stamp(request: StampRequest, stored: Stamp | None = None) -> Stamp:
     source = request.source or Path()
     if version:
         phase: Phase = "before" if request.nightly else "at"
-        stamp = Stamp(version, bare_version(version) or version, phase, time, git.head(source))
-        return _keep_stored_commit(stamp, stored, request)
+        stamp = Stamp(version, bare_version(version) or version, phase, time, git.head(source), prefix)
+        if stored and (stored.describe, stored.phase) == (version, phase):
+            # Keep the stored commit, so that a later command need not repeat `--source`.
+            return stamp if request.source else replace(stamp, commit=stored.commit)
+        warn_of_later_versions(stamp, source)
+        return stamp
     same_source = stored and (request.source is None or git.head(source) == stored.commit)
     if stored and same_source and not (request.nightly and stored.phase == "at"):
         return replace(stored, time=time)
-    return _stamp_from_git(source, request.nightly, time)
+    return _stamp_from_git(source, request.nightly, time, prefix)
 
 
-def given_version(request: StampRequest) -> str | None:
-    """The version from `--version` or `--version-file`, which replaces `git describe`. Raises if it is invalid."""
+def inherited_stamp() -> Stamp | None:
+    """The stamp in `PKG_STAMP`."""
+    token = os.environ.get("PKG_STAMP", "").strip()
+    return Stamp.from_token(token) if token else None
+
+
+def choose_tag_prefix(given: str, inherited: Stamp | None, stored: Stamp | None) -> str:
+    """The prefix of `PKG_STAMP`, else of the output folder's stamp, else the given one. Raises if that differs."""
+    if (known := inherited or stored) is None:
+        return given
+    if given in ("", known.tag_prefix):
+        return known.tag_prefix
+    if inherited:
+        hint = "take a stamp for each component, and give --tag-prefix in the job that takes it"
+    else:
+        hint = f"package with --tag-prefix {given} into a folder of its own (--out), or with --clean"
+    holder = "PKG_STAMP is for" if inherited else "the output folder holds"
+    raise PkgError(f"{holder} a build with {name_prefix(known.tag_prefix)}, not with {given}", hint=hint)
+
+
+def given_version(request: StampRequest, prefix: str = "") -> str | None:
+    """The version from `--version` or `--version-file`, without the tag prefix. Raises if it is invalid."""
     if request.version is not None and request.version_file is not None:
         raise UsageError("--version and --version-file exclude each other")
     text = read_text(request.version_file) if request.version_file else request.version
     if text is None:
         return None
-    if bare_version(text := unquoted(text)) is None:
+    text = unquoted(text)
+    if bare_version(version := text.removeprefix(prefix or request.tag_prefix)) is None:
         where = f" in {request.version_file}" if request.version_file else ""
         problem = f"`{text[:80]}`{where} is not a version" if text else f"the version{where} is empty"
-        raise (PkgError if where else UsageError)(problem, hint="write it like 1.17.0 or 1.18.0-rc1, on one line")
-    return text
+        hint = "write it like 1.17.0 or 1.18.0-rc1, on one line"
+        if other := prefix_of(text):
+            hint += f"; or, if it is a tag of the component that you are building, {suggest_prefixes([other])}"
+        raise (PkgError if where else UsageError)(problem, hint=hint)
+    return version
 
 
 def given_time(request: StampRequest) -> datetime | None:
@@ -90,23 +117,20 @@ def source_date() -> datetime | None:
         raise PkgError(f"SOURCE_DATE_EPOCH is not a time: `{epoch}`", hint="give whole seconds since 1970") from error
 
 
-def _keep_stored_commit(stamp: Stamp, stored: Stamp | None, request: StampRequest) -> Stamp:
-    """Keep the stored commit if the version is the same, so that a later command need not repeat `--source`."""
-    same_name = stored and (stored.describe, stored.phase) == (stamp.describe, stamp.phase)
-    return replace(stamp, commit=stored.commit) if stored and same_name and request.source is None else stamp
-
-
-def _stamp_from_git(source: Path, nightly: bool, time: datetime) -> Stamp:
+def _stamp_from_git(source: Path, nightly: bool, time: datetime, prefix: str) -> Stamp:
     try:
-        position = git.position(source)
+        position = git.position(source, prefix)
     except git.GitError as error:
         message = f"cannot name this build: {error.message}"
         raise PkgError(message, details=error.details, hint=f"{error.hint}, or pass --version") from error
-    tag = position.tag or "v0.0.0"
+    tag = position.tag.removeprefix(prefix) if position.tag else "v0.0.0"
     describe = f"{tag}-{position.distance}-g{position.commit[: git.HASH_LENGTH]}" if position.distance else tag
     if position.dirty:
         describe += "-dirty"
-    if position.tag is None:
-        log.warning("the repository has no version tag, so this build is %s", describe)
     phase: Phase = "after" if position.distance or position.dirty or nightly else "at"
-    return Stamp(describe, bare_version(tag) or tag, phase, time, position.commit)
+    stamp = Stamp(describe, bare_version(tag) or tag, phase, time, position.commit, prefix)
+    if position.tag:
+        warn_of_later_versions(stamp, source)
+    else:
+        warn_of_no_version_tag(stamp, source)
+    return stamp

@@ -27,7 +27,7 @@ def name_variables(name: str, variant: str | None, platforms: Sequence[Platform]
         "arch": only.arch if only else "",
         "describe": lambda: stamp().describe,
         "time": lambda: stamp().short_time,
-        "tag": lambda: stamp().tag,
+        "tag": lambda: stamp().unprefixed_tag,
         "version": inputs.version,
         "commit": lambda: stamp().commit or "",
     }

@@ -57,8 +57,8 @@ def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:
 def _version_of(stamp: Stamp) -> str:
     """Describes the version with its phase, because a nightly and the final version can have the same `describe`."""
     if stamp.phase == "at":
-        return stamp.describe
-    return f"a development build {stamp.phase} {stamp.version} ({stamp.describe})"
+        return stamp.prefixed_describe
+    return f"a development build {stamp.phase} {stamp.version} ({stamp.prefixed_describe})"
 
 
 def _read_output_folder(folder: Path, manifest: Manifest) -> list[Asset]:
