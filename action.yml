@@ -14,6 +14,8 @@ inputs:
     description: Further destinations, one to a line, such as pypi or azure:builds.
   tag_name:
     description: The release's tag. The default is the pushed tag, else that of the stamp.
+  tag_prefix:
+    description: In a monorepo, what this component's tags begin with, such as engine/. The default is the stamp's.
   name:
     description: The release's title. An existing release keeps its own unless this is given.
   body:

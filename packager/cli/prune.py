@@ -15,6 +15,7 @@ def prune(request: PruneRequest) -> None:
 
     Only prereleases that pkg made are removed: never a full release, a rolling one or the newest. Files that
     other people have added stay. On GitHub, which cannot delete a release without them, their release stays too.
+    In a monorepo, each run counts and removes only the prereleases of one --tag-prefix, or those of none.
     """
     from packager.steps import prune as step
 

@@ -35,7 +35,7 @@ def version(options: _Options, stamp: StampRequest) -> None:
         with suppress(PkgError):
             document[name] = getattr(taken, name)
     document |= {"title": taken.title, "commit": taken.commit, "time": f"{taken.time:%Y-%m-%dT%H:%M:%SZ}"}
-    console.result(document | {"stamp": taken.token}, text)
+    console.result(document | {"stamp": taken.token, "tag_prefix": taken.tag_prefix}, text)
     ci.set_outputs(stamp_outputs(taken))
 
 

@@ -14,7 +14,8 @@ from packager.core.errors import PkgError
 from packager.core.file_names import typed_path
 from packager.core.scratch import scratch_folder
 from packager.core.stamp import bare_version
-from packager.core.stamping import StampRequest
+from packager.core.stamping import StampRequest, choose_tag_prefix, inherited_stamp
+from packager.core.tag_prefix import parse_tag_prefix
 from packager.core.text import read_text
 from packager.destinations.github.api import RefusedError, RemoteAsset, RemoteRelease
 from packager.destinations.github.destination import GitHub
@@ -27,6 +28,8 @@ from packager.publish.notes import is_generated
 from packager.publish.retrying import RetryPolicy
 from packager.steps.action_inputs import ActionInputs, lines_of
 from packager.steps.release import Released, connect_all, publish
+from packager.steps.releasing.files import read_manifests
+from packager.steps.releasing.naming import prefixed_tag
 
 log = logging.getLogger(__name__)
 _FULL_HASH = re.compile("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
@@ -44,6 +47,8 @@ class ActionResult:
 def run_action(inputs: ActionInputs) -> ActionResult:
     tag = _tag(inputs)
     files, folders = inputs.matched_files(), _folders(inputs, tag)
+    prefix = _tag_prefix(inputs, folders)
+    tag = tag and _with_tag_prefix(tag, prefix, is_pushed=not inputs.tag_name)
     elsewhere = lines_of(inputs.to)
     if elsewhere and not (files or folders):
         log.warning("there are no files, so nothing is published to %s", ", ".join(elsewhere))
@@ -72,7 +77,7 @@ def run_action(inputs: ActionInputs) -> ActionResult:
             clobber=inputs.overwrite_files,
         )
         overwrite = frozenset(field for field, value in given.items() if value is not None)
-        released = publish(request, _stamp_request(tag, folders), connect_all(request, github), overwrite)
+        released = publish(request, _stamp_request(tag, prefix, folders), connect_all(request, github), overwrite)
     remote, assets = retry_policy.retry(partial(github.fetch_release, released.tag))
     return ActionResult(released=released, destination=github.label, release=remote, assets=assets)
 
@@ -90,11 +95,24 @@ def _folders(inputs: ActionInputs, tag: str | None) -> tuple[str, ...]:
     return ("dist",) if Path("dist", MANIFEST).exists() or inputs.to or not tag else ()
 
 
-def _stamp_request(tag: str | None, folders: Sequence[str]) -> StampRequest:
+def _tag_prefix(inputs: ActionInputs, folders: Sequence[str]) -> str:
+    stored = next((each.stamp for each in read_manifests(folders).values() if each.stamp), None)
+    return choose_tag_prefix(parse_tag_prefix(inputs.tag_prefix), inherited_stamp(), stored)
+
+
+def _with_tag_prefix(tag: str, prefix: str, *, is_pushed: bool) -> str:
+    if is_pushed and not tag.startswith(prefix):
+        hint = f"run this workflow only for tags that match {prefix}*, or give tag_name"
+        raise PkgError(f"the pushed tag {tag} does not begin with this build's tag prefix, {prefix}", hint=hint)
+    return prefixed_tag(tag, prefix)
+
+
+def _stamp_request(tag: str | None, prefix: str, folders: Sequence[str]) -> StampRequest:
     """For loose files the version comes from the tag, because `git describe` fails in a workflow's shallow checkout."""
     if not tag or folders or os.environ.get("PKG_STAMP"):
-        return StampRequest()
-    return StampRequest(version=tag if bare_version(tag) else "0.0.0")
+        return StampRequest(tag_prefix=prefix)
+    version = tag.removeprefix(prefix)
+    return StampRequest(version=version if bare_version(version) else "0.0.0", tag_prefix=prefix)
 
 
 def _existing_title_and_notes(existing: RemoteRelease | None) -> tuple[str | None, str | None]:

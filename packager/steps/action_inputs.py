@@ -1,4 +1,4 @@
-"""The inputs of the GitHub action. They are those of softprops/action-gh-release, and `from` and `to`."""
+"""The inputs of the GitHub action. They are those of softprops/action-gh-release, with `from`, `to` and `tag_prefix`."""
 
 import glob
 import logging
@@ -28,6 +28,7 @@ class ActionInputs(msgspec.Struct, frozen=True, kw_only=True):
     folders: str = msgspec.field(default="", name="from")
     to: str = ""
     tag_name: str | None = None
+    tag_prefix: str = ""
     name: str | None = None
     body: str | None = None
     body_path: str | None = None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from packager.core.errors import UsageError
+from packager.core.tag_prefix import suggest_prefixes
 from packager.destinations.connect import connect_store
 from packager.destinations.options import PruneRequest
 from packager.destinations.table import row_of
@@ -44,9 +45,8 @@ def prune(request: PruneRequest) -> list[Pruned]:
     # Start with the stores whose notes can link to the others' files: a release that stays there keeps its copies.
     for store in sorted(releases, key=lambda store: not row_of(store).links_to_other_stores):
         row = row_of(store)
-        ours = [info for info in releases[store] if _is_ours(info) and info.tag not in full_tags]
-        if not ours:
-            log.info("%s has no prerelease that pkg made", store.label)
+        prereleases = [info for info in releases[store] if _is_ours(info) and info.tag not in full_tags]
+        ours = _select_component(prereleases, request.tag_prefix, store.label)
         expired = _find_expired(ours, request.keep or 1, age, now)
         if not row.links_to_other_stores:
             expired = [info for info in expired if info.withdrawn or info.tag not in still_linked]
@@ -57,6 +57,17 @@ def prune(request: PruneRequest) -> list[Pruned]:
             still_linked |= {info.tag for info in set(ours).difference(gone)}
         pruned += [Pruned(tag=info.tag, destination=store.label, published=info.published) for info in gone]
     return pruned
+
+
+def _select_component(prereleases: Sequence[ReleaseInfo], prefix: str, label: str) -> list[ReleaseInfo]:
+    """The prereleases that were made with this tag prefix. Their stamps tell `engine-` from `engine-gpu-`."""
+    found = {info.stamp.tag_prefix for info in prereleases if info.stamp}
+    if not found:
+        log.info("%s has no prerelease that pkg made", label)
+    elif prefix not in found:
+        problem = f"no prerelease with the tag prefix {prefix}" if prefix else "only prereleases with a tag prefix"
+        log.warning("%s has %s; to prune those that it has, %s", label, problem, suggest_prefixes(found))
+    return [info for info in prereleases if info.stamp and info.stamp.tag_prefix == prefix]
 
 
 def _delete(

@@ -1,7 +1,9 @@
 """Decide which release GitHub labels Latest. By default GitHub would choose whichever was published last."""
 
 from packager.destinations.github.api import RELEASE_PAGES, GitHubApi, RemoteRelease
+from packager.destinations.github.marker import read_marker
 from packager.publish.destination import Release
+from packager.publish.release_store import parse_stamp
 from packager.publish.versions import highest_rank, is_outranked, version_rank
 
 
@@ -9,9 +11,7 @@ def latest_field(api: GitHubApi, remote: RemoteRelease, release: Release) -> dic
     """The `make_latest` to send for a release that is public, or is about to be. Empty if nothing is to change."""
     becomes_full = "prerelease" in release.overwrite and remote.prerelease and not release.prerelease
     if remote.draft or becomes_full:
-        wanted = not release.prerelease and (
-            _is_highest(api, release.tag) if release.latest is None else release.latest
-        )
+        wanted = not release.prerelease and (_is_highest(api, release) if release.latest is None else release.latest)
     elif release.latest is None or remote.prerelease or release.latest == (_latest_tag(api) == release.tag):
         return {}
     else:
@@ -19,15 +19,26 @@ def latest_field(api: GitHubApi, remote: RemoteRelease, release: Release) -> dic
     return {"make_latest": "true" if wanted else "false"}
 
 
-def _is_highest(api: GitHubApi, tag: str) -> bool:
-    """Whether no full release has a higher version. A tag that is not a version beats only another such tag."""
-    latest = _latest_tag(api) or ""
-    if version_rank(tag) is None:
-        return version_rank(latest) is None
+def _is_highest(api: GitHubApi, release: Release) -> bool:
+    """Whether no full release of this tag prefix has a higher version.
+
+    A tag that is not a version beats only another such tag.
+    """
+    latest, prefix = api.get("releases/latest", RemoteRelease), release.stamp.tag_prefix
+    if version_rank(release.tag, prefix) is None:
+        return not (latest and _is_version(latest, prefix))
     listed = api.pages("releases", RemoteRelease, RELEASE_PAGES)
     full = [each.tag_name for each in listed if not each.draft and not each.prerelease]
     # After many nightlies, the current Latest may be beyond the end of the list.
-    return not is_outranked(tag, highest_rank([latest, *full]))
+    full += [latest.tag_name] if latest else []
+    return not is_outranked(release.tag, highest_rank(full, prefix), prefix)
+
+
+def _is_version(remote: RemoteRelease, prefix: str) -> bool:
+    """Whether a release's tag is a version: with this prefix, with none, or with the one that `pkg` recorded for it."""
+    marker = read_marker(remote.body)
+    stamp = parse_stamp(marker.stamp) if marker else None
+    return any(version_rank(remote.tag_name, each) for each in (prefix, "", stamp.tag_prefix if stamp else ""))
 
 
 def _latest_tag(api: GitHubApi) -> str | None:

@@ -26,10 +26,7 @@ class ReleaseFiles:
 
 def gather_files(files: Sequence[str], folders: Sequence[str]) -> ReleaseFiles:
     """`files` and `folders` are paths or globs."""
-    # For a plain name that does not exist, `read_manifest` has a better message than `expand`.
-    paths = {path for text in folders for path in ([Path(text)] if text.isalnum() else expand(text))}
-    manifests = {folder: read_manifest(folder) for folder in sorted(paths, key=path_order)}
-    _require_one_build(manifests)
+    manifests = read_manifests(folders)
     groups = [loose_assets(files), *(_read_output_folder(folder, manifest) for folder, manifest in manifests.items())]
     assets: list[Asset] = []
     signed_lists: list[tuple[Asset, Asset]] = []
@@ -40,6 +37,15 @@ def gather_files(files: Sequence[str], folders: Sequence[str]) -> ReleaseFiles:
     if (files or folders) and not assets:
         raise PkgError("there is nothing to publish", hint="run a packaging command first, or name the files")
     return ReleaseFiles(assets=_deduplicate(assets), manifests=manifests, signed_lists=signed_lists)
+
+
+def read_manifests(folders: Sequence[str]) -> dict[Path, Manifest]:
+    """The manifest of each output folder. Raises unless they are all of one build."""
+    # For a plain name that does not exist, `read_manifest` has a better message than `expand`.
+    paths = {path for text in folders for path in ([Path(text)] if text.isalnum() else expand(text))}
+    manifests = {folder: read_manifest(folder) for folder in sorted(paths, key=path_order)}
+    _require_one_build(manifests)
+    return manifests
 
 
 def _require_one_build(manifests: Mapping[Path, Manifest]) -> None:

@@ -14,7 +14,7 @@ _LONGEST_LISTING = 1000
 
 def require_final_files(release: Release, assets: Sequence[Asset]) -> None:
     """Refuse packages that have a nightly's version. Loose files have no stamp, so this is the only way to tell."""
-    if release.prerelease or exact_rank(release.tag) is None:
+    if release.prerelease or exact_rank(release.tag, release.stamp.tag_prefix) is None:
         return
     if nightly := [each for each in assets if each.coordinates and is_nightly_version(each.coordinates.version)]:
         raise PkgError(
@@ -26,14 +26,15 @@ def require_final_files(release: Release, assets: Sequence[Asset]) -> None:
 
 def require_new_version(release: Release, store: ReleaseStore) -> None:
     """Refuse `1.2.0` where `v1.2.0` is published, unless this is a rerun of a release that is public already."""
-    if release.prerelease or (rank := exact_rank(release.tag)) is None:
+    prefix = release.stamp.tag_prefix
+    if release.prerelease or (rank := exact_rank(release.tag, prefix)) is None:
         return
     releases: list[ReleaseInfo | None] = list(store.list_releases())
     if len(releases) >= _LONGEST_LISTING:
         # The listing may be cut off, as GitHub's is, so look up the usual spellings by name.
-        version = bare_version(release.tag)
-        releases += map(store.find_release, {release.tag, f"{version}", f"v{version}"})
-    same = {each.tag: each for each in releases if each and each.published and exact_rank(each.tag) == rank}
+        version = bare_version(release.tag.removeprefix(prefix))
+        releases += map(store.find_release, {release.tag, f"{prefix}{version}", f"{prefix}v{version}"})
+    same = {each.tag: each for each in releases if each and each.published and exact_rank(each.tag, prefix) == rank}
     twin = next((each for each in same.values() if not each.prerelease), None)
     if twin and release.tag not in same:
         is_same_build = twin.commit is not None and twin.commit == release.commit

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
-from packager.core.stamp import Stamp, bare_version
+from packager.core.stamp import Stamp, bare_version, is_own_tag, prefix_of
 from packager.core.stamping import StampRequest, given_time, take_stamp
+from packager.core.tag_prefix import suggest_prefixes, with_prefix
 from packager.destinations.options import ReleaseRequest
 from packager.model.manifest import CHECKSUMS, Manifest
 from packager.publish.asset import Asset
@@ -30,22 +31,22 @@ def name_release(request: ReleaseRequest, stamp_request: StampRequest, manifests
     # The stamps of jobs without PKG_STAMP differ only in their time. Take the earliest.
     stored = min((each.stamp for each in manifests if each.stamp), key=lambda stamp: stamp.time, default=None)
     stamp = take_stamp(stamp_request, stored)
-    if stored and stamp.describe != stored.describe:
+    if stored and stamp.prefixed_describe != stored.prefixed_describe:
         hint = "leave out PKG_STAMP and the stamp options, or give them to the packaging command too"
-        raise PkgError(f"the files were packaged as {stored.describe}, not {stamp.describe}", hint=hint)
+        raise PkgError(
+            f"the files were packaged as {stored.prefixed_describe}, not {stamp.prefixed_describe}", hint=hint
+        )
     if stored and stored.phase != "at":
         # `--version 1.2.0` or PKG_STAMP cannot turn files that were packaged as a nightly into that version.
         stamp = replace(stamp, phase=stored.phase)
     prerelease = request.prerelease or request.rolling is not None
-    tag = (
-        request.tag
-        or request.rolling
-        or (stamp.tag if prerelease else _version_tag(stamp, stamp_request.source or Path()))
+    tag = _given_tag(request, stamp.tag_prefix) or (
+        stamp.tag if prerelease else _version_tag(stamp, stamp_request.source or Path())
     )
     require_tag(tag)
     # Loose files from an untagged commit do not count as a development build: `--tag` may be creating the tag.
     is_development = stamp.phase == "before" or (stamp.phase == "after" and (stored or stamp_request.nightly))
-    if is_development and not prerelease and exact_rank(tag):
+    if is_development and not prerelease and exact_rank(tag, stamp.tag_prefix):
         message = f"{tag} would be a full release of {stamp.describe}, which is a development build"
         raise PkgError(message, hint=f"add --prerelease, or package again with --version {tag} and without --nightly")
     return Release(
@@ -58,6 +59,16 @@ def name_release(request: ReleaseRequest, stamp_request: StampRequest, manifests
         rolling=request.rolling is not None,
         latest=request.latest,
     )
+
+
+def prefixed_tag(typed: str, prefix: str) -> str:
+    """A tag that the user named, with the build's prefix. Raises if it is plainly another component's."""
+    if typed == prefix:
+        raise UsageError(f"`{typed}` is only the tag prefix", hint=f"add a name to it, such as {prefix}nightly")
+    if not typed.startswith(prefix) and (other := prefix_of(typed) or "").endswith("/"):
+        hint = f"give a tag that begins with {prefix}, or package that component, with --tag-prefix {other}"
+        raise PkgError(f"{typed} is another component's tag: this build has the tag prefix {prefix}", hint=hint)
+    return with_prefix(typed, prefix)
 
 
 def is_timed_by_clock(stamp_request: StampRequest, manifests: Sequence[Manifest]) -> bool:
@@ -98,18 +109,33 @@ def _has_same_files(store: ReleaseStore, info: ReleaseInfo, assets: Sequence[Ass
     return len(matching) == (len(ours) if info.published else len(files))
 
 
+def _given_tag(request: ReleaseRequest, prefix: str) -> str | None:
+    """The tag of `--tag` or `--rolling`, with the build's prefix."""
+    if not (typed := request.tag or request.rolling):
+        return None
+    name = typed.removeprefix(prefix)
+    if request.rolling and (exact_rank(name) or is_own_tag(name)):
+        raise UsageError(f"the tag {typed} names one build, so it must not move", hint="try `nightly`")
+    return prefixed_tag(typed, prefix)
+
+
 def _version_tag(stamp: Stamp, source: Path) -> str:
+    prefix, revision = stamp.tag_prefix, stamp.commit or "HEAD"
     if stamp.phase != "at":
-        raise PkgError(
-            f"a full release is for a version tag, and {stamp.describe} is a development build",
-            hint="add --prerelease, or package again on the version tag, without --nightly",
-        )
+        message = f"a full release is for a version tag, and {stamp.prefixed_describe} is a development build"
+        hint = "add --prerelease, or package again on the version tag, without --nightly"
+        with suppress(git.GitError):
+            others = git.other_version_tags_at(source, revision, prefix)
+            if others and not git.version_tag_at(source, revision, prefix):
+                advice = suggest_prefixes(map(prefix_of, others))
+                hint += f"; to release {' or '.join(others)}, package again with --clean and {advice}"
+        raise PkgError(message, hint=hint)
     # `--version 1.17.0` on the tag `v1.17.0` means that tag.
     with suppress(git.GitError):
-        tag = git.version_tag_at(source, stamp.commit or "HEAD")
-        if tag and bare_version(tag) == stamp.version:
+        tag = git.version_tag_at(source, revision, prefix)
+        if tag and bare_version(tag.removeprefix(prefix)) == stamp.version:
             return tag
-    return stamp.describe
+    return stamp.prefixed_describe
 
 
 def _resolve_commit(given: str | None, manifests: Sequence[Manifest]) -> str | None:
