@@ -82,7 +82,10 @@ def _parse_config(table: Any, request: BuildRequest) -> Config:
 def _choose(outputs: Sequence[Any], only: Iterable[str]) -> list[Any]:
     """The output tables whose id or variant is among `only`, or all if that is empty."""
     wanted = {word.lower() for text in only for word in re.findall(r"[^\s,;]+", text)}
-    names = [{word.lower() for word in (output.id or _kind_of(output), output.variant) if word} for output in outputs]
+    ids = [[output.id] if output.id else [_kind_of(output), recorded_kind(_kind_of(output))] for output in outputs]
+    names = [
+        {word.lower() for word in (*own, output.variant) if word} for output, own in zip(outputs, ids, strict=True)
+    ]
     for word in sorted(wanted.difference(*names)):
         raise UsageError(f"no output has the id `{word}`", hint=nearest(word, set().union(*names)))
     return [output for output, own in zip(outputs, names, strict=True) if not wanted or wanted & own]

@@ -17,6 +17,7 @@ from packager.model.manifest import CHECKSUMS, file_sha256
 from packager.publish.asset import pieces_of
 from packager.publish.parallel import run_parallel
 from packager.publish.release_store import ReleaseInfo
+from packager.publish.retrying import TransientError
 from packager.signatures.keys import load_public_keys
 from packager.steps.published.contents import PublishedRelease, ReleaseFile, open_release
 from packager.steps.published.options import FetchOptions
@@ -114,8 +115,8 @@ def _fetch_file(
             raise damaged_error(file.name, sha256, file.sha256)
         if checker:
             checker.check_file(file, path)
-    except PkgError:
-        if not is_there:
+    except PkgError as error:
+        if not (is_there or isinstance(error, TransientError)):
             path.unlink()
         raise
     replace_file(path, final)

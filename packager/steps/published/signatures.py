@@ -71,5 +71,5 @@ class SignatureChecker:
                 self.verified[signature.name] = content
         if problem:
             hint = "check that --key names the publisher's key; if it does, do not use these files"
-            details = [f"{name}{OPENPGP_SUFFIX} {problem}"]
+            details = [f"{name}{OPENPGP_SUFFIX} {problem.replace(path.name, name)}"]
             raise PkgError(f"{self._release.label} does not verify", details=details, hint=hint)
