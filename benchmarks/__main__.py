@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import growth, report
+from benchmarks.downloads import DOWNLOADS
 from benchmarks.measuring import Cost, compare
 from benchmarks.uploads import UPLOADS
 from benchmarks.workloads import WORKLOADS
@@ -29,7 +30,7 @@ def main() -> None:
 
     results = {}
     print(report.HEADER)
-    for work, run in ({work: partial(timed, work) for work in WORKLOADS} | UPLOADS).items():
+    for work, run in ({work: partial(timed, work) for work in WORKLOADS} | UPLOADS | DOWNLOADS).items():
         if is_chosen(work):
             results[work] = run()
             print(*report.rows(work, results[work]), sep="\n", flush=True)
