@@ -176,11 +176,14 @@ class ReleaseKeywords(StampKeywords, ConnectionKeywords, total=False):
     prerelease: bool
     tag: str
     rolling: str
+    stable_names: bool
     draft: bool
     latest: bool | Literal["auto", "true", "false"]
     dry_run: bool
     title: str
     notes_file: StrPath
+    notes_header: StrPath
+    notes_diff: bool
     commit: str
     clobber: bool
     split: bool
@@ -193,9 +196,11 @@ class PromoteKeywords(ConnectionKeywords, total=False):
     version: str
     out: StrPath
     clean: bool
+    exclude: Sequence[str]
     commit: str
     key: StrPath
     sign_with: StrPath | Sequence[StrPath]
+    drop_signature: bool
     tag_prefix: str
 
 

@@ -61,7 +61,8 @@ class Stamp:
 
     @property
     def title(self) -> str:
-        return f"Build {self.prefixed_describe}"
+        # All nightlies of one given version have the same `describe`.
+        return f"Build {self.tag if self.phase == 'before' else self.prefixed_describe}"
 
     @property
     def pep440(self) -> str:

@@ -12,6 +12,7 @@ ESCAPED = r"\{(?P<literal>\{[\w-]+\})\}"
 """`{{word}}` stands for the text `{word}`."""
 _VARIABLE = re.compile(rf"{ESCAPED}|\{{(?P<name>[^{{}}]*)\}}")
 _OPTIONAL_OR_VARIABLE = re.compile(rf"\[(?P<optional>[^\[\]]*\{{[^\[\]]*)\]|{_VARIABLE.pattern}")
+_VARIABLE_IN_TEXT = re.compile(rf"\$\{{+|{_VARIABLE.pattern}")
 
 
 def fill(template: str, variables: Variables) -> str:
@@ -43,6 +44,18 @@ def fill_some(template: str, variables: Mapping[str, str]) -> str:
         return filled(match["optional"] if is_fully_known else match[0])
 
     return _OPTIONAL_OR_VARIABLE.sub(replace, template)
+
+
+def fill_known(text: str, variables: Variables) -> str:
+    """Fill in the variables of free text. Brackets, unknown words in braces and a script's `${version}` stay."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["literal"]:
+            return match["literal"] if match["literal"][1:-1] in variables else match[0]
+        value = variables.get(match["name"], match[0])
+        return value if isinstance(value, str) else value()
+
+    return _VARIABLE_IN_TEXT.sub(replace, text)
 
 
 def variables_in(template: str) -> list[str]:

@@ -45,6 +45,11 @@ def _parse_site_url(text: str) -> str:
     return quote(url.removesuffix("/index.html").rstrip("/?"), safe="%/:[]~+,=@") + "/"
 
 
+def require_title(title: str) -> None:
+    if not (title.strip() and is_one_line(title) and len(title) < 256):
+        raise UsageError("--title must be one line of 1 to 255 characters")
+
+
 def _destinations(*, stores_only: bool) -> Any:
     usage = f"{usage_text(stores_only=stores_only)}."
     return option(usage, (DEFAULT_DESTINATION,), metavar="DESTINATION", default_text=DEFAULT_DESTINATION)
@@ -106,6 +111,7 @@ class ReleaseRequest(_WithDestinations):
     prerelease: bool = option("Publish under the stamp's own tag, not the version tag.", False)
     tag: str | None = option("Publish under a tag of your own, which `pkg prune` leaves alone.", metavar="TAG")
     rolling: str | None = option("Keep one prerelease under this tag, which each new build replaces.", metavar="TAG")
+    stable_names: bool = option("Give a rolling release's files a second name, without the build's version.", True)
     draft: bool = option("Store the files, but make nothing public.", False)
     latest: bool | None = option(
         "Mark the release as the latest. With auto, only the highest version is marked.",
@@ -115,9 +121,13 @@ class ReleaseRequest(_WithDestinations):
     )
     dry_run: bool = option("Check every destination and list the files, but write nothing.", False)
     title: str | None = option(
-        "The release's title.", metavar="TEXT", default_text="Build <describe>, or the version tag"
+        "The release's title, with variables such as {version} and {date}.",
+        metavar="TEXT",
+        default_text="Build <describe>, or the version tag",
     )
-    notes_file: Path | None = option("Markdown, in place of the list of files and commits.", metavar="FILE")
+    notes_file: Path | None = option("Markdown, in place of the generated notes.", metavar="FILE")
+    notes_header: Path | None = option("Markdown to put above the notes, with the title's variables.", metavar="FILE")
+    notes_diff: bool = option("Add to the notes what `pkg diff` finds since the previous release.", False)
     commit: str | None = option("Where the tag goes.", metavar="SHA", default_text="the commit that was packaged")
     clobber: bool = option("Replace files that the release has with other bytes.", False)
     split: bool = option("Cut files of 2 GiB or more into parts that GitHub takes.", False)
@@ -130,6 +140,8 @@ class ReleaseRequest(_WithDestinations):
         metavar="URL",
         parse=_parse_site_url,
     )
+    is_title_literal: bool = False
+    """Not an option. The action's `name` has no variables."""
 
     def access(self) -> Access:
         return replace(super().access(), index_url=self.index_url, site_url=self.site_url)
@@ -139,8 +151,8 @@ class ReleaseRequest(_WithDestinations):
         super().__post_init__()
         if self.latest and (self.prerelease or self.rolling is not None):
             raise UsageError("a prerelease cannot be marked as the latest release", hint="leave out --latest true")
-        if self.title is not None and not (self.title.strip() and is_one_line(self.title) and len(self.title) < 256):
-            raise UsageError("--title must be one line of 1 to 255 characters")
+        if self.title is not None:
+            require_title(self.title)
         if self.tag is not None:
             require_tag(self.tag)
         if self.rolling is None:

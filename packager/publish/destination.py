@@ -13,14 +13,16 @@ write must be safe to repeat, and safe as the last one before a crash. Only `upl
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
 from packager.publish.asset import Asset, sha256_of
+from packager.publish.stored_notes import NotesRecord
 
 ReleaseField = Literal["title", "notes", "prerelease"]
+_EMPTY_RECORD = NotesRecord()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,6 +72,8 @@ class Contents:
     """The release notes in Markdown. Empty for a registry."""
     large: Sequence[StoredFile] = ()
     """Files over the size limit, which the notes link to. One that was split into parts has an empty `url`."""
+    notes_record: NotesRecord | None = _EMPTY_RECORD
+    """What a store that shows notes must keep beside them."""
 
 
 class Destination(Protocol):
@@ -122,6 +126,22 @@ class Destination(Protocol):
         It is called on every run, so it must write only what is out of date. A release store updates its `ReleaseInfo`
         to match `release`, but never turns a published release back into a draft.
         """
+
+
+class PackageAddresses(NamedTuple):
+    """Each is None if there is no such address, and empty if it is the one that the tool uses by default."""
+
+    pip: str | None = None
+    """A simple index."""
+    maven: str | None = None
+
+
+@runtime_checkable
+class ServesPackages(Protocol):
+    """A destination from which package managers can install. Release notes show its addresses."""
+
+    def package_addresses(self) -> PackageAddresses:
+        """Sends no request."""
 
 
 def with_digest(destination: Destination, file: StoredFile) -> StoredFile:

@@ -55,6 +55,14 @@ def pip_from_files(folder_url: str, wheels: Sequence[str]) -> Snippet:
     return Snippet("pip", "sh", _continued([command, *(["--find-links", url] for url in urls)]))
 
 
+def pip_from_checksums(folder_url: str, project: Coordinates) -> Snippet:
+    """Like `pip_from_files`, for too many wheels to name. The shell reads their names from `SHA256SUMS`."""
+    fetch = shlex.join(["curl", "--fail", "--location", file_url(folder_url, CHECKSUMS)])
+    links = ["awk", "-v", f"folder={file_url(folder_url, '')}", '/[.]whl$/ { print "--find-links=" folder $2 }']
+    command = shlex.join(["pip", "install", *_trusted_host(folder_url), _requirement(project)])
+    return Snippet("pip", "sh", f"{command} $(\n  {fetch} |\n  {shlex.join(links)})")
+
+
 def maven_from_repository(repository_url: str | None, jars: Sequence[Coordinates]) -> Snippet:
     """Elements for a `pom.xml`. Without an address, the JARs are in Maven Central or in the local repository."""
     lines = []
@@ -66,14 +74,16 @@ def maven_from_repository(repository_url: str | None, jars: Sequence[Coordinates
     return Snippet("Maven", "xml", "\n".join(lines))
 
 
-def maven_from_files(folder_url: str, jars: Sequence[Coordinates]) -> Snippet:
+def maven_from_files(folder_url: str, jars: Sequence[Coordinates], *, has_pom: bool) -> Snippet:
     """Copy JARs and their POMs into the local repository, since Maven cannot read a plain folder of files."""
-    names = list(dict.fromkeys(name for jar in jars for name in (jar_name(jar), pom_name(jar))))
-    commands = [curl_files(folder_url, names).text]
+    poms = dict.fromkeys(map(pom_name, jars) if has_pom else ())
+    commands = [curl_files(folder_url, [*map(jar_name, jars), *poms]).text]
     for jar in jars:
-        classifier = [f"-Dclassifier={jar.classifier}"] if jar.classifier else []
-        files = [f"-Dfile={jar_name(jar)}", f"-DpomFile={pom_name(jar)}"]
-        commands.append(shlex.join(["mvn", "install:install-file", *files, *classifier]))
+        coordinates = {"groupId": jar.group, "artifactId": jar.name, "version": jar.version, "packaging": "jar"}
+        identity = {"pomFile": pom_name(jar)} if has_pom else coordinates
+        settings = {"file": jar_name(jar), **identity, "classifier": jar.classifier}
+        options = [f"-D{name}={value}" for name, value in settings.items() if value]
+        commands.append(shlex.join(["mvn", "install:install-file", *options]))
     return Snippet("Maven", "sh", " &&\n".join(commands))
 
 

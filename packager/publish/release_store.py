@@ -47,6 +47,7 @@ class ReleaseInfo:
     rolling: bool
     published: datetime | None
     """When it was first finished, in UTC. None for a draft, or one that was interrupted."""
+    title: str = ""
     incoming: Stamp | None = None
     """A build that has started to replace the one in this rolling release, and has not finished."""
     withdrawn: bool = False

@@ -13,6 +13,7 @@ from packager.model.manifest import CHECKSUMS, checksum_list
 from packager.publish.asset import Asset
 from packager.publish.delivery import Delivery
 from packager.publish.destination import Contents, Release, StoredFile
+from packager.publish.joint_notes import JointNotes
 from packager.publish.limits import Limits
 from packager.publish.notes import FULL_NOTES, Notes
 from packager.publish.parts import split_files
@@ -37,7 +38,8 @@ class StoreSettings:
     """The settings that all stores of one release share."""
 
     clobber: bool
-    notes: Notes
+    notes: Mapping[ReleaseStore, Notes]
+    """For each store that shows notes."""
     sign_checksums: SignChecksums
     whole_files: Callable[[], Collection[StoredFile]]
     """The files that notes may refer to if they are too large for a store: with a URL elsewhere, or none if split."""
@@ -56,6 +58,7 @@ class StoreDelivery(Delivery):
         super().__init__(store, limits, release, assets, retry_policy)
         self._store = store
         self._settings = settings
+        self._joint_notes = JointNotes(store, settings.notes.get(store))
         self._replaces_build = False
         """Whether this is a rolling release whose tag still holds another build."""
         self._downloaded: dict[tuple[str, int], str | None] = {}
@@ -92,14 +95,14 @@ class StoreDelivery(Delivery):
         self._synchronise()
         described = self._digests()
         files = self._with_platforms(self._own | {asset.name for asset in self._all_assets()})
-        notes, _ = self._notes()
-        contents = Contents(assets=self._all_assets(), files=files, notes=notes, large=self._large_files())
+        (notes, _), large, record = self._notes(), self._large_files(), self._joint_notes.current.record
+        contents = Contents(assets=self._all_assets(), files=files, notes=notes, large=large, notes_record=record)
         url = self._store.finish(self._release, contents)
         self._replaces_build = False
         # List again: if another job has changed the files meanwhile, our checksums and notes are out of date.
         # Publishing also changes the files' URLs.
         self._refresh()
-        if self._digests() != described:
+        if self._digests() != described or self._joint_notes.was_overwritten:
             raise TransientError(f"another job is changing {self._release.tag} on {self._store.label}")
         return url
 
@@ -143,7 +146,7 @@ class StoreDelivery(Delivery):
 
     def _notes(self) -> tuple[str, list[Asset]]:
         files = [file for file in self._checksummed_files() if file.name != FULL_NOTES]
-        return self._settings.notes.render(files, self._large_files(), self._limits.notes)
+        return self._joint_notes.current.render(files, self._large_files(), self._limits.notes)
 
     def _large_files(self) -> list[StoredFile]:
         """The files of this and earlier jobs that exceed the store's size limit."""
@@ -182,6 +185,7 @@ class StoreDelivery(Delivery):
 
     def _refresh(self) -> None:
         self._inventory = self._store.read_inventory(self._release.tag, self._assets)
+        self._joint_notes.refresh(replaces_build=self._replaces_build)
         self.files = dict(self._inventory.files)
         compared = {*self._inventory.digests, *self._inventory.uploaded, *(asset.name for asset in self._assets)}
         for name, file in self._inventory.files.items():

@@ -69,6 +69,7 @@ def run_action(inputs: ActionInputs) -> ActionResult:
             to=(github.label, *elsewhere),
             tag=tag,
             title=inputs.name or earlier_title,
+            is_title_literal=True,
             notes_file=None if notes is None else notes_file,
             prerelease=bool(existing and existing.prerelease) if inputs.prerelease is None else inputs.prerelease,
             draft=inputs.draft,

@@ -10,23 +10,23 @@ from typing import TypeVar
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest
-from packager.core.text import read_text
 from packager.destinations.connect import connect
 from packager.destinations.options import ReleaseRequest
 from packager.destinations.table import row_of
 from packager.publish.asset import Asset
 from packager.publish.delivery import Delivery, PublishedFile
 from packager.publish.destination import Destination, Release, ReleaseField, StoredFile
-from packager.publish.notes import Notes
 from packager.publish.release_store import ReleaseStore
 from packager.publish.store_delivery import StoreDelivery, StoreSettings
 from packager.signatures.keys import load_signing_key
 from packager.steps.releasing.assets_for import assets_for
-from packager.steps.releasing.changes import find_changes
 from packager.steps.releasing.checksums import ChecksumSigner
 from packager.steps.releasing.files import gather_files
 from packager.steps.releasing.full_release import require_final_files, require_new_version
 from packager.steps.releasing.naming import is_timed_by_clock, list_recent_releases, name_release, resume_earlier_run
+from packager.steps.releasing.notes_for import prepare_notes
+from packager.steps.releasing.stable_copies import stable_copies
+from packager.steps.releasing.titles import with_title
 
 __all__ = ["PublishedFile", "ReleaseRequest", "Released", "connect_all", "publish", "release"]
 
@@ -90,16 +90,18 @@ def _plan(
     """Read the files, name the release, and prepare a delivery for each destination. Writes nothing."""
     retry_policy = request.access().retry_policy
     key = load_signing_key(request.key)
-    text = None if request.notes_file is None else _read_notes(request.notes_file)
     gathered = gather_files(request.files, request.folders)
     manifests = list(gathered.manifests.values())
     named = replace(name_release(request, stamp_request, manifests), overwrite=overwrite)
     require_final_files(named, gathered.assets)
     linked = any(row_of(each).serves_large_files for each in destinations)
-    select = partial(assets_for, assets=gathered.assets, release=named, split=request.split, linked=linked)
+    stores = [each for each in destinations if isinstance(each, ReleaseStore)]
+    copies = stable_copies(request, named, gathered, stores, can_sign=key is not None)
+    select = partial(
+        assets_for, assets=gathered.assets, copies=copies, release=named, split=request.split, linked=linked
+    )
     assets_by_destination = dict(zip(destinations, _map_collecting_errors(select, destinations), strict=True))
 
-    stores = [each for each in destinations if isinstance(each, ReleaseStore)]
     releases = {store: retry_policy.retry(partial(list_recent_releases, store)) for store in stores}
     if is_timed_by_clock(stamp_request, manifests) and not named.rolling:
         earlier = (
@@ -108,16 +110,16 @@ def _plan(
         )
         named = next(filter(None, earlier), named)
     _map_collecting_errors(lambda store: retry_policy.retry(partial(require_new_version, named, store)), stores)
+    named = with_title(named, request, (info for recent in releases.values() for info in recent))
 
-    changes = None
-    if stores and text is None:
-        changes = find_changes(named, releases[stores[-1]], stamp_request.source or Path())
     deliveries: list[Delivery] = []
     settings = StoreSettings(
         clobber=request.clobber,
-        notes=Notes(text=text, changes=changes),
+        notes=prepare_notes(request, named, gathered.assets, destinations, releases, stamp_request.source or Path()),
         sign_checksums=ChecksumSigner(gathered.signed_lists, key).sign,
-        whole_files=lambda: _without_urls(gathered.assets) if request.split else _linkable_files(deliveries),
+        whole_files=lambda: (
+            _without_urls([*gathered.assets, *copies]) if request.split else _linkable_files(deliveries)
+        ),
     )
     for destination, assets in assets_by_destination.items():
         limits = row_of(destination).limits
@@ -126,13 +128,6 @@ def _plan(
         else:
             deliveries.append(Delivery(destination, limits, named, assets, retry_policy))
     return named, deliveries
-
-
-def _read_notes(path: Path) -> str:
-    text = read_text(path).strip("\n")
-    if not text.strip():
-        log.warning("%s is empty, so the release has no notes", path)
-    return text
 
 
 def _without_urls(assets: Sequence[Asset]) -> list[StoredFile]:

@@ -43,6 +43,8 @@ class Permissions(msgspec.Struct, frozen=True):
 class Repository(msgspec.Struct, frozen=True):
     full_name: str
     default_branch: str = "main"
+    html_url: str = ""
+    private: bool = False
     archived: bool = False
     permissions: Permissions = Permissions()
 

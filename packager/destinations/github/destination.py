@@ -16,6 +16,7 @@ from packager.destinations.github.fields import fields_to_change
 from packager.destinations.github.inventory import take_inventory
 from packager.destinations.github.latest import latest_field
 from packager.destinations.github.marker import make_marker, read_marker, with_incoming
+from packager.destinations.github.notes_page import find_web_addresses, read_stored_notes
 from packager.destinations.github.tags import delete_tag, fetch_tag_commit, has_commit, move_tag
 from packager.destinations.github.writes import (
     WorkflowPermissionError,
@@ -27,6 +28,7 @@ from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Release, StoredFile, require_no_problems
 from packager.publish.release_store import Inventory, ReleaseInfo, ReleaseStore, find_foreign_files, parse_stamp
 from packager.publish.retrying import RetryPolicy, TransientError
+from packager.publish.stored_notes import StoredNotes, WebAddresses
 
 _DRAFT_PAGES = 3
 _REQUESTS_PER_REPLACEMENT = 4
@@ -124,6 +126,12 @@ class GitHub:
 
     def large_files(self) -> Sequence[StoredFile]:
         return self._assets.marker.large if self._assets and self._assets.marker else ()
+
+    def web_addresses(self, tag: str) -> WebAddresses:
+        return find_web_addresses(self.api, tag)
+
+    def read_notes(self) -> StoredNotes | None:
+        return read_stored_notes(self._assets) if self._assets else None
 
     def remove_files(self, tag: str, files: Sequence[StoredFile]) -> None:
         for file in files:
@@ -278,6 +286,7 @@ def _release_info(remote: RemoteRelease) -> ReleaseInfo:
         tag=remote.tag_name,
         stamp=Stamp.from_token(marker.stamp) if marker else None,
         commit=marker.commit if marker else None,
+        title=remote.name or "",
         prerelease=remote.prerelease,
         rolling=bool(marker and marker.rolling),
         published=None if remote.draft else remote.published_at,

@@ -4,9 +4,11 @@ import logging
 
 import msgspec
 
+from packager.destinations.github.api import RemoteRelease
 from packager.destinations.github.assets import ReleaseAssets, packaged_sha256
 from packager.destinations.github.marker import Marker, make_marker, without_marker
 from packager.publish.destination import Contents, Release
+from packager.publish.notes import is_generated
 
 log = logging.getLogger(__name__)
 
@@ -29,16 +31,20 @@ def fields_to_change(assets: ReleaseAssets, release: Release, contents: Contents
     if old is None and not release.rolling:
         if kept := sorted({"title", "notes"} - release.overwrite, reverse=True):
             log.info("%s was not made by pkg, so it keeps its %s", release.tag, " and ".join(kept))
-    elif old is None or _is_outdated(old, new, is_draft=remote.draft):
+    elif old is None or _is_outdated(old, new, remote, contents.notes):
         fields |= {"name": release.title, "body": new.prepend_to(contents.notes)}
     return fields
 
 
-def _is_outdated(old: Marker, new: Marker, *, is_draft: bool) -> bool:
+def _is_outdated(old: Marker, new: Marker, remote: RemoteRelease, notes: str) -> bool:
+    is_unedited = old.is_unedited(remote.name or "", without_marker(remote.body))
+    # The generated notes of `pkg` 0.1.0 always differ from today's, which is no reason to discard edits.
+    only_form_differs = old.notes is None and is_generated(notes) and not is_unedited
     return (
         (old.files, old.large) != (new.files, new.large)
-        or (is_draft and old.wording != new.wording)
+        or (remote.draft and old.wording != new.wording and not only_form_differs)
         # Another job may have listed our files in the notes without knowing their platforms.
         or not new.platforms.keys() <= old.platforms.keys()
+        or (is_unedited and old.notes is not None and old.notes != new.notes)
         or (new.rolling and (old.incoming, old.stamp) != (new.incoming, new.stamp))
     )

@@ -12,6 +12,7 @@ import msgspec
 
 from packager.publish.destination import Contents, Release, StoredFile
 from packager.publish.release_store import parse_stamp
+from packager.publish.stored_notes import NotesRecord
 
 LONGEST_BODY = 125_000
 _COMMENT = re.compile(r"\s*<!-- pkg (\{.*?\}) -->")
@@ -32,6 +33,7 @@ class Marker(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     large: tuple[StoredFile, ...] = ()
     typed: bool = False
     """Whether `pkg`'s `SHA256SUMS` has its digest in its media type. If so, one that lacks it is somebody else's."""
+    notes: NotesRecord | None = None
 
     def platforms_of(self, name: str) -> tuple[str, ...]:
         return self.platforms.get(_short_digest(name), ())
@@ -47,6 +49,8 @@ class Marker(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             return msgspec.structs.replace(self, platforms={}, large=self.large if self.platforms else ()).prepend_to(
                 notes
             )
+        if len(body) > LONGEST_BODY and self.notes:
+            return msgspec.structs.replace(self, notes=None).prepend_to(notes)
         return body
 
 
@@ -60,6 +64,7 @@ def make_marker(release: Release, contents: Contents, *, typed: bool = False) ->
         platforms={_short_digest(file.name): file.platforms for file in contents.files if file.platforms},
         large=tuple(contents.large),
         typed=typed,
+        notes=contents.notes_record,
     )
 
 

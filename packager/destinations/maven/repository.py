@@ -28,7 +28,14 @@ from packager.destinations.maven_files import (
 )
 from packager.destinations.maven_metadata import METADATA, Build, Metadata
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Destination, Release, StoredFile, require_no_problems
+from packager.publish.destination import (
+    Contents,
+    Destination,
+    PackageAddresses,
+    Release,
+    StoredFile,
+    require_no_problems,
+)
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.web import Web, basic_credentials
 
@@ -59,6 +66,9 @@ class MavenRepository:
         self._selected = select_maven_assets(assets)
         self._files = locate_files(self._selected)
         return self._selected
+
+    def package_addresses(self) -> PackageAddresses:
+        return PackageAddresses(maven=self._root)
 
     def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
         found: dict[str, StoredFile] = {}

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from twine.exceptions import InvalidDistribution
 from twine.package import PackageFile
+from twine.utils import DEFAULT_REPOSITORY
 
 from packager.core.progress import Advance
 from packager.destinations.access import Access, require_web_address
@@ -18,7 +19,14 @@ from packager.destinations.pypi.requirements import wheel_problems
 from packager.destinations.pypi.twine_upload import upload_wheel
 from packager.destinations.wheels import project_of
 from packager.publish.asset import Asset, sha256_of
-from packager.publish.destination import Contents, Destination, Release, StoredFile, require_no_problems
+from packager.publish.destination import (
+    Contents,
+    Destination,
+    PackageAddresses,
+    Release,
+    StoredFile,
+    require_no_problems,
+)
 from packager.publish.retrying import RetryPolicy
 from packager.publish.web import Web, basic_credentials, origin, public_url
 from packager.publish.zip_members import UNREADABLE_ZIP
@@ -47,6 +55,9 @@ class PackageIndex:
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
         return [asset for asset in assets if asset.kind == "wheel"]
+
+    def package_addresses(self) -> PackageAddresses:
+        return PackageAddresses(pip="" if self._account.upload_url == DEFAULT_REPOSITORY else self._simple)
 
     def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
         for project in sorted({project for asset in assets if (project := project_of(asset.name))}):

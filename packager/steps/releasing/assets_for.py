@@ -14,13 +14,20 @@ from packager.publish.oversize import drop_oversized, find_oversized, split_over
 
 
 def assets_for(
-    destination: Destination, *, assets: Sequence[Asset], release: Release, split: bool, linked: bool
+    destination: Destination,
+    *,
+    assets: Sequence[Asset],
+    copies: Sequence[Asset],
+    release: Release,
+    split: bool,
+    linked: bool,
 ) -> Sequence[Asset]:
     """The assets to upload to a destination. Raises if it takes none of them, or cannot take one that it should.
 
+    `copies` are those under stable names, which no registry gets.
     `linked` says that the release also goes to a store that serves large files, to which notes can link.
     """
-    selected = destination.select(assets)
+    selected = destination.select([*assets, *copies] if row_of(destination).keeps_releases else assets)
     if assets and not selected:
         raise PkgError(f"none of the files is of a kind that {destination.label} takes", hint="leave that --to out")
     if release.prerelease and not row_of(destination).keeps_releases and (final := list(filter(_is_final, selected))):
