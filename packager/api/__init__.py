@@ -133,7 +133,7 @@ def release(*files: Paths, **options: Unpack[keywords.ReleaseKeywords]) -> relea
     return releasing.release(arguments.parse(ReleaseRequest), arguments.parse(StampRequest))
 
 
-def promote(source: str | PurePath, **options: Unpack[keywords.PromoteKeywords]) -> Packaged:
+def promote(source: str | PurePath, **options: Unpack[keywords.PromoteKeywords]) -> promoting.Promoted:
     """Give a release's or a folder's packages their final `version`, as `pkg promote` does."""
     return promoting.promote(parse(promoting.PromoteRequest, options, source=source))
 

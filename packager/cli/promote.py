@@ -1,5 +1,11 @@
 """`pkg promote`."""
 
+import shlex
+from pathlib import Path
+
+import msgspec
+
+from packager.cli import console
 from packager.cli.command import command
 from packager.cli.packaged import show
 from packager.steps.promoting.options import PromoteRequest
@@ -17,4 +23,12 @@ def promote(request: PromoteRequest) -> None:
     """
     from packager.steps import promote as step
 
-    show(step.promote(request))
+    promoted = step.promote(request)
+    members = {"tag": promoted.tag, "commit": promoted.commit, "binaries": promoted.binaries}
+    show(promoted, members | {"promoted_from": msgspec.to_builtins(promoted.promoted_from)})
+    binaries = "1 binary has" if promoted.binaries == 1 else f"{promoted.binaries:,} binaries have"
+    console.say(f"{binaries} the same SHA-256 as in the nightly")
+    folder = "" if request.out == Path("dist") else f" --from {shlex.quote(str(request.out))}"
+    if promoted.needs_signing:
+        console.say(f"the old signatures and provenance do not fit these files: `pkg sign{folder}` makes them again")
+    console.say(f"`pkg release{folder}` will put the tag {promoted.tag} on {promoted.commit}")

@@ -82,7 +82,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         _refuse_to_change_inputs(outputs, folder.path, {*names, *(folder.manifest.file_names - kept.file_names)})
         _report_earlier_files(removed, names, run, file)
         if run.dry_run:
-            files = tuple(replace(_packaged_file(each, folder.path), size=None, sha256=None) for each in planned)
+            files = tuple(replace(packaged_file(each, folder.path), size=None, sha256=None) for each in planned)
             return Packaged(files, _findings(outputs), stamp.taken, repairs=_repairs(planned))
 
         outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
@@ -92,11 +92,11 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
             kept.adding(written).made_from([source for output in outputs for source in output.sources]),
             stamp=stamp.taken or earlier.stamp,
             commit=commit,
-            tools=earlier.tools | _codec_versions(names),
+            tools=earlier.tools | codec_versions(names),
         )
         staged = {artifact.name: path for artifact, path in written.items()}
         folder.commit(drop_stale_provenance(manifest, earlier), staged)
-    artifacts = tuple(_packaged_file(artifact, folder.path) for artifact in written)
+    artifacts = tuple(packaged_file(artifact, folder.path) for artifact in written)
     return Packaged(artifacts, (*_findings(outputs), *late_findings), stamp.taken, repairs=_repairs(written))
 
 
@@ -159,7 +159,7 @@ def _refuse_to_change_inputs(outputs: Iterable[PlannedOutput], folder: Path, cha
         raise PkgError("an input would be replaced or removed", details=hit, hint=hint)
 
 
-def _codec_versions(names: Iterable[str]) -> dict[str, str]:
+def codec_versions(names: Iterable[str]) -> dict[str, str]:
     versions = {"zlib-ng": str(zlib_ng.ZLIBNG_RUNTIME_VERSION)}
     if any(name.lower().endswith(".zst") for name in names):
         import zstandard
@@ -168,7 +168,7 @@ def _codec_versions(names: Iterable[str]) -> dict[str, str]:
     return versions
 
 
-def _packaged_file(artifact: Artifact, folder: Path) -> PackagedFile:
+def packaged_file(artifact: Artifact, folder: Path) -> PackagedFile:
     return PackagedFile(
         name=artifact.name,
         path=folder / artifact.name,

@@ -12,10 +12,10 @@ from pathlib import Path
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp, bare_version, is_own_tag, prefix_of
-from packager.core.stamping import StampRequest, given_time, take_stamp
+from packager.core.stamping import StampRequest, given_time, given_version, take_stamp
 from packager.core.tag_prefix import suggest_prefixes, with_prefix
 from packager.destinations.options import ReleaseRequest
-from packager.model.manifest import CHECKSUMS, Manifest
+from packager.model.manifest import CHECKSUMS, Manifest, PromotedBuild
 from packager.publish.asset import Asset
 from packager.publish.destination import Release
 from packager.publish.notes import FULL_NOTES
@@ -30,7 +30,10 @@ log = logging.getLogger(__name__)
 def name_release(request: ReleaseRequest, stamp_request: StampRequest, manifests: Sequence[Manifest]) -> Release:
     # The stamps of jobs without PKG_STAMP differ only in their time. Take the earliest.
     stored = min((each.stamp for each in manifests if each.stamp), key=lambda stamp: stamp.time, default=None)
-    stamp = take_stamp(stamp_request, stored)
+    is_promoted = any(isinstance(each.promoted_from, PromotedBuild) for each in manifests)
+    # PKG_STAMP may still hold the nightly's stamp, which must not rename a build that was promoted from it.
+    is_named = stored and is_promoted and given_version(stamp_request) in (None, stored.describe)
+    stamp = stored if stored and is_named else take_stamp(stamp_request, stored)
     if stored and stamp.prefixed_describe != stored.prefixed_describe:
         hint = "leave out PKG_STAMP and the stamp options, or give them to the packaging command too"
         raise PkgError(
@@ -41,7 +44,7 @@ def name_release(request: ReleaseRequest, stamp_request: StampRequest, manifests
         stamp = replace(stamp, phase=stored.phase)
     prerelease = request.prerelease or request.rolling is not None
     tag = _given_tag(request, stamp.tag_prefix) or (
-        stamp.tag if prerelease else _version_tag(stamp, stamp_request.source or Path())
+        stamp.tag if prerelease else version_tag(stamp, stamp_request.source or Path())
     )
     require_tag(tag)
     # Loose files from an untagged commit do not count as a development build: `--tag` may be creating the tag.
@@ -119,7 +122,8 @@ def _given_tag(request: ReleaseRequest, prefix: str) -> str | None:
     return prefixed_tag(typed, prefix)
 
 
-def _version_tag(stamp: Stamp, source: Path) -> str:
+def version_tag(stamp: Stamp, source: Path) -> str:
+    """The tag of a full release."""
     prefix, revision = stamp.tag_prefix, stamp.commit or "HEAD"
     if stamp.phase != "at":
         message = f"a full release is for a version tag, and {stamp.prefixed_describe} is a development build"
