@@ -15,11 +15,14 @@ from azure.core.exceptions import HttpResponseError, ResourceExistsError, Resour
 from azure.storage.blob import BlobClient, BlobPrefix, BlobProperties, ContentSettings
 
 from packager.core.errors import UsageError
+from packager.core.file_names import file_name, folder_of
 from packager.core.progress import Advance
 from packager.core.text import unquoted
 from packager.destinations.access import Access
+from packager.destinations.maven_metadata import METADATA
 from packager.destinations.site.azure_account import BLOCK_SIZE, open_account, translate_errors
 from packager.destinations.site.azure_blocks import stage_blocks
+from packager.destinations.site.azure_copy import copy_blob
 from packager.destinations.site.destination import Site
 from packager.destinations.site.paths import ENTRIES, FRONT_PAGE
 from packager.destinations.site.store import Change, FileInfo
@@ -29,6 +32,8 @@ from packager.publish.release_store import ReleaseStore
 _CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 _LONGEST_NAME = 1024
 _READERS = 8
+_CONTENT_TYPES = {"json": "application/json", "sha256": "text/plain", "txt": "text/plain"}
+_FOLDER_MARK = "hdi_isfolder"
 log = logging.getLogger(__name__)
 
 
@@ -38,7 +43,7 @@ class _Version(NamedTuple):
 
 
 def connect(place: str, access: Access) -> ReleaseStore:
-    return Site(AzureStore(place, access))
+    return Site(AzureStore(place, access), access.site_url)
 
 
 class AzureStore:
@@ -91,7 +96,7 @@ class AzureStore:
                     raise
             # The data roles may not read that. A hierarchical namespace lists each folder as a blob with this metadata.
             with suppress(ResourceNotFoundError):
-                return "hdi_isfolder" in self._blob(ENTRIES).get_blob_properties().metadata
+                return _FOLDER_MARK in self._blob(ENTRIES).get_blob_properties().metadata
         return False
 
     def list_names(self, folder: str) -> list[str]:
@@ -114,6 +119,13 @@ class AzureStore:
         self._listed |= {f"{folder}/{name}": blob.etag for name, blob in blobs.items()}
         return blobs
 
+    def list_tree(self, folder: str) -> Iterator[FileInfo]:
+        with translate_errors(self._container, f"listing {self._prefix}{folder}/"):
+            blobs = list(self._container.list_blobs(f"{self._prefix}{folder}/", include=["metadata"]))
+        for blob in blobs:
+            if _FOLDER_MARK not in (metadata := blob.metadata or {}):
+                yield FileInfo(blob.name.removeprefix(self._prefix), blob.size, metadata.get("sha256"))
+
     def list_pages(self, folder: str) -> list[str]:
         with translate_errors(self._container, f"listing {self._prefix}{folder}/"):
             names = list(self._container.list_blob_names(name_starts_with=f"{self._prefix}{folder}/"))
@@ -125,8 +137,9 @@ class AzureStore:
 
     def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
         blob = self._blob(path)
+        caching = "no-cache" if asset.name.startswith(METADATA) else None
         options: dict[str, Any] = {
-            "content_settings": ContentSettings(content_type=asset.content_type),
+            "content_settings": ContentSettings(content_type=asset.content_type, cache_control=caching),
             "metadata": {"sha256": asset.sha256},
             "validate_content": "md5",
         }
@@ -142,6 +155,15 @@ class AzureStore:
                     content = body.read()
                 asset.require_unchanged(hashlib.sha256(content).hexdigest())
                 blob.upload_blob(content, overwrite=replace, **options)
+
+    def copy(self, source: str, path: str, size: int, sha256: str) -> bool:
+        """A small file is not copied: uploading it takes fewer requests."""
+        if size <= BLOCK_SIZE or FileInfo(file_name(source), size, sha256) not in self.list_files(
+            folder_of(source), ()
+        ):
+            return False
+        with translate_errors(self._container, f"copying {source}"):
+            return copy_blob(self._blob(source), self._blob(path), self._listed[source])
 
     def read(self, path: str) -> bytes | None:
         version = self._fetch(path)
@@ -175,7 +197,7 @@ class AzureStore:
             if after is None:
                 self._blob(path).delete_blob(delete_snapshots="include", **condition)
                 return
-            kind = "application/json" if path.endswith(".json") else "text/html; charset=utf-8"
+            kind = _CONTENT_TYPES.get(path.rpartition(".")[2], "text/html; charset=utf-8")
             settings = ContentSettings(content_type=kind, cache_control="no-cache")
             self._blob(path).upload_blob(
                 after, overwrite=bool(old), content_settings=settings, validate_content="md5", **condition

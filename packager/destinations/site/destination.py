@@ -3,7 +3,7 @@
 import errno
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -13,12 +13,13 @@ from packager.core.file_names import require_file_name
 from packager.core.progress import Advance
 from packager.destinations.site.entries import Entries
 from packager.destinations.site.entry import SiteEntry
-from packager.destinations.site.page_files import write_pages
-from packager.destinations.site.paths import FRONT_PAGE, entry_path, find_tag_problems
+from packager.destinations.site.generated import GeneratedFiles
+from packager.destinations.site.listed_file import describe_assets
+from packager.destinations.site.paths import FRONT_PAGE, MAVEN, SIMPLE, entry_path, find_tag_problems
 from packager.destinations.site.store import FileStore
 from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Release, StoredFile, require_no_problems
+from packager.publish.destination import Contents, PackageAddresses, Release, StoredFile, require_no_problems
 from packager.publish.release_store import Inventory, ReleaseInfo, find_foreign_files
 from packager.publish.retrying import TransientError
 
@@ -30,28 +31,32 @@ log = logging.getLogger(__name__)
 class Site:
     """A `ReleaseStore` that keeps each release as a folder of files, and lists the releases on static pages."""
 
-    def __init__(self, store: FileStore) -> None:
+    def __init__(self, store: FileStore, site_url: str | None = None) -> None:
         self._store = store
         self._entries = Entries(store)
+        self._generated = GeneratedFiles(store)
+        self._site_url = site_url
+        self._root_url = site_url or store.root_url
         self.label = store.label
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
         return assets
 
     def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
-        return self.read_inventory(tag, assets).files
+        """In a folder, only the files that are named like `assets` are hashed."""
+        return self._take_inventory(tag, self._entries.read(tag), assets, hash_own=False).files
 
     def read_inventory(self, tag: str, assets: Sequence[Asset]) -> Inventory:
         entry = self._entries.read(tag)
         while True:
-            inventory = self._take_inventory(tag, entry, {asset.name for asset in assets})
+            inventory = self._take_inventory(tag, entry, assets)
             # Jobs record a file before uploading it, so an unchanged entry covers every file of pkg's just listed.
             earlier, entry = entry, self._entries.read(tag)
             if entry == earlier:
                 return inventory
 
     def read(self, file: StoredFile, start: int = 0) -> Iterator[bytes]:
-        return self._store.download(unquote(file.url.removeprefix(self._store.root_url)), start)
+        return self._store.download(unquote(file.url.removeprefix(self._root_url)), start)
 
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         tags = {entry.tag for entry in self._entries.read_all()}  # Fails on a damaged entry now, not after the uploads.
@@ -74,6 +79,9 @@ class Site:
         return StoredFile(name=asset.name, url=url, size=asset.size, sha256=asset.sha256, platforms=asset.platforms)
 
     def finish(self, release: Release, contents: Contents) -> str:
+        entry = self._entries.read(release.tag)
+        own = describe_assets(contents.assets, entry.files if entry else ())
+
         def finished(old: SiteEntry | None) -> SiteEntry:
             present = {
                 file.name: file.sha256
@@ -82,10 +90,12 @@ class Site:
             # Listing an outdated digest would erase the record of the file that has replaced it.
             if any(present.get(file.name, "") not in (None, file.sha256) for file in contents.files):
                 raise TransientError(f"another job is changing {release.tag} on {self.label}")
-            return (old or SiteEntry.for_release(release)).finished(release, contents, present)
+            return (old or SiteEntry.for_release(release)).finished(release, contents.files, own, present)
 
         self._entries.change(release.tag, finished)
-        self._refresh_pages()
+        if self._site_url:
+            self._generated.remember_address(self._site_url)
+        self._generated.refresh(release.tag, contents.assets)
         return self._release_url(release)
 
     def find_release(self, tag: str) -> ReleaseInfo | None:
@@ -99,13 +109,17 @@ class Site:
         valid = (entry for entry in entries if entry.valid_stamp)
         return [entry.info for entry in sorted(valid, key=lambda entry: entry.built, reverse=True)]
 
+    def package_addresses(self) -> PackageAddresses:
+        root = self._site_url or self._generated.read_address()
+        return PackageAddresses(pip=f"{root}{SIMPLE}/", maven=f"{root}{MAVEN}/") if root else PackageAddresses()
+
     def large_files(self) -> Sequence[StoredFile]:
         """A site has no notes."""
         return ()
 
     def remove_files(self, tag: str, files: Sequence[StoredFile]) -> None:
         self._entries.change(tag, lambda old: old and old.with_unlisted({file.name for file in files}))
-        self._refresh_pages()
+        self._generated.refresh_pages()
         for file in files:
             self._store.delete(f"{tag}/{file.name}")
         self._entries.change(tag, lambda old: old and old.without_pending({(file.name, file.sha256) for file in files}))
@@ -121,6 +135,7 @@ class Site:
         except OSError as error:
             if error.errno not in _DISK_FULL:
                 raise
+            self._generated.make_room({info.tag for info in releases})
             for info in releases:
                 self._delete_own_files(info.tag)
             self._withdraw(releases)
@@ -133,7 +148,7 @@ class Site:
     def _withdraw(self, releases: Sequence[ReleaseInfo]) -> None:
         for info in releases:
             self._entries.change(info.tag, lambda old: old and msgspec.structs.replace(old, withdrawn=True))
-        self._refresh_pages()
+        self._generated.refresh()
 
     def _delete_own_files(self, tag: str) -> list[str]:
         """Returns the names of the files that are left."""
@@ -143,7 +158,10 @@ class Site:
             self._store.delete(f"{tag}/{name}")
         return foreign
 
-    def _take_inventory(self, tag: str, entry: SiteEntry | None, sending: Collection[str]) -> Inventory:
+    def _take_inventory(
+        self, tag: str, entry: SiteEntry | None, assets: Sequence[Asset], *, hash_own: bool = True
+    ) -> Inventory:
+        sending = {asset.name for asset in assets}
         listed = entry.own_files if entry else []
         if entry and not entry.valid_stamp:
             # An entry with an invalid stamp is not trusted for deletions, only for replacing files of the same names.
@@ -153,7 +171,7 @@ class Site:
             sizes[each.name][each.sha256] = each.size
         platforms = {file.name: file.platforms for file in listed}
         files = {}
-        for file in self._store.list_files(tag, {*sizes, *sending}):
+        for file in self._store.list_files(tag, {*sizes, *sending} if hash_own else sending):
             # A store may report a digest from metadata. Ignore it if the size differs from the recorded one.
             credible = sizes.get(file.name, {}).get(file.sha256 or "", file.size) == file.size
             sha256 = file.sha256 if credible else None
@@ -164,10 +182,10 @@ class Site:
         return Inventory(files=files, digests=dict(sizes), listed=() if entry and entry.withdrawn else platforms.keys())
 
     def _url(self, path: str) -> str:
-        return self._store.root_url + quote(path)
+        return self._root_url + quote(path)
 
     def _release_url(self, release: Release) -> str:
-        if not self._store.is_online:
+        if not (self._store.is_online or self._site_url):
             return self._url(release.tag)
         return f"{self._url(release.tag)}/" if release.draft else f"{self._url(FRONT_PAGE)}#{quote(release.tag)}"
 
@@ -182,11 +200,3 @@ class Site:
         for asset in assets:
             if spellings[asset.name.casefold()] > 1:
                 yield f"`{asset.name}` differs from another file's name only in letter case"
-
-    def _refresh_pages(self) -> None:
-        entries = self._entries.read_all()
-        write_pages(self._store, entries)
-        # A site has no lock. Each writer checks afterwards that the entries are unchanged, and retries if not, so the
-        # final pages match the final entries.
-        if self._entries.read_all() != entries:
-            raise TransientError(f"another job is changing {self.label}")

@@ -1,6 +1,6 @@
 """A site's record of one release, stored as `.pkg/<tag>.json`. All pages are generated from these entries."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Self
 
@@ -10,19 +10,11 @@ from msgspec.structs import replace
 from packager.core.errors import PkgError
 from packager.core.stamp import Stamp
 from packager.core.text import decode
+from packager.destinations.site.listed_file import ListedFile
 from packager.destinations.site.paths import require_storable_tag
-from packager.destinations.wheels import requires_python
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Release
+from packager.publish.destination import Release, StoredFile
 from packager.publish.release_store import ReleaseInfo, parse_stamp
-
-
-class ListedFile(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    name: str
-    size: int
-    sha256: str
-    platforms: tuple[str, ...] = ()
-    requires_python: str | None = None
 
 
 class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -45,6 +37,8 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Other people's files, which `pkg` 0.1.0 also listed among `files`."""
     withdrawn: bool = False
     """Its deletion has begun."""
+    revision: int = 0
+    """How often JARs or POMs were replaced. It numbers the builds of a snapshot, so that Maven sees each as new."""
 
     @classmethod
     def for_release(cls, release: Release) -> Self:
@@ -101,6 +95,7 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def info(self) -> ReleaseInfo:
         return ReleaseInfo(
             tag=self.tag,
+            title=self.title,
             stamp=self.valid_stamp,
             commit=self.commit,
             prerelease=self.prerelease,
@@ -110,22 +105,26 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             withdrawn=self.withdrawn,
         )
 
-    def finished(self, release: Release, contents: Contents, present: Collection[str]) -> Self:
-        """The entry with `contents` listed. Files that other jobs have listed are kept if they are `present`."""
+    def finished(
+        self, release: Release, stored: Sequence[StoredFile], own: Mapping[str, ListedFile], present: Collection[str]
+    ) -> Self:
+        """The entry with the `stored` files listed, of which this job has described its `own`.
+
+        Files that other jobs have listed are kept if they are `present`.
+        """
         replaces_build = release.rolling and (self.stamp != release.stamp.token or self.incoming is not None)
         files = {file.name: file for file in self.own_files if file.name in present and not replaces_build}
-        own = {asset.name: asset for asset in contents.assets}
-        for file in contents.files:
+        for file in stored:
             assert file.sha256
-            if asset := own.get(file.name):
-                platforms, python = asset.platforms, requires_python(asset)
-            elif file.name in files and files[file.name].sha256 == file.sha256:
-                continue
-            else:
-                platforms, python = file.platforms, None
-            files[file.name] = ListedFile(
-                name=file.name, size=file.size, sha256=file.sha256, platforms=platforms, requires_python=python
-            )
+            if file.name in own:
+                files[file.name] = own[file.name]
+            elif file.name not in files or files[file.name].sha256 != file.sha256:
+                files[file.name] = ListedFile(
+                    name=file.name, size=file.size, sha256=file.sha256, platforms=file.platforms
+                )
+        revision = self.revision + any(
+            old.maven and files.get(old.name, old).sha256 != old.sha256 for old in self.files
+        )
         published = self.published or (None if release.draft else datetime.now(UTC))
         listed = tuple(files[name] for name in sorted(files))
         done = {(file.name, file.sha256) for file in listed}
@@ -133,7 +132,7 @@ class SiteEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         latest = self.latest if release.latest is None and not replaces_build else release.latest
         # Files that are added with --tag become part of the build that a rolling release holds.
         named = self if self.rolling and not release.rolling else self.for_release(release)
-        return replace(named, latest=latest, published=published, files=listed, pending=pending)
+        return replace(named, latest=latest, published=published, files=listed, pending=pending, revision=revision)
 
     def with_incoming(self, release: Release) -> Self:
         """The entry with `release` recorded as the incoming build, if it is about to replace another one."""

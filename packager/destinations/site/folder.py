@@ -27,7 +27,7 @@ _ABANDONED_AFTER = 3600
 
 
 def connect(place: str, access: Access) -> ReleaseStore:
-    return Site(FolderStore(typed_path(place).expanduser()))
+    return Site(FolderStore(typed_path(place).expanduser()), access.site_url)
 
 
 class FolderStore:
@@ -80,6 +80,13 @@ class FolderStore:
                     self._digests[state] = file_sha256(file)
                 yield FileInfo(name, state[1], self._digests.get(state))
 
+    def list_tree(self, folder: str) -> Iterator[FileInfo]:
+        for parent, _, names in os.walk(self._path / folder):
+            above = Path(parent).relative_to(self._path).as_posix()
+            for name in names:
+                with suppress(FileNotFoundError):
+                    yield FileInfo(f"{above}/{name}", Path(parent, name).stat().st_size, None)
+
     def list_pages(self, folder: str) -> list[str]:
         return [page.relative_to(self._path).as_posix() for page in (self._path / folder).rglob(FRONT_PAGE)]
 
@@ -97,6 +104,16 @@ class FolderStore:
                     raise TransientError(f"another job has put {asset.name} in {self.label}")
                 _rename(partial, final)
                 self._digests[_file_identity(final)] = asset.sha256
+
+    def copy(self, source: str, path: str, size: int, sha256: str) -> bool:
+        """Make a hard link, where the disk has those. Files are replaced and never rewritten, so it keeps its bytes."""
+        original, final = self._path / source, self._path / path
+        with suppress(OSError), self._lock():
+            if self._digests.get(_file_identity(original)) == sha256:
+                final.parent.mkdir(parents=True, exist_ok=True)
+                final.hardlink_to(original.resolve())
+                return True
+        return False
 
     def read(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -169,9 +186,11 @@ def _copy(asset: Asset, target: Path, advance: Advance) -> None:
 
 
 def _rename(partial: Path, final: Path) -> None:
-    final.parent.mkdir(parents=True, exist_ok=True)
     try:
+        final.parent.mkdir(parents=True, exist_ok=True)
         partial.replace(final)
+    except FileNotFoundError as error:
+        raise TransientError(f"another job has just removed the empty folder {final.parent}") from error
     except PermissionError as error:
         if os.name != "nt":
             raise

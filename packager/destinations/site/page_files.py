@@ -13,8 +13,9 @@ from packager.destinations.site.store import FileStore
 log = logging.getLogger(__name__)
 
 
-def write_pages(store: FileStore, entries: Sequence[SiteEntry]) -> None:
-    wanted = render_pages(entries, store.root_url if store.is_online else "")
+def write_pages(store: FileStore, entries: Sequence[SiteEntry], root: str) -> None:
+    """`root` is the site's address, or empty if that is unknown."""
+    wanted = render_pages(entries, root)
     # pip asks for `simple/name/`. Where that does not lead to `index.html`, the page is stored under both names.
     simple = [path for path in wanted if path.startswith(f"{SIMPLE}/")]
     if simple and store.needs_index_aliases():

@@ -11,7 +11,10 @@ from urllib.parse import quote
 
 from packager.core.file_names import folder_of
 from packager.core.text import count, human_size
-from packager.destinations.site.entry import ListedFile, SiteEntry
+from packager.destinations.site.entry import SiteEntry
+from packager.destinations.site.install_section import ADDRESS_SCRIPT, ADDRESS_SCRIPT_POLICY, render_install_section
+from packager.destinations.site.listed_file import ListedFile
+from packager.destinations.site.maven.versions import choose_versions
 from packager.destinations.site.paths import FRONT_PAGE, SIMPLE, latest_path
 from packager.destinations.wheels import project_of
 from packager.publish.versions import highest_rank, is_outranked
@@ -20,7 +23,7 @@ _GENERATOR = re.compile(rb'<meta name="generator" content="pkg">|"generator": "p
 
 
 def render_pages(entries: Iterable[SiteEntry], root: str) -> dict[str, bytes]:
-    """Each page by its path. Links are relative so that the site can move, but those in `latest.json` follow `root`."""
+    """Each page by its path. Links are relative, but `latest.json` and the lines to paste follow `root`, if given."""
     # Sort by build time, so that an old build that is published late does not become the latest.
     public = [entry for entry in entries if entry.is_listed]
     public.sort(key=lambda entry: (entry.built, entry.published, entry.tag), reverse=True)
@@ -33,7 +36,10 @@ def render_pages(entries: Iterable[SiteEntry], root: str) -> dict[str, bytes]:
     for entry in public:
         components[entry.tag_prefix].append(entry)
     latest = {prefix: found for prefix in sorted(components) if (found := _choose_latest(components[prefix], prefix))}
-    made[FRONT_PAGE] = _front_page(public, latest, list(projects))
+    served = choose_versions(public)
+    featured = (entry for prefix, entries in components.items() for entry in _choose_featured(entries, prefix))
+    lines = {entry.tag: render_install_section(entry, served, root) for entry in featured}
+    made[FRONT_PAGE] = _front_page(public, latest, list(projects), lines, needs_script=not root and any(lines.values()))
     made |= {latest_path(prefix): _latest(entry, root) for prefix, entry in latest.items()}
     return {path: text.encode() for path, text in made.items()}
 
@@ -45,16 +51,21 @@ def is_own_page(content: bytes) -> bool:
 def _choose_latest(public: Sequence[SiteEntry], prefix: str) -> SiteEntry | None:
     """The newest build, leaving out full releases below the highest version. `public` begins with the newest."""
     allowed = [entry for entry in public if entry.latest is not False]
-    highest = highest_rank(entry.tag.removeprefix(prefix) for entry in allowed if not entry.prerelease)
+    highest = highest_rank((entry.tag for entry in allowed if not entry.prerelease), prefix)
     candidates = [
-        each
-        for each in allowed
-        if each.latest or each.prerelease or not is_outranked(each.tag.removeprefix(prefix), highest)
+        each for each in allowed if each.latest or each.prerelease or not is_outranked(each.tag, highest, prefix)
     ]
     # `--latest true` puts a release ahead of everything that was built before its publication.
     return max(
         candidates, key=lambda each: each.published if each.latest and each.published else each.built, default=None
     )
+
+
+def _choose_featured(public: Sequence[SiteEntry], prefix: str) -> list[SiteEntry]:
+    """The releases of one component that get lines to paste: the latest, the latest full one and the rolling ones."""
+    full = [entry for entry in public if not entry.prerelease]
+    latest = (_choose_latest(public, prefix) or public[0], _choose_latest(full, prefix))
+    return [entry for entry in public if entry.rolling or any(entry is each for each in latest)]
 
 
 def _link(entry: SiteEntry, file: ListedFile) -> str:
@@ -79,17 +90,28 @@ def _simple_page(title: str, links: Iterable[str]) -> str:
     return f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}</head>\n<body>\n{body}</body>\n</html>\n'
 
 
-def _front_page(public: Sequence[SiteEntry], latest: Mapping[str, SiteEntry], projects: Sequence[str]) -> str:
+def _front_page(
+    public: Sequence[SiteEntry],
+    latest: Mapping[str, SiteEntry],
+    projects: Sequence[str],
+    lines: Mapping[str, str],
+    *,
+    needs_script: bool,
+) -> str:
     links = [f'<a href="{quote(path)}">{escape(path)}</a>' for path in map(latest_path, latest)]
     links += [f'<a href="{SIMPLE}/{quote(name)}/{FRONT_PAGE}">wheels of {escape(name)}</a>' for name in projects]
     template = files("packager.destinations.site").joinpath("page.html.template").read_text(encoding="utf-8")
     return Template(template).substitute(
         summary=" · ".join([count(len(public), "release"), *links]),
-        releases="\n".join(_section(entry, latest=entry is latest.get(entry.tag_prefix)) for entry in public),
+        releases="\n".join(
+            _section(entry, lines.get(entry.tag, ""), latest=entry is latest.get(entry.tag_prefix)) for entry in public
+        ),
+        script=ADDRESS_SCRIPT * needs_script,
+        script_policy=ADDRESS_SCRIPT_POLICY * needs_script,
     )
 
 
-def _section(entry: SiteEntry, *, latest: bool) -> str:
+def _section(entry: SiteEntry, lines: str, *, latest: bool) -> str:
     badges = ["latest"] * latest + ["prerelease"] * entry.prerelease
     commit = f" · commit <code>{escape(entry.commit[:12])}</code>" if entry.commit else ""
     rows = "\n".join(_row(entry, file) for file in entry.files)
@@ -101,7 +123,7 @@ def _section(entry: SiteEntry, *, latest: bool) -> str:
 <tr><th>File</th><th>Platforms</th><th>Size</th><th>SHA-256</th></tr>
 {rows}
 </table>
-</details>"""
+{lines}</details>"""
 
 
 def _row(entry: SiteEntry, file: ListedFile) -> str:

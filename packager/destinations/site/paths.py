@@ -2,6 +2,8 @@
 
 <tag>/<file>         the release's files, and nothing else. A slash in the tag makes a nested folder
 .pkg/<tag>.json      its entry, with `~` for each slash. No git tag begins with a dot or has a `~`
+.pkg/maven.sha256    the files that pkg has put into maven/
+.pkg/site-url.txt    the last --site-url
 simple/              a package index of all wheels
 maven/               a Maven repository of all JARs
 index.html           the list of releases
@@ -17,6 +19,8 @@ SIMPLE = "simple"
 MAVEN = "maven"
 FRONT_PAGE = "index.html"
 LATEST = "latest.json"
+MAVEN_RECORD = f"{ENTRIES}/maven.sha256"
+ADDRESS = f"{ENTRIES}/site-url.txt"
 
 
 def entry_path(tag: str) -> str:

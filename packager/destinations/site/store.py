@@ -1,10 +1,14 @@
 """The file operations that a site needs. To keep a site somewhere new, implement `FileStore` and add a table row."""
 
+import hashlib
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from packager.core.progress import Advance
 from packager.publish.asset import Asset
+from packager.publish.retrying import TransientError
 
 Change = Callable[[bytes | None], bytes | None]
 """Maps a small file's present content to its new content. None stands for no file."""
@@ -46,6 +50,9 @@ class FileStore(Protocol):
     def list_files(self, folder: str, hashed: Collection[str]) -> Iterable[FileInfo]:
         """The same files with their sizes. A digest that is costly to compute is needed only for those in `hashed`."""
 
+    def list_tree(self, folder: str) -> Iterable[FileInfo]:
+        """Every file below a folder, at any depth, named by its path. Computes no digest."""
+
     def list_pages(self, folder: str) -> Iterable[str]:
         """The path of every `index.html` and index alias below a folder, at any depth."""
 
@@ -56,6 +63,12 @@ class FileStore(Protocol):
         """Write a file atomically, and only if the bytes that were read match `asset.sha256`.
 
         Without `replace`, an existing file is a `TransientError`.
+        """
+
+    def copy(self, source: str, path: str, size: int, sha256: str) -> bool:
+        """Give a stored file a second path without sending it again, if it has this size and digest.
+
+        Returns False if that did not happen, and the caller then uploads it. An existing file is not replaced.
         """
 
     def read(self, path: str) -> bytes | None:
@@ -69,3 +82,16 @@ class FileStore(Protocol):
 
     def delete(self, path: str) -> None:
         """Delete a file, if it exists."""
+
+
+def hash_file(store: FileStore, path: str, saving_to: Path = Path(os.devnull)) -> str:
+    """Download a file that was just listed, and return its SHA-256."""
+    digest = hashlib.sha256()
+    with saving_to.open("wb") as copy:
+        try:
+            for piece in store.download(path):
+                digest.update(piece)
+                copy.write(piece)
+        except FileNotFoundError as error:
+            raise TransientError(f"another job has deleted {path} from {store.label}") from error
+    return digest.hexdigest()

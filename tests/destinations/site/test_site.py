@@ -72,7 +72,7 @@ def test_odd_names_and_titles_stay_text_and_their_links_work(site):
     publish_here([file(name, name) for name in names], site.to, title=title)
     page = Page(site.files()["index.html"])
     assert {title, *names} <= set(page.texts)
-    assert "script" not in page.elements
+    assert b"<script>alert" not in site.files()["index.html"]
     assert {name.encode() for name in names} <= {
         requests.get(site.url + each, timeout=60).content for each in page.links
     }
@@ -159,9 +159,10 @@ def test_a_damaged_entry_stops_a_release_before_it_writes(site):
     assert site.files().keys() == {".pkg/old.json"}
 
 
-def test_a_tag_cannot_take_the_place_of_the_simple_index(site):
+@pytest.mark.parametrize("name", ["simple", "Maven", "maven/nightly", "simple/demo", "engine/latest.json"])
+def test_a_tag_cannot_take_the_place_of_the_sites_own_files(site, name):
     with pytest.raises(PkgError) as refused:
-        publish_here([file("a.zip")], site.to, rolling="simple")
+        publish_here([file("a.zip")], site.to, rolling=name)
     assert "the site's own files" in refused.value.details[0]
 
 
