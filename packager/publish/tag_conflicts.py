@@ -11,7 +11,7 @@ from packager.publish.release_store import ReleaseInfo
 
 
 def require_rollable(info: ReleaseInfo, release: Release, label: str) -> None:
-    """Refuse to take over a release that is not a rolling one or is another component's, or to replace a later build."""
+    """Refuse to take over a release that is not a rolling one of this tag prefix, or to replace a later build."""
     if not info.rolling:
         hint = "choose another tag, or take it over with --clobber"
         raise PkgError(f"{info.tag} on {label} is not a rolling release of pkg's", hint=hint)

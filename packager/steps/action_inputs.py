@@ -1,4 +1,4 @@
-"""The inputs of the GitHub action. They are those of softprops/action-gh-release, with `from`, `to` and `tag_prefix`."""
+"""The inputs of the GitHub action: those of softprops/action-gh-release, and `from`, `to` and `tag_prefix`."""
 
 import glob
 import logging

@@ -41,7 +41,8 @@ def tagged(github, monkeypatch):
 
 
 def test_every_input_is_declared_and_read():
-    assert ACTION["inputs"].keys() == {*THEIR_INPUTS.split(), "from", "to"} == {*ActionInputs.__struct_encode_fields__}
+    expected = {*THEIR_INPUTS.split(), "from", "to", "tag_prefix"}
+    assert ACTION["inputs"].keys() == expected == {*ActionInputs.__struct_encode_fields__}
 
 
 def test_the_action_takes_the_inputs_of_the_common_release_action(github, repository, monkeypatch):
@@ -239,3 +240,15 @@ def test_a_python_starts_whose_shared_library_is_not_where_it_was_built(tagged):
     assert "libzero.so" in run(home / "bin/python", check=False).stderr
     run_action(files="a.zip", env={"PYTHON": str(home / "bin/python")})
     assert tagged.releases[0].read("a.zip") == b"a"
+
+
+def test_the_name_has_no_variables(tagged):
+    run_action(files="a.zip", name="{version} {{date}}")
+    assert tagged.releases[0].name == "{version} {{date}}"
+
+
+def test_the_action_adds_its_files_to_the_list_below_a_header(tagged):
+    write_tree(".", {"header.md": "Hello", "b.zip": "b"})
+    pkg("release", "a.zip", "--version", "v2.0.0", "--notes-header", "header.md")
+    run_action(files="b.zip")
+    assert (tagged.releases[0].body.count("Hello"), "| `b.zip` |" in tagged.releases[0].body) == (1, True)

@@ -169,7 +169,7 @@ def test_a_destination_that_is_named_twice_is_served_once(github):
         pytest.param({"rolling": "../up"}, "cannot be a release's tag", id="a-tag-that-leaves-the-folder"),
         pytest.param({"rolling": ""}, "cannot be a release's tag", id="an-empty-tag"),
         pytest.param({"tag": ""}, "cannot be a release's tag", id="an-unset-variable-as-ones-own-tag"),
-        pytest.param({"tag": "a/b"}, "cannot be a release's tag", id="a-tag-that-is-no-folders-name"),
+        pytest.param({"tag": "a//b"}, "cannot be a release's tag", id="a-tag-that-is-no-folders-name"),
         pytest.param({"rolling": "nightly", "tag": "mine"}, "exclude each other", id="two-tags"),
         pytest.param({"rolling": "v1.17.0"}, "must not move", id="a-version-that-would-roll"),
         pytest.param({"rolling": "nightly", "draft": True}, "exclude each other", id="a-rolling-draft"),
