@@ -52,6 +52,7 @@ class OutputKeywords(RunKeywords, total=False):
     zip_encoding: str
     rename: Mapping[str, str]
     files: Mapping[str, str | Sequence[str]]
+    replace: StrPath | Sequence[StrPath]
     bundle_from: StrPath | Sequence[StrPath]
     repair: bool
     strip: bool

@@ -48,6 +48,10 @@ class Exports:
         index = bisect_left(self._hashes, wanted := hash(name))
         return index < len(self._hashes) and self._hashes[index] == wanted
 
+    def is_mostly_in(self, other: "Exports") -> bool:
+        """Whether the other binary exports more than half of these symbols too."""
+        return 2 * len(set(self._hashes).intersection(other._hashes)) > len(self._hashes)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Exports) and self._hashes == other._hashes
 

@@ -15,6 +15,7 @@ from packager.model.policy import Policy, parse_allowances, parse_library_globs
 
 SEVERITIES = ("error", "warning", "note")
 _MOST_PATHS_TO_PASTE = 3
+_ON_CONFLICT = "leave out the input that is not of this build; if it is a fix for the others, give it to --replace"
 
 
 def failing(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
@@ -28,7 +29,7 @@ def refuse_on(findings: Sequence[Finding], policy: Policy) -> None:
         strictly = " (--strict)" if any(each.severity == "warning" for each in failed) else ""
         # Allowing a conflict ships whichever copy comes first, which is seldom what the user intends.
         options = accepting_options([each for each in failed if each.rule != RuleId.CONFLICT])
-        hint = f"if that is intended, add {options}" if options else "leave out the input that is not of this build"
+        hint = f"if that is intended, add {options}" if options else _ON_CONFLICT
         if mending := sorted({option for each in failed for option in each.mended_by}):
             mended = "that" if all(each.mended_by for each in failed) else "a part of that"
             hint = f"packaging with {listed(mending)} mends {mended}; {hint}"

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from packager.ecosystems.smoke.runners.runner import Runner
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
+    from packager.transforms.replacing.conventions import Conventions
 
 Spec = TypeVar("Spec", bound=OutputSpec)
 
@@ -81,6 +82,12 @@ class Ecosystem(FormatReader, Generic[Spec]):
     def prepare(self, spec: Spec, scratch: Path) -> Spec:
         """Do any work that needs the disk or another program, since planners do no I/O. Runs before the scan."""
         return spec
+
+    def replace_conventions(self, spec: Spec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+        """What `--replace` needs to know to put a fix into these inputs."""
+        from packager.transforms.replacing.conventions import Conventions
+
+        return Conventions(self.format)
 
     @abstractmethod
     def lay_out(self, spec: Spec, inputs: PlanInputs) -> list[Plan]:

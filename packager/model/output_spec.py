@@ -54,6 +54,9 @@ class SharedOptions:
         flags=("--add",),
         metavar="FILE[=PATH]",
     )
+    replace: tuple[str, ...] = option(
+        "Let this input's files take the place of the others', as a hotfix does.", (), metavar="INPUT", is_path=True
+    )
     bundle_from: tuple[str, ...] = option("Copy missing imports in from here.", (), metavar="INPUT", is_path=True)
     repair: bool = option(
         "Mend search paths, install names, ad hoc signatures, and paths in CMake and pkg-config files.", False

@@ -13,7 +13,7 @@ from packager.model.tree import Tree
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlanInputs:
     trees: tuple[Tree, ...]
-    """The inputs in a fixed order, after removing litter, selecting, renaming and adding from `bundle-from`."""
+    """The inputs in a fixed order, after removing litter, selecting, renaming, replacing and bundling."""
     stamp: Callable[[], Stamp]
     """Takes the stamp, which may run git. Call it only if a name needs it, so that other work succeeds without git."""
     version: Callable[[], str]

@@ -1,7 +1,7 @@
 """Turn output specs into plans that have passed the checks.
 
-The stages are: scan and assign platforms, select, bundle and join, lay out, repair, finalise, check. Signing changes
-the binaries of plans that have passed. After it, the last two stages run again.
+The stages are: scan and assign platforms, select, replace, bundle and join, lay out, repair, finalise, check. Signing
+changes the binaries of plans that have passed. After it, the last two stages run again.
 """
 
 import functools
@@ -41,6 +41,8 @@ from packager.transforms.selection import select
 
 if TYPE_CHECKING:
     from packager.signatures.program import Signer
+    from packager.steps.replacing import Fixes
+    from packager.transforms.replacing.report import Replacement
     from packager.transforms.stage import Transform
 
 log = logging.getLogger(__name__)
@@ -61,6 +63,8 @@ class PlannedOutput:
     """The finalised form of `laid_out`."""
     findings: tuple[Finding, ...]
     signers: Sequence["Signer"]
+    replacement: "Replacement | None" = None
+    """What `--replace` did."""
 
     @property
     def ecosystem(self) -> Ecosystem[Any]:
@@ -121,6 +125,10 @@ class Planner:
         """Raises with the findings of all outputs if the checks refuse any."""
         signers = [_load_signers(spec) for spec in specs]  # Report a missing key before the long scan.
         outputs = [self._plan_one(spec, own) for spec, own in zip(specs, signers, strict=True)]
+        if replacements := [each.replacement for each in outputs if each.replacement]:
+            from packager.transforms.replacing.report import require_each_used
+
+            require_each_used(replacements)
         failed = dict.fromkeys(finding for each in outputs for finding in failing(each.findings, each.spec.expect))
         try:
             refuse_on(list(failed), Policy(strict=True))  # Each has already failed under its own output's policy.
@@ -133,9 +141,14 @@ class Planner:
         ecosystem, made_by, policy = ecosystem_for(requested), self.maker_of(requested), requested.expect
         spec: OutputSpec = ecosystem.prepare(requested, self.scanner.scratch)
         scan = functools.partial(self.scanner.scan, zip_encoding=spec.zip_encoding)
-        scanned = scan(spec.inputs, ecosystem.opens, spec.exclude)
+        layout, fixes = self.layouts.get(spec.layout or ""), self._scan_with_fixes(spec)
+        scanned = fixes.inputs if fixes else scan(spec.inputs, ecosystem.opens, spec.exclude)
         to_bundle = scan(spec.bundle_from) if spec.bundle_from else []
         trees, findings = select(scanned, spec, ecosystem.format)
+        replacement = None
+        if fixes and trees:
+            trees, about_fixes, replacement = fixes.apply(trees, layout)
+            findings += about_fixes
         findings += [finding for tree in trees for finding in stated_platform_findings(tree)]
         # A warning is enough, since an import that stays missing is an error of its own.
         findings += [replace(finding, severity="warning") for _, finding in unread_inputs(to_bundle, in_folders=False)]
@@ -149,7 +162,7 @@ class Planner:
             version=lambda: ecosystem.version(self.stamp()),
             formats=self.scanner.formats,
             given_stamp=self.stamp.given,
-            layout=self.layouts.get(spec.layout or ""),
+            layout=layout,
             extras=tuple(_scan_extras(spec.files, self.scanner)),
             sides={path: scan([path])[0] for path in spec.side_inputs()},
             file=self.file,
@@ -157,20 +170,29 @@ class Planner:
         will_be_signed = functools.partial(_signs, signers)
         laid_out = self._repair(ecosystem.lay_out(spec, inputs), spec, will_be_signed)
         plans = _finalise(spec, laid_out, inputs)
+        findings += policy.without_allowed(replacement.findings(plans)) if replacement else ()
         findings += check_plans(plans, policy, format_rules(), spec.variant, trees, will_be_signed)
         if self.stamp.given:
             findings += policy.without_allowed(libraries_of_another_release(trees, plans, self.stamp.given))
         return PlannedOutput(
             spec=spec,
             made_by=made_by,
-            scanned=(*scanned, *to_bundle),
+            scanned=(*scanned, *(fixes.scanned if fixes else ()), *to_bundle),
             selected=trees,
             inputs=inputs,
             laid_out=laid_out,
             plans=plans,
             findings=tuple(findings),
             signers=signers,
+            replacement=replacement,
         )
+
+    def _scan_with_fixes(self, spec: OutputSpec) -> "Fixes | None":
+        if not spec.replace:
+            return None
+        from packager.steps.replacing import Fixes
+
+        return Fixes(spec, ecosystem_for(spec), self.scanner)
 
     def _bundle_and_join(self, trees: Sequence[Tree], to_bundle: Sequence[Tree], spec: OutputSpec) -> list[Tree]:
         bundled = [bundle(tree, to_bundle, spec, ecosystem_for(spec).format) for tree in trees]

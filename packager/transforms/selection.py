@@ -26,15 +26,19 @@ _CONTENT_FOLDER = re.compile(
 )
 
 
-def select(scanned: Sequence[Tree], spec: OutputSpec, target: Format) -> tuple[list[Tree], list[Finding]]:
+def select(
+    scanned: Sequence[Tree], spec: OutputSpec, target: Format, *, warn: bool = True
+) -> tuple[list[Tree], list[Finding]]:
     """Apply `--include`, `--exclude` and the config's `rename`, and return the trees that still have files.
 
     The findings are for empty inputs, and for symlinks that point outside their input. Raises if an input could not be
-    read, because a planner would otherwise fail with a misleading message about missing files.
+    read, because a planner would otherwise fail with a misleading message about missing files. `warn` is whether to
+    report the patterns that match nothing.
     """
     trees = [_without_top_folder(_without_litter(tree), target) for tree in scanned]
     empty = [tree for tree in trees if not tree.entries and not tree.format.is_package]
-    _warn_of_unmatched_patterns(trees, spec)
+    if warn:
+        _warn_of_unmatched_patterns(trees, spec)
     chosen = [_filter_entries(tree, spec) for tree in trees]
     # If a nested archive's entry is filtered out, so is the tree that was scanned from it.
     unwanted = _origins(trees) - _origins(chosen) if spec.include or spec.exclude else set()

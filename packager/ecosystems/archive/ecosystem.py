@@ -12,12 +12,14 @@ from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
 from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
 
 if TYPE_CHECKING:
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
+    from packager.transforms.replacing.conventions import Conventions
 
 
 class Archives(Ecosystem[ArchiveSpec]):
@@ -28,6 +30,11 @@ class Archives(Ecosystem[ArchiveSpec]):
     smoke_hints = {
         "CMake, in find_package": "--skip '*config.cmake' leaves out a config that needs components or variables"
     }
+
+    def replace_conventions(self, spec: ArchiveSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+        from packager.ecosystems.archive.replacing import ArchiveConventions
+
+        return ArchiveConventions(PLAIN, spec.merge)
 
     def lay_out(self, spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.archive.plan import lay_out

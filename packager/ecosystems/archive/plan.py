@@ -35,6 +35,10 @@ def lay_out(spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
         # Header-only inputs may be merged. But if any platform has a library, one that has none is a failed build.
         expected = inputs.trees if plan.tree.binary_platforms else ()
         return [replace(plan, findings=(*plan.findings, *absent_platforms(expected, plan.tree.entries, "warning")))]
+    if spec.replace:
+        from packager.ecosystems.archive.replacing import with_new_version
+
+        return [_plan_archive(*with_new_version(spec, tree, inputs), inputs) for tree in inputs.trees]
     return [_plan_archive(spec, tree, inputs) for tree in inputs.trees]
 
 

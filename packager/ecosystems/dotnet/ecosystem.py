@@ -13,12 +13,14 @@ from packager.model.layout import Layout
 from packager.model.manifest import Coordinates
 from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
 
 if TYPE_CHECKING:
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import Package, SmokeRun
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
+    from packager.transforms.replacing.conventions import Conventions
 
 
 class DotNet(Ecosystem[NugetSpec]):
@@ -26,6 +28,11 @@ class DotNet(Ecosystem[NugetSpec]):
     options = NugetSpec
     command = "nuget"
     noun = "NuGet package"
+
+    def replace_conventions(self, spec: NugetSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+        from packager.ecosystems.dotnet.replacing import NugetConventions
+
+        return NugetConventions(NUPKG)
 
     def lay_out(self, spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.dotnet.plan import lay_out

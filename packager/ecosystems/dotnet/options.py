@@ -12,7 +12,9 @@ class NugetSpec(OutputSpec):
 
     kind = "nuget"
 
-    name: str | None = option("The package's id.", metavar="ID", required=True)
+    name: str | None = option(
+        "The package's id.", metavar="ID", default_text="only with --replace, the finished package's"
+    )
     variant: str | None = option("A last part of the id, which tells this build from others.", metavar="V")
     per_platform: bool = option("Make a package for each platform, and a meta-package that depends on them.", False)
     headers: bool | None = option(

@@ -17,7 +17,7 @@ _CONTENT_TYPES = {
     "rels": "application/vnd.openxmlformats-package.relationships+xml",
     "psmdcp": "application/vnd.openxmlformats-package.core-properties+xml",
 }
-_ANY_CONTENT = "application/octet"
+ANY_CONTENT = "application/octet"
 # What `dotnet pack` writes beside a licence file, for clients that are too old to show one.
 _LICENCE_URL = "https://aka.ms/deprecateLicenseUrl"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -111,7 +111,7 @@ def _content_types(paths: Sequence[str]) -> Element:
     root = Element("Types", xmlns=f"{_OPC}/content-types")
     extensions = {path: path.rpartition(".")[2].lower() if "." in file_name(path) else "" for path in paths}
     for extension in sorted(set(extensions.values()) - {""}):
-        SubElement(root, "Default", Extension=extension, ContentType=_CONTENT_TYPES.get(extension, _ANY_CONTENT))
+        SubElement(root, "Default", Extension=extension, ContentType=_CONTENT_TYPES.get(extension, ANY_CONTENT))
     for path in sorted(path for path, extension in extensions.items() if not extension):
-        SubElement(root, "Override", PartName=f"/{path}", ContentType=_ANY_CONTENT)
+        SubElement(root, "Override", PartName=f"/{path}", ContentType=ANY_CONTENT)
     return root

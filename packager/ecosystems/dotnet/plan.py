@@ -28,6 +28,10 @@ _LONGEST_ID = 100
 
 
 def lay_out(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
+    if spec.replace and any(tree.format is NUPKG for tree in inputs.trees):
+        from packager.ecosystems.dotnet.replacing import lay_out_finished
+
+        return lay_out_finished(spec, inputs)
     if not spec.name:
         raise UsageError("a NuGet package needs an id", hint="pass --name, such as --name Contoso.Engine.Native")
     builds, findings = sort_builds(inputs.trees, inputs.layout)

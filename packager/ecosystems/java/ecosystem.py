@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from packager.ecosystems.smoke.runners.runner import Runner
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
+    from packager.transforms.replacing.conventions import Conventions
 
 
 class Java(Ecosystem[JarSpec]):
@@ -42,6 +43,11 @@ class Java(Ecosystem[JarSpec]):
     def prepare(self, spec: JarSpec, scratch: Path) -> JarSpec:
         """Add the `--base` JAR to the inputs, since it may not be among them."""
         return replace(spec, inputs=(*spec.inputs, spec.base)) if spec.base and Path(spec.base).is_file() else spec
+
+    def replace_conventions(self, spec: JarSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+        from packager.ecosystems.java.replacing import JarConventions
+
+        return JarConventions.of(spec, trees, layout)
 
     def lay_out(self, spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.java.plan import lay_out

@@ -38,6 +38,8 @@ _SIBLINGS = ("sources", "javadoc")
 def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
     if spec.strip and spec.keep_symbols:
         raise UsageError("--strip moves out of the JAR what --keep-symbols leaves in it", hint="give one of the two")
+    if spec.replace and inputs.given_stamp:
+        spec = replace(spec, restamp=True)  # Under its old coordinates, a hotfix would never reach Maven's users.
     jar_inputs = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
     layout = inputs.layout or detect_layout([*jar_inputs.parts, *jar_inputs.drops])
     _require_jar_or_layout(jar_inputs, layout)

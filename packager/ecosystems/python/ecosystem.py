@@ -15,6 +15,7 @@ from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
 from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
+from packager.model.tree import Tree
 
 if TYPE_CHECKING:
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from packager.ecosystems.smoke.runners.runner import Runner
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
+    from packager.transforms.replacing.conventions import Conventions
 
 
 class Python(Ecosystem[WheelSpec]):
@@ -36,6 +38,11 @@ class Python(Ecosystem[WheelSpec]):
         from packager.ecosystems.python.prepare import prepare
 
         return prepare(spec, scratch)
+
+    def replace_conventions(self, spec: WheelSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+        from packager.ecosystems.python.replacing import WheelConventions
+
+        return WheelConventions(WHEEL, spec.repair)
 
     def lay_out(self, spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.python.plan import lay_out

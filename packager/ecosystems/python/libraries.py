@@ -29,7 +29,7 @@ def package_entries(build: Build, package: str, sources: Sequence[Entry], *, wil
     libraries = build.libraries
     files = [library.entry.at(name) for library in libraries for name in _file_names(library)]
     own = [
-        Entry.made("_native.py", _render_loader(libraries, files, will_repair)),
+        Entry.made("_native.py", _render_loader(_files_by_name(libraries), files, will_repair)),
         *below("lib", [*files, *build.import_libraries]),
         *below("include", build.headers),
     ]
@@ -86,6 +86,20 @@ def check_for_extension_modules(sources: Iterable[Entry]) -> Iterator[Finding]:
         yield Finding.error(RuleId.PYTHON_ABI, entry.path, message, cause="among the sources")
 
 
+def is_generated_init(entry: Entry | None) -> bool:
+    return entry is not None and entry.blob.sha256 == Entry.made("", _INIT).blob.sha256
+
+
+def loader_for(files: Sequence[Entry], will_repair: bool) -> str:
+    """The text of `_native.py` for a finished wheel's libraries, which keep the names that they have there."""
+    present = {entry.path for entry in files}
+    by_name = {
+        library.name: next((name for name in _file_names(library) if name in present), library.entry.path)
+        for library in Build(shared=list(files)).libraries
+    }
+    return _render_loader(by_name, files, will_repair)
+
+
 def _file_names(library: Library) -> tuple[str, ...]:
     return library.imported_as or (library.soname,)
 
@@ -94,8 +108,7 @@ def _files_by_name(libraries: Iterable[Library]) -> dict[str, str]:
     return {library.name: _file_names(library)[0] for library in libraries}
 
 
-def _render_loader(libraries: Sequence[Library], files: Sequence[Entry], will_repair: bool) -> str:
-    by_name = _files_by_name(libraries)
+def _render_loader(by_name: Mapping[str, str], files: Sequence[Entry], will_repair: bool) -> str:
     # Windows ignores letter case in imports, and no other system has two libraries that differ only in it.
     present = {entry.path.lower(): entry for entry in files}
     imports = {entry.path: sorted(_loaded_before(entry, present, will_repair)) for entry in files}

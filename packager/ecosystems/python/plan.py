@@ -11,7 +11,7 @@ from packager.core.platforms import BOTH_MACS, Platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.python.contents import WheelContents, lay_out_contents, read_contents
-from packager.ecosystems.python.format import GENERATOR, WHEEL
+from packager.ecosystems.python.format import EMBEDDED_SBOM, GENERATOR, WHEEL
 from packager.ecosystems.python.libraries import (
     check_ambiguous_names,
     check_for_extension_modules,
@@ -68,7 +68,13 @@ def _read_finished(spec: WheelSpec, trees: Sequence[Tree]) -> list[WheelContents
     loose = [tree for tree in trees if tree.format is not WHEEL and tree.binary_platforms]
     findings = [Finding.warning(RuleId.STRAY_FILE, tree.origin or tree.name, message) for tree in loose]
     wheels = [replace(first, findings=(*first.findings, *findings, *_check_same_version([first, *rest]))), *rest]
+    if spec.replace:  # The SBOM inside describes the old release.
+        wheels = [replace(each, dist_info=_without(EMBEDDED_SBOM, each.dist_info)) for each in wheels]
     return join_wheels(wheels) if spec.universal else wheels
+
+
+def _without(path: str, entries: Sequence[Entry]) -> tuple[Entry, ...]:
+    return tuple(entry for entry in entries if entry.path != path)
 
 
 def _contents_from_libraries(spec: WheelSpec, inputs: PlanInputs, added: Sequence[Entry]) -> list[WheelContents]:

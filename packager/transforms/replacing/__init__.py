@@ -1,0 +1,1 @@
+"""`--replace`: put the files of a fix in the place of the inputs' own, before the planners see them."""

@@ -1,0 +1,94 @@
+"""Swap the binaries that a fix matches, and add the libraries that it brings along."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from packager.core.errors import PkgError
+from packager.core.file_names import file_name, is_extension_module, library_name
+from packager.core.finding import Finding
+from packager.core.rule_ids import RuleId
+from packager.core.text import listed
+from packager.model.entry import Entry
+from packager.transforms.replacing.conventions import Conventions
+from packager.transforms.replacing.edits import Edits
+from packager.transforms.replacing.libraries import Library
+from packager.transforms.replacing.matching import Matches
+from packager.transforms.replacing.names import names_in_place_of, names_when_added
+
+
+def swap(old: Library, new: Library, importers: Sequence[Library], conventions: Conventions, edits: Edits) -> None:
+    for path in old.paths:
+        edits.claim(old.tree, path, new.blob)
+    if new.blob.sha256 == old.blob.sha256:
+        return
+    names = names_in_place_of(old, new, importers)
+    if set(names) == set(old.names):
+        paths = [each.path for each in old.tree.entries if each.path in old.paths and each.link is None]
+    else:
+        # These are written as copies. The planners know that such copies were links.
+        paths = [path_beside(old, name, conventions) for name in names]
+        for path in old.paths:
+            edits.remove(old.tree, path)
+    for path in paths:
+        edits.write(old.tree, Entry(path, new.blob, old.entry.executable), old.blob)
+    if old.soname and new.soname and old.soname != new.soname:
+        message = f"calls itself {new.soname}, but programs that were linked to the old one ask for {old.soname}"
+        edits.findings.append(Finding.warning(RuleId.VERSION_MISMATCH, new.blob.origin, message))
+
+
+def new_libraries(matches: Matches) -> Iterator[tuple[Library, Library]]:
+    """Each library that replaces none, with a replaced one to lie beside in each input that the fix changes."""
+    pairs = [(new, old) for new, found in matches.items() for old in found]
+    placed = {new.blob.sha256 for new, _ in pairs}
+    for library in (each for each in matches if each.blob.sha256 not in placed and is_shared_library(each)):
+        near = [(new, old) for new, old in pairs if old.shares_platform(library)]
+        near.sort(key=lambda pair: (pair[0].folder == library.folder, bool(library.names_imported_by([pair[0]]))))
+        for old in {(old.tree.origin, old.platforms): old for _, old in near}.values():
+            yield library, old
+
+
+def add(new: Library, beside: Library, importers: Sequence[Library], conventions: Conventions, edits: Edits) -> None:
+    for name in names_when_added(new, beside, importers, conventions):
+        edits.write(beside.tree, replace(new.entry, path=path_beside(beside, name, conventions)), None)
+
+
+def check_unneeded(new: Library, beside: Library, staying: Sequence[Library], conventions: Conventions) -> Finding:
+    """A new library that nothing imports is a plugin, or a fix under another name. Raises if it looks renamed."""
+    if alike := [old.blob.origin for old in staying if old.shares_platform(new) and _looks_renamed(old, new)]:
+        path = path_beside(beside, new.names[0], conventions)
+        raise PkgError(
+            f"{new.blob.origin} replaces nothing, and users would still load a library that it resembles",
+            details=alike,
+            hint=f"give it that one's name; if it is a new library, move it out and pass --add FILE={path}",
+        )
+    message = f"replaces nothing and nothing imports it, but it is added; --exclude {new.names[0]} leaves it out"
+    return Finding.warning(RuleId.STRAY_FILE, new.blob.origin, message)
+
+
+def check_no_longer_imported(
+    staying: Sequence[Library], replaced: Sequence[Library], importers: Sequence[Library]
+) -> Iterator[Finding]:
+    for old in staying:
+        before = [each for each in replaced if each.tree is old.tree and old.names_imported_by([each])]
+        if before and not old.names_imported_by(importers):
+            names = listed(file_name(each.entry.path) for each in before)
+            message = f"stays, though the new {names} no longer imports it; --exclude leaves it out"
+            yield Finding.warning(RuleId.STRAY_FILE, old.blob.origin, message)
+
+
+def is_shared_library(library: Library) -> bool:
+    return library_name(library.entry.path) is not None and not is_extension_module(library.entry.path)
+
+
+def path_beside(old: Library, name: str, conventions: Conventions) -> str:
+    return f"{old.folder}/{conventions.stored_path(old.tree, name)}".lstrip("/")
+
+
+def _looks_renamed(old: Library, new: Library) -> bool:
+    """Whether one's name holds the other's, or they have the same SONAME or mostly the same exports."""
+    names = [named.name.lower() for each in (old, new) if (named := library_name(each.names[0]))]
+    if len(names) < 2:
+        return False
+    exports = [each.symbols.exports for library in (old, new) for each in library.blob.native[:1] if each.symbols]
+    has_same_exports = len(exports) == 2 and exports[0].is_mostly_in(exports[1])
+    return names[0] in names[1] or names[1] in names[0] or old.soname == new.soname != "" or has_same_exports

@@ -1,0 +1,173 @@
+"""Place the files of a fix that are no libraries, such as headers, CMake files and classes.
+
+A fix and an input seldom have the same top folder. The files that are matched already show how the paths of one
+become those of the other.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
+
+import msgspec
+
+from packager.core.file_names import file_name, folder_of, is_extension_module, is_named_as_static_library, matches
+from packager.core.platforms import Platform
+from packager.model.entry import Entry
+from packager.model.tree import Tree
+from packager.transforms.replacing.conventions import Conventions
+from packager.transforms.replacing.edits import Edits
+from packager.transforms.replacing.libraries import declared_platforms
+from packager.transforms.replacing.matching import ambiguous, common_end
+
+_HEADER = re.compile(r"(?<![^/])include/.+|[^/]+\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
+
+
+class Move(msgspec.Struct, frozen=True):
+    """The folder of a matched file in the fix, and the folder of the file that it replaces."""
+
+    source: str
+    target: str
+
+    def apply(self, path: str) -> str | None:
+        """Where another file of the fix goes. None if it is outside the part of the fix that moves."""
+        shared = common_end(self.source, self.target)
+        source, target = (_without_end(folder, shared) for folder in (self.source, self.target))
+        return target + path.removeprefix(source) if path.startswith(source) else None
+
+
+@dataclass(frozen=True)
+class Destination:
+    """An input that a fix may change."""
+
+    tree: Tree
+    moves: set[Move]
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        return {entry.path: entry for entry in self.tree.entries}
+
+    @cached_property
+    def platforms(self) -> set[Platform]:
+        return set(self.tree.platforms)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.files:
+            paths[file_name(path)].append(path)
+        return paths
+
+    @cached_property
+    def include_folders(self) -> set[str]:
+        return {_include_folder(path) for path in self.files} - {""}
+
+    def moved(self, path: str) -> list[str]:
+        """Where a file goes, judged by the matched files that are nearest to it in the fix."""
+        found = [(_common_start(move.source, path), moved) for move in self.moves if (moved := move.apply(path))]
+        nearest = max((nearness for nearness, _ in found), default=0)
+        return sorted({moved for nearness, moved in found if nearness == nearest})
+
+
+@dataclass(frozen=True, kw_only=True)
+class OtherFiles:
+    fix: Tree
+    platforms: Sequence[Platform]
+    """Those of the fix's binaries."""
+    destinations: Sequence[Destination]
+    conventions: Conventions
+    include: Sequence[str]
+    edits: Edits
+
+    def place(self, entries: Sequence[Entry]) -> None:
+        replaced = {
+            entry.path: [each for each in self._destinations(entry) if self._replace(entry, each)] for entry in entries
+        }
+        for entry in (each for each in entries if not is_extension_module(each.path)):
+            if replaced[entry.path] and self.conventions.joins_inputs:
+                continue
+            for destination in self._destinations(entry):
+                if destination.moves and all(destination is not each for each in replaced[entry.path]):
+                    self._add(entry, destination)
+
+    def _platforms(self, entry: Entry) -> set[Platform]:
+        return set(entry.blob.platforms or declared_platforms(self.fix, entry) or self.platforms)
+
+    def _destinations(self, entry: Entry) -> Iterator[Destination]:
+        own = self._platforms(entry)
+        for each in self.destinations:
+            if self.conventions.joins_inputs or not (own and each.platforms) or own & each.platforms:
+                yield each
+
+    def _replace(self, entry: Entry, destination: Destination) -> bool:
+        found = self._find(entry, destination)
+        for old in found:
+            self.edits.used.add(entry.blob.origin)
+            if _telling_end(entry.path) or not destination.moves:
+                destination.moves.add(Move(folder_of(entry.path), folder_of(old.path)))
+            if old.blob.sha256 != entry.blob.sha256:
+                new = replace(entry, path=old.path, executable=old.executable or entry.executable)
+                self.edits.write(destination.tree, new, old.blob)
+        return bool(found)
+
+    def _find(self, entry: Entry, destination: Destination) -> list[Entry]:
+        """The files at its moved path, else at its own path, else the one whose path ends as its own does."""
+        if entry.blob.native:
+            return []
+        own, tree, files = self._platforms(entry), destination.tree, destination.files
+
+        def fitting(paths: Sequence[str]) -> list[Entry]:
+            found = ((files[path], declared_platforms(tree, files[path])) for path in paths if path in files)
+            is_shared = self.conventions.joins_inputs and entry.path in files
+            return [old for old, declared in found if is_shared or not (own and declared) or own & set(declared)]
+
+        if found := fitting(self._moved(entry, destination)) or fitting([entry.path]):
+            return found
+        if (end := _telling_end(entry.path)) is None and destination.moves:
+            return []
+        end = end or entry.path
+        found = fitting([path for path in destination.by_name[file_name(end)] if f"/{path}".endswith(f"/{end}")])
+        if len({old.blob.sha256 for old in found}) > 1:
+            hint = "give --replace a folder that has it at the same path as the one to replace"
+            raise ambiguous(entry.blob.origin, (old.blob.origin for old in found), hint)
+        return found
+
+    def _add(self, entry: Entry, destination: Destination) -> None:
+        """A finished package takes new files from one of its own format, and new headers if it has headers."""
+        tree, joins = destination.tree, self.conventions.joins_inputs
+        takes_any = joins or not tree.format.is_package or tree.format is self.fix.format
+        for path in self._moved(entry, destination) or [self.conventions.stored_path(tree, entry.path)] * takes_any:
+            is_wanted = takes_any or _include_folder(path) in destination.include_folders
+            is_included = tree.format.is_package or not self.include or matches(path, self.include)
+            if is_wanted and is_included and path not in destination.files:
+                self.edits.write(tree, entry.at(path), None)
+
+    def _moved(self, entry: Entry, destination: Destination) -> list[str]:
+        """Empty for a package that is merged path for path, since the fix's files have their paths in it already."""
+        if self.conventions.joins_inputs and destination.tree.format.is_package:
+            return []
+        return [self.conventions.stored_path(destination.tree, path) for path in destination.moved(entry.path)]
+
+
+def _telling_end(path: str) -> str | None:
+    """The end of a header's or a static or import library's path, which planners keep when they move the file."""
+    if is_named_as_static_library(path):
+        return file_name(path)
+    return header[0] if (header := _HEADER.search(path)) else None
+
+
+def _include_folder(path: str) -> str:
+    before, include, _ = path.partition("include/")
+    return before + include if include else ""
+
+
+def _without_end(folder: str, names: int) -> str:
+    """The start of a folder's path, with a `/` at its end unless it is empty."""
+    return "".join(f"{name}/" for name in folder.split("/")[: -names or None] if name)
+
+
+def _common_start(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
