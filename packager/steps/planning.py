@@ -168,16 +168,19 @@ class Planner:
             file=self.file,
         )
         will_be_signed = functools.partial(_signs, signers)
-        laid_out = self._repair(ecosystem.lay_out(spec, inputs), spec, will_be_signed)
+        laid_out = [replacement.with_symbols(plan) if replacement else plan for plan in ecosystem.lay_out(spec, inputs)]
+        laid_out = self._repair(laid_out, spec, will_be_signed)
         plans = _finalise(spec, laid_out, inputs)
         findings += policy.without_allowed(replacement.findings(plans)) if replacement else ()
         findings += check_plans(plans, policy, format_rules(), spec.variant, trees, will_be_signed)
         if self.stamp.given:
-            findings += policy.without_allowed(libraries_of_another_release(trees, plans, self.stamp.given))
+            # The libraries that a hotfix leaves in place are meant to be those of the release before.
+            built = fixes.trees if fixes else trees
+            findings += policy.without_allowed(libraries_of_another_release(built, plans, self.stamp.given))
         return PlannedOutput(
             spec=spec,
             made_by=made_by,
-            scanned=(*scanned, *(fixes.scanned if fixes else ()), *to_bundle),
+            scanned=(*(fixes.scanned if fixes else scanned), *to_bundle),
             selected=trees,
             inputs=inputs,
             laid_out=laid_out,

@@ -27,6 +27,7 @@ from packager.transforms.replacing.stage import replace_files
 from packager.transforms.selection import select
 
 log = logging.getLogger(__name__)
+_MOST_SHOWN = 3
 
 
 class Fixes:
@@ -34,14 +35,20 @@ class Fixes:
 
     def __init__(self, spec: OutputSpec, ecosystem: Ecosystem[Any], scanner: Scanner) -> None:
         self._spec, self._ecosystem, self._scanner = spec, ecosystem, scanner
-        self._fixes = {argument: self._scan([argument]) for argument in spec.replace}
-        self.scanned = [tree for trees in self._fixes.values() for tree in trees]
+        self._fixes = {argument: self._scan([argument])[0] for argument in spec.replace}
+        self.trees = [tree for trees in self._fixes.values() for tree in trees]
+        scanned, self._symbols = self._scan(spec.inputs)
         # A glob such as `drops/*` may match the fix too.
-        origins = {tree.origin for tree in self.scanned}
-        self.inputs = [tree for tree in self._scan(spec.inputs) if tree.origin not in origins]
+        origins = {tree.origin for tree in self.trees}
+        self.inputs = [tree for tree in scanned if tree.origin not in origins]
         if not self.inputs:
             hint = "give the package or the drops to mend as inputs, and only the fix to --replace"
             raise PkgError("every input is also named by --replace", details=spec.inputs, hint=hint)
+
+    @property
+    def scanned(self) -> list[Tree]:
+        """All that was read, for `release.json`."""
+        return [*self.inputs, *self.trees, *self._symbols.values()]
 
     def apply(self, trees: Sequence[Tree], layout: Layout | None) -> tuple[list[Tree], list[Finding], Replacement]:
         """The selected `trees` with the fixes in them, and the findings about the fixes as inputs."""
@@ -51,14 +58,26 @@ class Fixes:
         fixes = {argument: _without_opened(own) for argument, (own, _) in selected.items()}
         conventions = self._ecosystem.replace_conventions(self._spec, trees, layout)
         layout = layout or recognise(entry.path for tree in trees for entry in tree.entries)
-        fixed, replacement = replace_files(trees, fixes, conventions, self._spec, layout)
+        fixed, replacement = replace_files(trees, fixes, conventions, self._spec, layout, self._symbols)
         return fixed, [finding for _, findings in selected.values() for finding in findings], replacement
 
-    def _scan(self, arguments: Sequence[str]) -> list[Tree]:
+    def _scan(self, arguments: Sequence[str]) -> tuple[list[Tree], dict[str, Tree]]:
+        """The trees to package, and the zip of symbols that goes with each finished package, by its origin."""
         ecosystem, spec = self._ecosystem, self._spec
         opens = [*ecosystem.opens, *filter(lambda each: each.is_package, [ecosystem.format])]
         paths = list(_without_other_kinds(arguments, ecosystem, self._scanner.formats))
-        return self._scanner.scan(paths, opens, spec.exclude, spec.zip_encoding)
+        trees = self._scanner.scan(paths, opens, spec.exclude, spec.zip_encoding)
+        if PLAIN in opens:  # Such a command reads a zip of symbols as it reads a drop.
+            return trees, {}
+        by_origin = {tree.origin: tree for tree in trees}
+        names = ((tree, _symbols_zips(tree.origin, self._scanner.formats)) for tree in trees if tree.file)
+        symbols = {tree.origin: by_origin[name] for tree, own in names for name in own if name in by_origin}
+        return [tree for tree in trees if all(tree is not each for each in symbols.values())], symbols
+
+
+def _symbols_zips(package: str, formats: KnownFormats) -> tuple[str, str]:
+    """The usual name of a package's zip of symbols, and its spare name."""
+    return formats.stem(package) + SYMBOLS_SUFFIX, package + SYMBOLS_SUFFIX
 
 
 def _without_opened(trees: Sequence[Tree]) -> list[Tree]:
@@ -95,8 +114,8 @@ def _own_files(paths: Sequence[Path], ecosystem: Ecosystem[Any], formats: KnownF
     if not packages:
         return []
     own = {*packages, *(name for name in names if name.endswith(tuple(ecosystem.companion_suffixes)))}
-    if PLAIN in ecosystem.opens:  # Such a command reads a zip of symbols as it reads a drop.
-        own |= {formats.stem(name) + SYMBOLS_SUFFIX for name in packages}
+    own |= {each for name in packages for each in _symbols_zips(name, formats)}
     if others := [name for name in names if name not in own]:
-        log.info("%s is a release, so this command leaves out %s", paths[0].parent, listed(others))
+        shown = listed(others) if len(others) <= _MOST_SHOWN else f"{others[0]} and {len(others) - 1} more"
+        log.info("%s is a release, so this command leaves out %s", paths[0].parent, shown)
     return [path for path in paths if path.name in own]

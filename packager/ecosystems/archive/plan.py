@@ -26,7 +26,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 _UNIVERSAL = Platform("osx", "universal")
-_SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz", ".tar.zst": "tar.zst"}
+SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz", ".tar.zst": "tar.zst"}
 
 
 def lay_out(spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
@@ -74,11 +74,11 @@ def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
 
 def _with_suffix(spec: ArchiveSpec, formats: KnownFormats, name: str) -> str:
     """Add the format's suffix to `name` if it has none. Raises if it has a suffix of another format."""
-    suffix_format = next((format_ for suffix, format_ in _SUFFIXES.items() if name.lower().endswith(suffix)), None)
+    suffix_format = next((format_ for suffix, format_ in SUFFIXES.items() if name.lower().endswith(suffix)), None)
     if suffix_format is None and not formats.is_output_name(name):
         return f"{name}.{spec.format or 'zip'}"
     if suffix_format is None or spec.format not in (None, suffix_format):
-        hint = f"end the name in {', '.join(_SUFFIXES)}, and leave out --format"
+        hint = f"end the name in {', '.join(SUFFIXES)}, and leave out --format"
         raise UsageError(f"`{name}` is not a name for a {spec.format or 'zip or tarball that pkg writes'}", hint=hint)
     return name
 

@@ -39,6 +39,11 @@ class JarInputs(msgspec.Struct, frozen=True, kw_only=True):
     drops: tuple[Tree, ...]
     """All other inputs, without the files above."""
 
+    def is_classifier_jar(self, jar: Tree) -> bool:
+        """Whether a JAR is the base for only one platform, as `--classifiers` makes them."""
+        is_named_so = self.base is not None and jar.stem.startswith(f"{self.base.stem}-")
+        return is_named_so and len(jar.binary_platforms) == 1 and has_classes(jar)
+
 
 def sort_inputs(trees: Sequence[Tree], base: str | None, test_jar: str) -> JarInputs:
     jars = [tree for tree in trees if tree.format is JAR]

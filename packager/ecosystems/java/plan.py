@@ -1,5 +1,6 @@
 """Plan a fat JAR and the files that go beside it."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
+log = logging.getLogger(__name__)
 _MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
 _SIBLINGS = ("sources", "javadoc")
 
@@ -56,6 +58,8 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         entries = list(rewrite_identity(entries, input_pom, identity, restamp=spec.restamp or not jar_inputs.parts))
     entries = list(with_module_name(entries, inputs.file or identity.file_name(), identity.name))
 
+    if spec.replace and not spec.classifiers and any(map(jar_inputs.is_classifier_jar, jar_inputs.parts)):
+        log.warning("the inputs have a JAR for each platform; --classifiers makes those again")
     version_findings = [
         *check_sibling_versions(chain(*jar_inputs.siblings.values()), old_identity),
         *check_kept_version(identity, inputs.given_stamp),

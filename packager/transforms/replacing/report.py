@@ -1,7 +1,7 @@
 """Say what the fixes changed in the planned packages, and refuse a fix that changed nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -12,6 +12,7 @@ from packager.core.platforms import Platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, listed
 from packager.model.blob import Blob
+from packager.model.entry import Entry
 from packager.model.plan import Plan
 from packager.model.tree import Tree
 from packager.transforms.replacing.edits import Edits, Swap
@@ -42,6 +43,19 @@ class Replacement(msgspec.Struct, frozen=True):
     old: Sequence[Library]
     fixes: Sequence[Fix]
     edits: Edits
+    symbols: Mapping[str, Sequence[Entry]]
+    """What is still true in the zip of symbols beside a finished package, by that package's origin."""
+
+    def with_symbols(self, plan: Plan) -> Plan:
+        """Carry those symbols over to a plan. If its top folder has a new name, they move with it."""
+        if not (symbols := self.symbols.get(plan.tree.origin)):
+            return plan
+        old = next(tree for tree in self.trees if tree.origin == plan.tree.origin)
+        top = f"{old.name}/"
+        moved = (each for each in plan.tree.entries if each.path.endswith(f"/{old.entries[0].path}"))
+        new_top = min((each.path.removesuffix(old.entries[0].path) for each in moved), key=len, default=top)
+        kept = (each.at(new_top + each.path[len(top) :]) if each.path.startswith(top) else each for each in symbols)
+        return replace(plan, symbols=(*plan.symbols, *kept))
 
     def lacks_platforms_of(self, fix: Fix) -> bool:
         return bool(fix.platforms) and fix.platforms.isdisjoint(each for old in self.old for each in old.platforms)

@@ -26,8 +26,9 @@ def replace_files(
     conventions: Conventions,
     spec: OutputSpec,
     layout: Layout | None,
+    symbols_zips: Mapping[str, Tree],
 ) -> tuple[list[Tree], Replacement]:
-    """`fixes` has the trees of each `--replace` argument."""
+    """`fixes` has the trees of each `--replace` argument, and `symbols_zips` a finished package's, by its origin."""
     old = [library for tree in trees for library in libraries_of(tree)]
     usable = {
         argument: [conventions.usable(replace(tree, entries=tuple(resolve_links(tree.entries)))) for tree in own]
@@ -37,7 +38,7 @@ def replace_files(
     replaced = {each for matched in found.values() for own in matched.values() for each in own}
     staying = [library for library in old if library not in replaced]
     importers = [*staying, *(new for matched in found.values() for new in matched)]
-    stage = _Stage(trees, staying, importers, conventions, spec, layout, Edits())
+    stage = _Stage(trees, symbols_zips, staying, importers, conventions, spec, layout, Edits())
     results = []
     for argument, matched in found.items():
         first = len(stage.edits.swaps)
@@ -46,12 +47,15 @@ def replace_files(
             stage.apply(usable[argument], matched)
         results.append(Fix(argument, fixes[argument], matched, stage.edits.swaps[first:]))
     stage.edits.findings += binaries.check_no_longer_imported(staying, list(replaced), importers)
-    return [stage.edits.apply(tree, conventions) for tree in trees], Replacement(trees, old, results, stage.edits)
+    symbols = {origin: stage.edits.apply(tree, conventions).entries for origin, tree in symbols_zips.items()}
+    fixed = [stage.edits.apply(tree, conventions) for tree in trees]
+    return fixed, Replacement(trees, old, results, stage.edits, symbols)
 
 
 @dataclass(frozen=True, slots=True)
 class _Stage:
     trees: Sequence[Tree]
+    symbols_zips: Mapping[str, Tree]
     staying: Sequence[Library]
     """The inputs' binaries that no fix replaces."""
     importers: Sequence[Library]
@@ -95,7 +99,8 @@ class _Stage:
             or self.conventions.joins_inputs
             or (not tree.format.is_package and self.conventions.product(tree) == product)
         )
-        stale = symbols_of(names, old, symbol_files(may_hold_symbols), self.staying)
+        beside = filter(None, [self.symbols_zips.get(old.tree.origin)])
+        stale = symbols_of(names, old, symbol_files([*may_hold_symbols, *beside]), self.staying)
         others = [each for each in matched if each.blob.sha256 != new.blob.sha256]
         fresh = symbols_of(new.names, new, symbol_files(fix), others)
         # A finished wheel or NuGet package would ship them to every user.

@@ -173,6 +173,19 @@ def test_old_symbols_go_and_new_ones_take_their_place(command):
     assert symbols("second") == [b"current", b"fresh"]
 
 
+@every_command
+def test_a_release_keeps_the_symbols_of_the_libraries_that_stay(command):
+    debuggable = {
+        f"linux-x64/lib/lib{name}.so": library(name, LINUX, flags=["-fno-strip"]) for name in ("engine", "other")
+    }
+    write_drops(debuggable)
+    release(command, options=["--strip"])
+    hotfix(command, "old", "--replace", write_tree("fixed", {"libengine.so": engine(2)}))
+    [old], [new] = (Path(folder).glob("*-symbols.zip") for folder in ("old", "dist"))
+    kept = {path.replace("1.2.0", "1.2.1"): each for path, each in read_zip(old).items() if "libother" in path}
+    assert (new.name, read_zip(new)) == (old.name.replace("1.2.0", "1.2.1"), kept)
+
+
 def test_a_config_and_the_api_take_the_option():
     write_drops()
     write_tree("fixed", {"libengine.so": engine(2)})

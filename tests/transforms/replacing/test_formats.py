@@ -52,6 +52,7 @@ def test_a_released_jar_keeps_its_companions_under_the_new_version(base):
     assert "<version>1.2.1</version>" in Path("dist/onnxruntime-1.2.1.pom").read_text()
     assert paths_with("dist/onnxruntime-1.2.1-linux-x64.jar", core)
     assert list(read_zip("dist/onnxruntime-1.2.1-symbols.zip").values()) == [b"current"]
+    assert "--classifiers makes those" in hotfix("merge-jars", base, "--replace", "fixed", "--dry-run").stderr
 
 
 def test_a_jar_that_keeps_its_version_gets_a_warning(fixed):
