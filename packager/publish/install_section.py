@@ -24,7 +24,7 @@ def install_section(files: Sequence[StoredFile], record: NotesRecord, files_url:
     """Empty if there is nothing to show. `word` is what stable names have in place of the version."""
     names = {file.name for file in files}
     snippets = [*_for_wheels(names, record.index_url, files_url), *_for_jars(names, record, files_url)]
-    if files_url and (example := _choose_example(files, word)):
+    if files_url and (example := choose_example(files, word)):
         snippets.append([lines.curl_files(files_url, [example])])
     return "\n\n".join(["### Install", *map(_folded, snippets)]) if snippets else ""
 
@@ -56,7 +56,7 @@ def _component(jar: Coordinates) -> tuple[str | None, str, str]:
     return jar.group, jar.name, jar.version
 
 
-def _choose_example(files: Sequence[StoredFile], word: str) -> str | None:
+def choose_example(files: Sequence[StoredFile], word: str) -> str | None:
     """The file for the curl line. The best is an archive for the commonest platform, under its stable name."""
     parts = {name for names in split_files({file.name for file in files}).values() for name in names}
 
