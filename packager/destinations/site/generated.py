@@ -37,7 +37,7 @@ class GeneratedFiles:
         self._repository.update(versions.values(), assets, partial(self._require_unchanged, entries, address))
         self._write_pages(entries, address)
         for entry in (each for each in entries if each.tag == tag and each.is_listed):
-            for reason in explain_omissions(entry, versions):
+            for reason in explain_omissions(entry, assets, versions):
                 log.warning("%s/ in %s lacks files of %s: %s", MAVEN, self._store.label, tag, reason)
 
     def refresh_pages(self) -> None:

@@ -155,9 +155,10 @@ def test_a_jar_without_a_pom_gets_one_until_another_job_brings_the_real_one(fold
 
 
 @pytest.mark.parametrize("version", ["../../../../x", "1.", "nul", "maven-metadata.xml", "1" * 250, "${revision}"])
-def test_coordinates_that_are_no_safe_path_are_left_out_and_the_release_goes_on(folder, version):
+def test_coordinates_that_are_no_safe_path_are_left_out_and_the_release_goes_on(folder, version, caplog):
     publish_here([file("demo.pom", pom("demo", version))], folder.to)
     assert {path.partition("/")[0] for path in folder.files()} == {".pkg", tag(), "index.html", "latest.json"}
+    assert "demo.pom cannot be a path" in caplog.text
 
 
 def test_an_edited_entry_cannot_lead_out_of_the_repository(folder):
@@ -244,6 +245,27 @@ def test_jobs_that_publish_at_once_leave_every_version_and_the_full_releases_fil
     assert versions(site) == expected | holding(final, "1.0")
     assert listed(site) == ["1.0-rc1", "1.0-rc2", "1.0"]
     assert site.files()[".pkg/maven.sha256"].count(b"\n") == 5 * len(repository(site))
+
+
+def test_a_job_that_overwrote_a_later_jobs_metadata_puts_it_right(folder, monkeypatch):
+    later, upload = maven_files(version="1.0-rc2"), FolderStore.upload
+
+    def overtaken(store, path, asset, **options):
+        if path.endswith("maven-metadata.xml.md5"):
+            monkeypatch.setattr(FolderStore, "upload", upload)
+            publish_here(later, folder.to, day=2)
+            record.append(folder.files()[".pkg/maven.sha256"])
+        upload(store, path, asset, **options)
+
+    def wait(seconds):
+        """The later job's last write comes after this job's first attempt."""
+        folder.put(".pkg/maven.sha256", record[0])
+
+    record = []
+    monkeypatch.setattr(FolderStore, "upload", overtaken)
+    monkeypatch.setattr("time.sleep", wait)
+    publish_here(maven_files(), folder.to)
+    assert listed(folder) == ["1.0-rc1", "1.0-rc2"]
 
 
 def test_a_folder_stores_a_jar_once_and_copies_it_where_there_are_no_links(folder, monkeypatch):

@@ -22,7 +22,7 @@ class SiteRepository:
     def __init__(self, store: FileStore) -> None:
         self._store = store
         self._written: set[tuple[str, str]] = set()
-        """What this job has written since it last finished an update. Another job may have struck it off the record."""
+        """What this job has written since its last complete update. Another job may have taken it off the record."""
 
     def update(
         self, versions: Collection[Version], assets: Iterable[Asset], require_current: Callable[[], None]
@@ -42,6 +42,7 @@ class SiteRepository:
             require_current()
             self._apply(survey, {asset.sha256: asset for asset in assets})
             change_record(self._store, add=survey.kept, remove=recorded | self._written)
+            require_current()
             self._written.clear()
         for problem in survey.problems:
             log.warning("in %s, %s", self._store.label, problem)

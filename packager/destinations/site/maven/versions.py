@@ -1,16 +1,17 @@
 """Choose which release supplies each version in the repository, since several may have the same coordinates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from packager.core.errors import PkgError
 from packager.core.file_names import require_file_name
 from packager.core.sidecars import OPENPGP_SUFFIX
-from packager.destinations.maven_files import MAIN_JAR, POM, Component, Role, is_valid_path
+from packager.destinations.maven_files import MAIN_JAR, POM, Component, Role, is_valid_path, select_maven_assets
 from packager.destinations.maven_metadata import METADATA
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.listed_file import ListedFile
+from packager.publish.asset import Asset
 from packager.publish.versions import exact_rank
 
 
@@ -51,15 +52,16 @@ def versions_in(entry: SiteEntry) -> Iterator[Version]:
     return (Version(component, entry, files) for component, files in found.items() if component not in ambiguous)
 
 
-def explain_omissions(entry: SiteEntry, chosen: Mapping[Component, Version]) -> Iterator[str]:
-    """Why files of a listed release that have coordinates are not in the repository."""
+def explain_omissions(entry: SiteEntry, assets: Sequence[Asset], chosen: Mapping[Component, Version]) -> Iterator[str]:
+    """Why files of a listed release that have coordinates are not in the repository. `assets` are this job's."""
     versions = list(versions_in(entry))
     for version in versions:
         if not (served := chosen[version.component]).includes(version):
             yield f"it serves {version.component} from {served.entry.tag}, whose files differ"
     placed = {file.sha256 for version in versions for file in version.files.values()}
-    if names := [file.name for file in entry.files if file.maven and file.sha256 not in placed]:
-        yield f"the coordinates of {', '.join(names)} do not give each a path of its own that every system can store"
+    wanted = (each for each in select_maven_assets(assets) if each.coordinates and each.coordinates.group)
+    if names := [asset.name for asset in wanted if asset.sha256 not in placed]:
+        yield f"the coordinates of {', '.join(names)} cannot be a path, or are also those of another file"
 
 
 def _precedence(version: Version) -> tuple[bool, bool, float, float, str]:
