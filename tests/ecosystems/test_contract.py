@@ -108,6 +108,32 @@ def test_a_format_works_with_every_command(row, variant, signed, with_toys):
     assert "osx-arm64" in (loss["platform"], *loss["items"])
 
 
+@pytest.mark.parametrize("variant", [None, "lite"])
+@pytest.mark.parametrize("row", ECOSYSTEMS, ids=kind_of)
+def test_a_promoted_nightly_has_the_bytes_of_packaging_the_version_itself(row, variant):
+    build(row, "0.9.0", "--nightly", variant=variant, sbom=True)
+    pkg("release", "--from", "0.9.0", "--commit", "c" * 40, "--prerelease", "--to", "dir:site")
+    direct = build(row, "1.0.0", variant=variant, sbom=True)
+    for source in ("0.9.0", "dir:site@newest"):
+        promoted = pkg("promote", source, "--version", "1.0.0", "--commit", "c" * 40, "--clean", "--json").json
+        packages = [each for each in promoted["artifacts"] if each["kind"] == row.format.name]
+        assert {each["name"]: (each["sha256"], each["platforms"]) for each in packages} == {
+            each["name"].replace("-261225-0800", ""): (each["sha256"], each["platforms"]) for each in direct
+        }
+        assert all(Path(f"{each['path']}.cdx.json").exists() for each in packages)
+        assert (promoted["binaries"], promoted["findings"]) == (len(PLATFORMS), [])
+
+
+def test_a_format_without_promotion_is_refused_and_not_copied(with_toys):
+    [made] = build(toy.ROW, "1.0.0", "--nightly")
+    pkg("release", "--from", "1.0.0", "--commit", "c" * 40, "--prerelease", "--to", "dir:site")
+    for source in ("1.0.0", "dir:site@newest"):
+        refusal = pkg("promote", source, "--version", "1.0.0", "--commit", "c" * 40, status=1).stderr
+        assert "cannot promote a toy package" in refusal
+        assert made["name"] in refusal
+    assert not Path("dist").exists()
+
+
 @pytest.mark.parametrize("row", [*ECOSYSTEMS, toy.ROW], ids=kind_of)
 def test_a_rerun_without_a_platform_leaves_no_package_for_it(row, with_toys):
     build(row, "1.0.0", sbom=True)

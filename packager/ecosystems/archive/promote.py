@@ -12,6 +12,7 @@ from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp, bare_version
 from packager.core.templates import variables_in
+from packager.ecosystems.archive.plan import SUFFIXES
 from packager.ecosystems.shared.final_names import (
     final_name,
     plain_spellings,
@@ -29,7 +30,7 @@ _LARGEST_VERSION_FILE = 4096
 
 def promote(file: NightlyFile, promotion: Promotion) -> PromotedFile:
     tree, name = file.tree, final_name(file.name, promotion)
-    if tree.container == "file":
+    if tree.container == "file" or not name.lower().endswith(tuple(SUFFIXES)):  # pkg writes no other kind.
         return file.promoted(name)
     old_top = _top_folder([*(folder_of(entry.path) for entry in tree.entries), *tree.folders])
     new_top = _final_top_folder(old_top, name, promotion)

@@ -16,6 +16,7 @@ from packager.ecosystems.java.inputs import has_classes
 from packager.ecosystems.java.joining import remove_signature
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
 from packager.ecosystems.java.metadata.pom import Pom, read_coordinates
+from packager.ecosystems.shared.final_names import unique_spellings
 from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
 from packager.model.blob import Blob
 from packager.model.entry import Entry
@@ -60,10 +61,10 @@ def _identity_from_name(file: NightlyFile, others: Iterable[Identity], promotion
     for known in (*others, *embedded):
         if known.version and f"{stem}-".startswith(f"{known.stem}-"):
             return msgspec.structs.replace(known, classifier=stem[len(known.stem) + 1 :])
-    with suppress(PkgError):  # The stamp may have no Maven spelling.
-        if promotion.old and (stamped := f"-{promotion.old.maven}-") in f"{stem}-":
-            name, _, classifier = f"{stem}-".rpartition(stamped)
-            return Identity(name, promotion.old.maven, "", classifier.removesuffix("-"))
+    for spelling in sorted(unique_spellings(promotion), key=len, reverse=True):
+        name, found, classifier = f"{stem}-".rpartition(f"-{spelling}-")
+        if found:
+            return Identity(name, spelling, "", classifier.removesuffix("-"))
     name, version = split_version(stem if kind == JAR.name else stem.removesuffix(f"-{kind}"))
     return Identity(name, version, "", stem[len(Identity(name, version).stem) + 1 :])
 

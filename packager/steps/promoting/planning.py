@@ -14,10 +14,11 @@ from packager.core.file_names import matches, require_file_name
 from packager.core.limits import METADATA_SIZE
 from packager.core.sidecars import SBOM_SUFFIX, is_sidecar
 from packager.ecosystems.companions import packages_of
-from packager.ecosystems.shared.final_names import final_name
+from packager.ecosystems.shared.final_names import final_name, without_nightly
 from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.ecosystems.table import ECOSYSTEMS, ecosystem_of, package_kinds
 from packager.model.manifest import GENERAL_KINDS, Artifact
+from packager.steps.promoting.moves import moved_symbols
 from packager.steps.symbols_zips import SYMBOLS_SUFFIX
 
 log = logging.getLogger(__name__)
@@ -95,21 +96,35 @@ def _is_own_sbom(file: NightlyFile) -> bool:
 def _promote_other(
     file: NightlyFile, packages: Sequence[PromotedFile], owners: Mapping[str, str], promotion: Promotion
 ) -> PromotedFile:
-    """Copy a symbols zip or a loose file. One that is named after a package follows that package's name."""
-    names = (name for package in packages for name in _names_after(file, package, owners))
-    promoted = file.promoted(next(names, None) or final_name(file.name, promotion))
+    """Promote a symbols zip or a loose file. One that is named after a package follows that package."""
+    package, name = next(_named_after(file, packages, owners), (None, None))
+    entries = moved_symbols(file.tree.entries, package) if package and file.artifact.kind == "symbols" else None
+    promoted = file.promoted(name or _final_loose_name(file.name, promotion), entries)
     if not is_sidecar(file.name):
         return promoted
     log.warning("pkg did not make %s, so it still describes the nightly's files; --exclude leaves it out", file.name)
     return replace(promoted, plan=replace(promoted.plan, kind="file"))
 
 
-def _names_after(file: NightlyFile, package: PromotedFile, owners: Mapping[str, str]) -> Iterator[str]:
-    old, new = package.nightly.tree, package.plan.tree
-    if file.name == old.stem + SYMBOLS_SUFFIX and owners[file.name] == owners[old.name]:
-        yield new.stem + SYMBOLS_SUFFIX
-    elif file.name.startswith(old.name):
-        yield new.name + file.name.removeprefix(old.name)
+def _final_loose_name(name: str, promotion: Promotion) -> str:
+    """A nightly is not the plain version that it leads to, so a file that is named after that is left as it is."""
+    renamed = final_name(name, promotion)
+    if promotion.old and promotion.old.phase != "at" and renamed != name == without_nightly(name, promotion):
+        log.warning("%s keeps its name, since the version in it may be another project's", name)
+        return name
+    return renamed
+
+
+def _named_after(
+    file: NightlyFile, packages: Sequence[PromotedFile], owners: Mapping[str, str]
+) -> Iterator[tuple[PromotedFile, str]]:
+    """Each package that the file is named after, with the final name that it gives the file."""
+    for package in packages:
+        old, new = package.nightly.tree, package.plan.tree
+        if file.name == old.stem + SYMBOLS_SUFFIX and owners[file.name] == owners[old.name]:
+            yield package, new.stem + SYMBOLS_SUFFIX
+        elif file.name.startswith(old.name):
+            yield package, new.name + file.name.removeprefix(old.name)
 
 
 def _require_distinct_names(promoted: Sequence[PromotedFile]) -> None:

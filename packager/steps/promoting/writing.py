@@ -1,7 +1,6 @@
 """Write the promoted files under temporary names, and make their SBOMs and their records."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -13,11 +12,12 @@ from packager.core import progress
 from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import source_date
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, digests_by_path
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile
 from packager.ecosystems.table import ecosystem_of
-from packager.model.manifest import Artifact, Maker, PromotedFrom, Repair, file_sha256
+from packager.model.manifest import Artifact, Maker, PromotedFrom, file_sha256
 from packager.model.plan import Plan
 from packager.signatures.program import Signer
+from packager.steps.promoting.moves import moved_repairs
 from packager.steps.promoting.planning import PlannedPromotion
 from packager.steps.promoting.proof import prove
 from packager.steps.promoting.signing import sign
@@ -59,18 +59,9 @@ def _artifact(file: PromotedFile, size: int, sha256: str, binaries: Mapping[str,
         coordinates=plan.coordinates,
         made_by=Maker(output="promote", variant=old.made_by.variant if old.made_by else None),
         belongs_to=plan.belongs_to,
-        repairs=tuple(_moved_repairs(file)),
+        repairs=tuple(moved_repairs(file)),
         promoted_from=PromotedFrom(name=old.name, sha256=old.sha256, binaries=dict(sorted(binaries.items()))),
     )
-
-
-def _moved_repairs(file: PromotedFile) -> Iterator[Repair]:
-    """The nightly's repairs, at the final paths. If several files have one content, the most similar path is taken."""
-    digests = digests_by_path(file.plan.tree.entries)
-    for repair in file.nightly.artifact.repairs:
-        same = [path for path, sha256 in digests.items() if sha256 == repair.sha256_after]
-        path = next(iter(get_close_matches(repair.path, same, n=1, cutoff=0)), repair.path)
-        yield msgspec.structs.replace(repair, package=file.plan.name, path=path)
 
 
 def _make_sbom(plan: Plan, stamp: Stamp, sha256: str) -> bytes:
