@@ -51,7 +51,8 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
 
     placement = _place_files(spec, jar_inputs, layout, lambda: old_identity.version or inputs.version())
     symbols = distinct(placement.symbols())
-    shipped = [*placement.shipped, *(symbols if spec.keep_symbols else ()), *inputs.extras]
+    kept_symbols = _symbols_that_stay(spec, jar_inputs, symbols)
+    shipped = [*placement.shipped, *kept_symbols, *inputs.extras]
     has_base = jar_inputs.base is not None
     entries, conflicts = merge_entries(shipped, has_base=has_base, base_is_explicit=spec.base is not None)
     if is_renamed or (identity.version and not jar_inputs.parts):
@@ -70,7 +71,7 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         platforms=platforms_of(entries),
         coordinates=identity.coordinates(),
         layout=inputs.layout,
-        symbols=() if spec.keep_symbols else symbols,
+        symbols=tuple(entry for entry in symbols if entry not in kept_symbols),
         findings=(*placement.findings, *conflicts, *placement.absent_platforms(jar_inputs.drops), *version_findings),
     )
     platform_jars = classifier_jars(fat_jar, identity, layout.jar if layout else None) if spec.classifiers else ()
@@ -90,6 +91,17 @@ def _place_files(spec: JarSpec, jar_inputs: JarInputs, layout: Layout | None, ve
     for drop in jar_inputs.drops:
         placement.add_drop(drop)
     return placement
+
+
+def _symbols_that_stay(spec: JarSpec, jar_inputs: JarInputs, symbols: Sequence[Entry]) -> Sequence[Entry]:
+    """A hotfix changes no more of a finished JAR than it must, so the symbols in that stay there."""
+    if spec.keep_symbols:
+        return symbols
+    others = [jar for jar in jar_inputs.parts[1:] if not jar_inputs.is_classifier_jar(jar)]
+    is_finished = not any(tree.binary_platforms for tree in (*others, *jar_inputs.drops))
+    if not (spec.replace and is_finished and jar_inputs.base) or spec.strip:
+        return ()
+    return [entry for entry in symbols if entry.blob.origin.startswith(f"{jar_inputs.base.origin}!")]
 
 
 def _new_identity(spec: JarSpec, old_identity: Identity, inputs: PlanInputs) -> Identity:

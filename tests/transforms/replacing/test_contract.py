@@ -168,6 +168,7 @@ def test_old_symbols_go_and_new_ones_take_their_place(command):
     write_tree("fixed", {"engine.dll": engine(2, "win-x64")})
     assert "engine.pdb is left out" in said(hotfix(command, old, "--replace", "fixed"))
     assert symbols("dist") == [b"current"]
+    assert not list(Path("dist").glob("*-symbols.zip"))
     write_tree("fixed", {"engine.pdb": "fresh"})
     hotfix(command, old, "--replace", "fixed", "-o", "second")
     assert symbols("second") == [b"current", b"fresh"]
