@@ -19,7 +19,7 @@ class NupkgFormat(Format):
     name = "nupkg"
     suffix = ".nupkg"
     metadata_files = re.compile(
-        r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.nuspec$|^build[a-z]*/.*\.(?:props|targets)$"
+        r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.(?:nuspec|psmdcp)$|^build[a-z]*/.*\.(?:props|targets)$"
     )
     has_folder_entries = False
     loads_by_path = True

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from packager.containers.content import pieces
 from packager.core.errors import PkgError
 from packager.core.stamp import is_nightly_version
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, parse_nuspec
@@ -59,12 +58,12 @@ def _promote_entry(entry: Entry, old: Coordinates, new: Coordinates, siblings: M
         content = _with_version(entry.blob.content, new.version)
         return with_content(entry, _DEPENDENCY.sub(lambda tag: _with_range(tag[0], siblings, new.version), content))
     if entry.path.endswith(".psmdcp"):
-        edited = with_content(entry, _with_version(b"".join(pieces(entry.blob)), new.version))
+        edited = with_content(entry, _with_version(entry.blob.content, new.version))
         return edited.at(new_properties) if entry.path == old_properties else edited
     if entry.path == _RELATIONSHIPS:
         return with_content(entry, entry.blob.content.replace(old_properties.encode(), new_properties.encode()))
-    if entry.path.endswith((".props", ".targets")) and is_nightly_version(old.version):
-        return with_content(entry, b"".join(pieces(entry.blob)).replace(old.version.encode(), new.version.encode()))
+    if entry.path.endswith((".props", ".targets")) and entry.blob.is_in_memory and is_nightly_version(old.version):
+        return with_content(entry, entry.blob.content.replace(old.version.encode(), new.version.encode()))
     return entry
 
 

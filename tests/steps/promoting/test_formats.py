@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -152,6 +153,14 @@ def test_another_tools_nuget_packages_keep_all_but_their_versions():
     assert read_zip("dist/Engine.1.2.0.nupkg") == {"Engine.nuspec": nuspec("Engine", "1.2.0", "1.2.0").encode()}
 
 
+def test_a_props_file_of_the_users_own_gets_the_final_version():
+    props = "<Project><PropertyGroup><EngineVersion>{}</EngineVersion></PropertyGroup></Project>"
+    Path("own.props").write_text(props.format("1.2.0-alpha.0.20261225.800"))
+    pkg("nuget", drop("linux-x64"), "--name", "Engine", "--add", "own.props=build/Engine.props", *NIGHTLY)
+    promote("nightly", version="1.2.0")
+    assert read_zip("dist/Engine.1.2.0.nupkg")["build/Engine.props"] == props.format("1.2.0").encode()
+
+
 def test_an_archives_default_name_loses_its_time_and_an_inputs_own_version_stays():
     write_tree("zlib-1.2.0", {"lib/libz.so": library("z", "linux-x64"), "VERSION": "1.2.0\n"})
     pkg("archive", "zlib-1.2.0", "--format", "tar.zst", "--level", "15", *NIGHTLY)
@@ -228,14 +237,15 @@ def test_promoting_onnx_runtime_compresses_no_library_again():
     pkg("archive", *libraries, "--merge", "--name", "onnxruntime", "--root", "{name}-{version}", *fast)
 
     result = promote(publish(), version="1.23.2", limits={"RLIMIT_DATA": 400 * 2**20})
-    compared = 0
+    compared = Counter()
     for artifact in record("dist")["artifacts"]:
         source = artifact["promoted_from"]
         for path in source["binaries"]:
             old_path = path.replace("onnxruntime-1.23.2/", f"onnxruntime-{ALPHA}/")
             assert deflated(f"dist/{artifact['name']}", path) == deflated(f"nightly/{source['name']}", old_path)
-            compared += 1
+            compared[artifact["kind"]] += 1
     checked = pkg("check", "dist", "--json").json["packages"]
-    assert compared == result.json["binaries"] == sum(each["binaries"] for each in checked) > 40
+    assert compared.total() == result.json["binaries"]
+    assert compared.total() - compared["symbols"] == sum(each["binaries"] for each in checked) == 39
     assert traces("dist") == []
     run(sys.executable, "-m", "twine", "check", *Path("dist").glob("*.whl"))
