@@ -141,7 +141,7 @@ class ServesPackages(Protocol):
     """A destination from which package managers can install. Release notes show its addresses."""
 
     def package_addresses(self) -> PackageAddresses:
-        """Sends no request."""
+        """They need not lead anywhere yet."""
 
 
 def with_digest(destination: Destination, file: StoredFile) -> StoredFile:

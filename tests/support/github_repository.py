@@ -83,6 +83,7 @@ class GitHubRepository:
         self.immutable = False
         self.burnt_tags = set()
         self.may_push = True
+        self.is_private = False
         self.gives_digests = True
         self.listing_lag = 0
         """The number of listings from which a new draft is missing."""
@@ -129,9 +130,8 @@ class GitHubRepository:
 
     def get(self, request):
         permissions = {"admin": False, "pull": True, "push": self.may_push}
-        return Answer(
-            200, {"full_name": self.name, "default_branch": "main", "archived": False, "permissions": permissions}
-        )
+        fields = {"full_name": self.name, "html_url": f"{self._address}/{self.name}", "private": self.is_private}
+        return Answer(200, fields | {"default_branch": "main", "archived": False, "permissions": permissions})
 
     def check_immutable_releases(self, request):
         raise Refusal(403, "Resource not accessible by integration")

@@ -19,7 +19,7 @@ from packager.publish.notes import DIFFERENCES_HEADING, FULL_NOTES
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.retrying import RetryPolicy
 from packager.steps.diff import DiffRequest, diff
-from packager.steps.published.contents import list_release
+from packager.steps.published.contents import PublishedRelease, list_release
 from packager.steps.published.fetching import fetch_files
 from packager.steps.published.inputs import as_folder
 from packager.steps.releasing.previous import build_name, earlier_builds, lower_releases
@@ -47,13 +47,23 @@ def describe_differences(
             _place_files(assets, new)
             if own and not release.rolling:
                 _fetch_other_jobs_files(store, own, policy, new)
-            with as_folder(list_release(store, earlier[0], policy)) as old:
+            with as_folder(_open_previous(store, earlier[0], assets, policy)) as old:
                 differences = diff(DiffRequest(old=str(old), new=str(new)))
     except (PkgError, OSError) as error:
         reason = error.message if isinstance(error, PkgError) else error
         log.warning("the notes do not say what differs from %s: %s", earlier[0].tag, reason)
         return ""
     return f"{DIFFERENCES_HEADING} {code(build_name(earlier[0]))}\n\n{_listing(differences or [])}"
+
+
+def _open_previous(
+    store: ReleaseStore, info: ReleaseInfo, assets: Sequence[Asset], policy: RetryPolicy
+) -> PublishedRelease:
+    previous = list_release(store, info, policy)
+    own = {(asset.name, asset.sha256) for asset in assets if asset.kind != "signature"}
+    if info.incoming and own <= {(file.name, file.sha256) for file in previous.files}:
+        raise PkgError("an interrupted run has replaced its files already")
+    return previous
 
 
 def _place_files(assets: Sequence[Asset], folder: Path) -> None:

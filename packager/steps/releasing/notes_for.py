@@ -1,7 +1,7 @@
 """Gather what a release's notes say, other than the list of its files."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def prepare_notes(
         notes[store] = Notes(
             header=header and fill_known(header, release_variables(release)),
             text=text,
-            sources=_find_sources(request, assets, destinations),
+            sources=policy.retry(partial(_find_sources, request, assets, destinations)),
             files_url=addresses.files,
             stable_word=stable_word(release.stamp, release.tag),
             differences=differences,
@@ -83,7 +83,7 @@ def _find_sources(request: ReleaseRequest, assets: Sequence[Asset], destinations
     ordered = sorted(destinations, key=lambda each: (row_of(each).keeps_releases, row_of(each).order))
     offers = [each.package_addresses() for each in ordered if isinstance(each, ServesPackages)]
     has_wheels = bool(wheel_projects(asset.name for asset in assets))
-    jars = tuple(filter(None, map(_jar_coordinates, assets)))
+    jars = tuple(_jars_to_depend_on(assets))
     return NotesRecord(
         index_url=next((each.pip for each in offers if has_wheels and each.pip is not None), None),
         maven_url=next((each.maven for each in offers if jars and each.maven is not None), None),
@@ -91,8 +91,15 @@ def _find_sources(request: ReleaseRequest, assets: Sequence[Asset], destinations
     )
 
 
-def _jar_coordinates(asset: Asset) -> Coordinates | None:
-    """None unless it is a JAR that a project would depend on, unlike one with sources."""
+def _jars_to_depend_on(assets: Sequence[Asset]) -> Iterator[Coordinates]:
+    """Leaves out JARs of sources and documentation, and those of a platform that the main JAR has too."""
+    jars = {each.coordinates: set(each.platforms) for each in assets if each.coordinates and _is_library_jar(each)}
+    for jar, platforms in jars.items():
+        in_main = jars.get(Coordinates(jar.name, jar.version, jar.group), set())
+        if jar.group and not (jar.classifier and platforms and platforms <= in_main):
+            yield jar
+
+
+def _is_library_jar(asset: Asset) -> bool:
     ecosystem = ecosystem_of(asset.kind)
-    is_package = ecosystem and asset.kind not in ecosystem.companion_kinds and asset.name.endswith(".jar")
-    return asset.coordinates if is_package and asset.coordinates and asset.coordinates.group else None
+    return ecosystem is not None and asset.kind not in ecosystem.companion_kinds and asset.name.endswith(".jar")
