@@ -104,9 +104,7 @@ def _unpaired_files(
     entries: list[Entry], platforms: set[Platform], interface: Interface, effect: Effect, word: str
 ) -> Iterator[Difference]:
     """The platforms that only one side has, each with its files, and then the other files."""
-    by_file = (
-        [(entry.path, set(entry.blob.platforms or named_in(entry.path))) for entry in entries] if platforms else []
-    )
+    by_file = [(entry.path, interface.platforms_of(entry)) for entry in entries] if platforms else []
     covered = {path for path, own in by_file if own and own <= platforms}
     for platform in sorted(platforms):
         paths = tuple(path for path, own in by_file if path in covered and platform in own and not is_symbols(path))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from packager.binaries.facts import Binary
 from packager.core.file_names import file_name, is_extension_module, python_init_functions
-from packager.core.platforms import Platform
+from packager.core.platforms import Platform, named_in
 from packager.diffs.internal_symbols import is_internal
 from packager.model.entry import Entry
 from packager.model.layout import recognise
@@ -32,6 +32,10 @@ class Interface:
     def serves(self, platform: Platform) -> bool:
         """False for code that is for another system than the one on which installers choose this package."""
         return not self._tagged_systems or _system(platform) in self._tagged_systems
+
+    def platforms_of(self, entry: Entry) -> set[Platform]:
+        """The platforms that a file is for. Empty if it is for all."""
+        return set(entry.blob.platforms or named_in(entry.path) or self._tree.format.platforms_served_by(entry))
 
     def has_file(self, entry: Entry) -> bool:
         """False for documents, packaging metadata, compiler by-products, bundled libraries and foreign code."""

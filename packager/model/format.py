@@ -167,6 +167,10 @@ class Format:
 
     # Comparing builds
 
+    def platforms_served_by(self, entry: Entry) -> Collection[Platform]:
+        """The platforms that a file without native code is there for. Empty if it is for all."""
+        return ()
+
     def name_without_version(self, stem: str, paths: Iterable[str]) -> str | None:
         """A package's name with `*` for its version, where only its content tells where the version starts."""
         return None

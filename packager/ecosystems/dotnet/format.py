@@ -1,11 +1,11 @@
 """How NuGet packages are read, written and loaded."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from urllib.parse import unquote
 
 from packager.core.file_names import is_symbols
-from packager.core.platforms import apple_platform, spelled
+from packager.core.platforms import Platform, apple_platform, spelled
 from packager.model.entry import Entry
 from packager.model.format import Format, Place
 
@@ -55,6 +55,14 @@ class NupkgFormat(Format):
 
         nuspecs = (parse_nuspec(entry.blob.content) for entry in metadata if NUSPEC_PATH.fullmatch(entry.path))
         return [name for nuspec in nuspecs if nuspec for name in nuspec.dependencies]
+
+    def platforms_served_by(self, entry: Entry) -> Collection[Platform]:
+        """An MSBuild file that names only files in `runtimes/` is there for their platforms."""
+        from packager.ecosystems.dotnet.metadata.msbuild import MSBUILD_PATH, referenced_paths
+
+        named = referenced_paths(entry.path, entry.blob.content) if MSBUILD_PATH.match(entry.path) else []
+        places = [self.platform_folder(start) for start, *_ in named]
+        return [platform for place in places if place for platform in place.platforms] if all(places) else ()
 
     def name_without_version(self, stem: str, paths: Iterable[str]) -> str | None:
         """An id may end in numbers, as `Lib.Cuda.12` does, so the nuspec's name tells where the version starts."""

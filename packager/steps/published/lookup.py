@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from packager.core.tag_prefix import with_prefix
+from packager.core.stamp import prefix_of
+from packager.core.tag_prefix import suggest_prefixes, with_prefix
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.tags import require_tag
 from packager.publish.versions import version_rank
 from packager.steps.published.reference import NoReleaseError
 
 _KEYWORD = re.compile(r"(?P<prefix>.*[/_-]|)(?P<word>latest|newest)", re.IGNORECASE)
-_PREFIXED = re.compile(r".*/|.*?[-_](?=v?[0-9]+\.[0-9])")
 _TAGS_SHOWN = 5
 
 
@@ -41,8 +41,7 @@ def _prefix_of(info: ReleaseInfo) -> str:
     """A release that `pkg` did not make has no record of its prefix, so that is read from its tag."""
     if info.stamp:
         return info.stamp.tag_prefix
-    prefixed = None if version_rank(info.tag) else _PREFIXED.match(info.tag)
-    return prefixed[0] if prefixed else ""
+    return prefix_of(info.tag) or info.tag[: info.tag.rfind("/") + 1]
 
 
 def _build_order(info: ReleaseInfo) -> tuple[datetime, datetime]:
@@ -55,18 +54,18 @@ def _highest(releases: Sequence[ReleaseInfo], prefix: str) -> ReleaseInfo | None
     """The highest version or, if no tag is a version, the most recent build."""
 
     def order(info: ReleaseInfo) -> tuple[object, ...]:
-        return version_rank(info.tag.removeprefix(prefix)) or (), _build_order(info)
+        return version_rank(info.tag, prefix) or (), _build_order(info)
 
     return max(releases, key=order, default=None)
 
 
 def _not_found(message: str, public: Sequence[ReleaseInfo], prefix: str) -> NoReleaseError:
     recent = [each.tag for each in sorted(public, key=_build_order, reverse=True)[:_TAGS_SHOWN]]
-    prefixes = sorted(set(map(_prefix_of, public)))
+    prefixes = set(map(_prefix_of, public))
     if not public:
         return NoReleaseError(message, details=["nothing is published there"], hint="check the destination")
     if prefix in prefixes:
         hint = "give a release's tag, `latest` for the highest full release, or `newest` for the most recent build"
     else:
-        hint = " or ".join(f"give --tag-prefix {each}" if each else "leave out --tag-prefix" for each in prefixes)
+        hint = suggest_prefixes(prefixes)
     return NoReleaseError(message, details=[f"its most recent releases are {', '.join(recent)}"], hint=hint)

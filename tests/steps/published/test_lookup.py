@@ -1,5 +1,6 @@
 """Which release a RELEASE argument means."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,7 @@ def test_latest_is_the_highest_full_release_and_newest_the_most_recent_build(sto
 def test_only_releases_of_one_prefix_count(store, prefix):
     released(store, "1.0.0", 1, prefix=prefix)
     released(store, "3.0.0", 3, prefix="engine-gpu-")
-    assert f"give --tag-prefix {prefix}" in refusal(store)
+    assert prefix in re.findall(r"--tag-prefix (\S+)", refusal(store))
     released(store, "2.0.0", 2)
     for word in ("latest", "newest"):
         assert download(store, word).tag == "v2.0.0"
