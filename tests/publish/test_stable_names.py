@@ -77,7 +77,9 @@ def test_a_name_that_two_files_would_have_goes_to_neither(github, caplog):
     assert f"no stable name for a-{STAMP.maven}.zip, a-{TAG}.zip and b-{TAG}.zip" in caplog.text
 
 
-def test_a_jar_has_a_copy_in_stores_only():
+def test_a_jar_has_a_copy_in_stores_only(monkeypatch):
+    monkeypatch.setenv("MAVEN_USERNAME", "user")
+    monkeypatch.setenv("MAVEN_PASSWORD", "password")
     files = tuple(map(str, maven_files(version=BEFORE.maven)))
     stamp = {"version": "1.2.3", "nightly": True, "time": STAMP.time.isoformat()}
     with server(files_in(Path("registry").resolve())) as registry:
