@@ -40,11 +40,11 @@ def test_a_version_that_no_release_can_have_is_refused(version):
 
 
 @pytest.mark.windows
-def test_the_nightlys_own_folder_is_not_written_to():
-    pkg(*JAR)
+def test_the_nightlys_own_folder_is_not_written_to(repository):
+    pkg(*JAR, "--version", "1.18.0", "--nightly")
     before = contents("dist")
     assert "-o final" in promote("./dist/", "--clean", status=2).stderr
-    promote("dist", "-o", "final")
+    promote("dist", "-o", "final", "--commit", repository.head)
     assert contents("dist") == before
     assert list(described("final")) == ["engine-1.18.0.jar"]
 
