@@ -295,6 +295,12 @@ def test_prune_frees_the_repositorys_files_on_a_full_disk(folder, monkeypatch):
     assert (pruned(folder), listed(folder)) == ([tag(1)], ["1.0-rc2"])
 
 
+def test_one_run_outlasts_a_lost_answer_to_each_write_of_the_repository(azure):
+    azure.proxy.interfere(loopback.lose_answer, loopback.once_each(lambda each: each.writes and "maven" in each.path))
+    publish_here(files := maven_files(), azure.to)
+    assert versions(azure) == holding(files, "1.0-rc1")
+
+
 @pytest.mark.parametrize("way", ["key", "token", "refused"])
 def test_azure_copies_a_large_jar_itself_if_it_can_and_no_token_is_in_the_copys_source(azure, monkeypatch, way):
     if way == "token":
