@@ -19,7 +19,7 @@ from tests.project.reference import PAGE, reference
 from tests.support.cli import pkg
 from tests.support.tools import ROOT, run
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 # The other pages' commands need keys, programs or services that their own tests set up.
 RUNNABLE = ["README.md", "packaging.md", "names.md", "config.md", "python.md"]
 
@@ -48,6 +48,13 @@ def test_shell_examples_run(script, workspace, github):
     if "--from dist" in script:
         pkg("archive", "drops/*")
     assert run("sh", "-ec", script).stdout
+
+
+def test_the_guides_to_nightlies_run_one_after_the_other(workspace, github):
+    for script in blocks("sh", ["nightlies.md", "consuming.md"]):
+        run("sh", "-ec", *script.values)
+    assert len(github.repository.releases) == 2
+    assert list(Path("engine").glob("engine-*/**/libengine.so"))
 
 
 @pytest.mark.parametrize("toml", blocks("toml", RUNNABLE))

@@ -39,6 +39,12 @@ class JarInputs(msgspec.Struct, frozen=True, kw_only=True):
     drops: tuple[Tree, ...]
     """All other inputs, without the files above."""
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether one JAR has all the libraries already, apart from their copies in its classifier JARs."""
+        others = [jar for jar in self.parts[1:] if not self.is_classifier_jar(jar)]
+        return not any(tree.binary_platforms for tree in (*others, *self.drops))
+
     def is_classifier_jar(self, jar: Tree) -> bool:
         """Whether a JAR is the base for only one platform, as `--classifiers` makes them."""
         is_named_so = self.base is not None and jar.stem.startswith(f"{self.base.stem}-")

@@ -40,9 +40,9 @@ _SIBLINGS = ("sources", "javadoc")
 def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
     if spec.strip and spec.keep_symbols:
         raise UsageError("--strip moves out of the JAR what --keep-symbols leaves in it", hint="give one of the two")
-    if spec.replace and inputs.given_stamp:
-        spec = replace(spec, restamp=True)  # Under its old coordinates, a hotfix would never reach Maven's users.
     jar_inputs = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
+    if spec.replace and (inputs.given_stamp or (jar_inputs.is_finished and _is_on_version_tag(inputs))):
+        spec = replace(spec, restamp=True)  # Under its old coordinates, a hotfix would never reach Maven's users.
     layout = inputs.layout or detect_layout([*jar_inputs.parts, *jar_inputs.drops])
     _require_jar_or_layout(jar_inputs, layout)
     old_identity, input_pom = inherited_identity(jar_inputs)
@@ -83,6 +83,13 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
     return [fat_jar, *(replace(plan, belongs_to=fat_jar.name) for plan in plans)]
 
 
+def _is_on_version_tag(inputs: PlanInputs) -> bool:
+    try:
+        return inputs.stamp().phase == "at"
+    except PkgError:  # A JAR that keeps its version needs no checkout.
+        return False
+
+
 def _place_files(spec: JarSpec, jar_inputs: JarInputs, layout: Layout | None, version: Callable[[], str]) -> Placement:
     places = Places(layout.jar, package_folder(spec.package), version) if layout and layout.jar else None
     placement = Placement(layout, places)
@@ -97,9 +104,7 @@ def _symbols_that_stay(spec: JarSpec, jar_inputs: JarInputs, symbols: Sequence[E
     """A hotfix changes no more of a finished JAR than it must, so the symbols in that stay there."""
     if spec.keep_symbols:
         return symbols
-    others = [jar for jar in jar_inputs.parts[1:] if not jar_inputs.is_classifier_jar(jar)]
-    is_finished = not any(tree.binary_platforms for tree in (*others, *jar_inputs.drops))
-    if not (spec.replace and is_finished and jar_inputs.base) or spec.strip:
+    if not (spec.replace and jar_inputs.is_finished and jar_inputs.base) or spec.strip:
         return ()
     return [entry for entry in symbols if entry.blob.origin.startswith(f"{jar_inputs.base.origin}!")]
 
