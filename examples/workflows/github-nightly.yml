@@ -109,6 +109,7 @@ jobs:
           PKG_SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
           PKG_SIGNING_PASSPHRASE: ${{ secrets.SIGNING_PASSPHRASE }}
       - run: |
+          pkg diff github@newest dist --missing-ok
           pkg release --prerelease
           pkg prune --keep 10
         env:
