@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol, runtime_checkable
 
 from packager.core.errors import PkgError
-from packager.core.stamp import Stamp
+from packager.core.stamp import Stamp, prefix_of
 from packager.publish.asset import Asset
 from packager.publish.destination import Destination, Release, StoredFile, with_digest
 
@@ -52,6 +52,23 @@ class ReleaseInfo:
     """A build that has started to replace the one in this rolling release, and has not finished."""
     withdrawn: bool = False
     """Its deletion has started and not finished."""
+
+    @property
+    def is_public(self) -> bool:
+        return self.published is not None and not self.withdrawn
+
+    @property
+    def tag_prefix(self) -> str:
+        """The one that it was made with. Of a release that `pkg` did not make, the one that its tag suggests."""
+        if self.stamp:
+            return self.stamp.tag_prefix
+        return prefix_of(self.tag) or self.tag[: self.tag.rfind("/") + 1]
+
+    @property
+    def build_order(self) -> tuple[datetime, datetime, str]:
+        """A sort key by the time of the build, so that an old build that is published late still counts as old."""
+        published = self.published or datetime.min.replace(tzinfo=UTC)
+        return self.stamp.time if self.stamp else published, published, self.tag
 
 
 @runtime_checkable

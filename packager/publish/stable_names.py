@@ -1,15 +1,18 @@
 """The second name of a file in a rolling release, which stays the same from build to build."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import permutations
 
 from packager.core.errors import PkgError
-from packager.core.stamp import Stamp
+from packager.core.stamp import Stamp, without_stamp
 
 _TIME = r"[0-9]{6}-[0-9]{4}"
 _TIME_IN_VERSION = re.compile(r"(?:[0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
+_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+)+|[0-9a-f]{40}")
 _WHEEL = re.compile(r"\.whl(?:\.|$)", re.IGNORECASE)
 
 
@@ -23,6 +26,34 @@ def stable_name(name: str, stamp: Stamp, tag: str) -> str:
 
 def stable_word(stamp: Stamp, tag: str) -> str:
     return tag.removeprefix(stamp.tag_prefix).replace("/", "-")
+
+
+def has_time_of(name: str, stamp: Stamp) -> bool:
+    """Whether the name has the time of this build, in any of its spellings."""
+    time = stamp.time
+    spellings = stamp.short_time, f"{time:%Y%m%d%H%M}", f"{time:%Y%m%d}.{time.hour * 100 + time.minute}"
+    return any(re.search(rf"(?<![0-9]){re.escape(each)}(?![0-9])", name) for each in spellings)
+
+
+def guess_copies(digests: Mapping[str, str]) -> set[str]:
+    """The stable names among a release's files, where its stamp and tag are not known."""
+    twins: dict[str, list[str]] = defaultdict(list)
+    for name, sha256 in digests.items():
+        twins[sha256].append(name)
+    pairs = (pair for names in twins.values() for pair in permutations(names, 2))
+    return {name for name, original in pairs if _has_word_for_version(name, original)}
+
+
+def _has_word_for_version(name: str, original: str) -> bool:
+    """False if the version is only left out, as in `libx.so` beside `libx.so.1.2`."""
+    is_shortened = any(
+        original.startswith(name[:cut]) and original.endswith(name[cut:]) for cut in range(len(name) + 1)
+    )
+    return not is_shortened and _specificity(name) < _specificity(original)
+
+
+def _specificity(name: str) -> tuple[bool, int]:
+    return without_stamp(name) != name, len(_VERSION.findall(name))
 
 
 @cache

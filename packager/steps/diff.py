@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from packager.containers.inputs import resolve_inputs
-from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
 from packager.core.file_names import is_litter
 from packager.core.options import option
@@ -18,11 +17,11 @@ from packager.diffs.compare import compare
 from packager.diffs.differences import Difference, Topic, losses_first
 from packager.linking.package_view import PackageView
 from packager.model.format import PLAIN
-from packager.model.manifest import CHECKSUMS
 from packager.model.output_spec import zip_encoding_option
 from packager.model.policy import Allowance
 from packager.model.tree import Tree
 from packager.steps.finished_packages import reading_findings, scan_packages, with_loose_entries
+from packager.steps.published.folders import names_to_leave_out, recorded_prefix
 from packager.steps.published.inputs import as_paths
 from packager.steps.published.options import FetchOptions
 from packager.steps.published.reference import NoReleaseError, is_release
@@ -51,11 +50,12 @@ def diff(request: DiffRequest) -> list[Difference] | None:
     None if `old` is a release that does not exist, and the request accepts that.
     """
     # Say what is missing before anything is downloaded or read.
-    resolve_inputs(side for side in (request.old, request.new) if not is_release(side))
-    with as_paths([request.new], request) as (new,):
+    local = resolve_inputs(side for side in (request.old, request.new) if not is_release(side))
+    prefix = recorded_prefix(each.path for each in local) if any(map(is_release, (request.old, request.new))) else ""
+    with as_paths([request.new], request, prefix) as (new,):
         after = list(_packages(new, request.zip_encoding))
     try:
-        with as_paths([request.old], request) as (old,):
+        with as_paths([request.old], request, prefix) as (old,):
             before = list(_packages(old, request.zip_encoding))
     except NoReleaseError as error:
         if not request.missing_ok:
@@ -83,22 +83,14 @@ def _packages(argument: str, zip_encoding: str | None) -> Iterator[Tree]:
     if not any(tree.entries for tree in trees):
         # After a failed download, everything would look like a gain.
         raise PkgError(f"{argument} holds no files", hint="check the step that should have filled it")
-    unpublished = _unpublished(argument)
+    left_out = {name for each in resolve_inputs([argument]) for name in names_to_leave_out(each.path)}
     for tree, loose in with_loose_entries(trees):
-        if tree.name in unpublished:
+        if tree.name in left_out:
             continue
         if len(loose) == len(tree.entries):
             yield tree
             continue
         # Packages inside a folder or an archive are compared separately. The remaining files count as one more package.
         kept = (entry for entry in loose if not (is_litter(entry.path) or is_sidecar(entry.path)))
-        if shipped := tuple(entry for entry in kept if entry.path not in unpublished):
+        if shipped := tuple(entry for entry in kept if entry.path not in left_out):
             yield replace(tree, container="folder", format=PLAIN, entries=shipped, archive_size=None)
-
-
-def _unpublished(argument: str) -> set[str]:
-    """The names of an output folder's signatures and unpublished files, such as tests. These are not compared."""
-    folders = [each.path for each in resolve_inputs([argument]) if (each.path / CHECKSUMS).is_file()]
-    manifests = [stored_manifest(folder) for folder in folders]
-    artifacts = {each.name for manifest in manifests for each in manifest.artifacts if not each.published}
-    return artifacts | {each.name for manifest in manifests for each in manifest.signatures}

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from packager.core.errors import PkgError
 from packager.core.locking import locked
 from packager.core.options import option
 from packager.core.platforms import Platform, parse_platforms
+from packager.core.sidecars import SIGNATURE_SUFFIXES
 from packager.core.staging import remove_file, write_whole
 from packager.core.stamp import Stamp
 from packager.core.text import listed, split_list
+from packager.destinations.site.paths import entry_path
 from packager.ecosystems.smoke.runners.runner import this_platform
 from packager.ecosystems.table import known_formats
 from packager.model.format import PLAIN
@@ -78,12 +81,15 @@ def download(request: DownloadRequest) -> Downloaded:
     """A second call fetches only what is missing, and continues a file that the first one did not finish."""
     folder = request.out
     release = open_release(request.release, request)
+    release.require_known_build()
     files = select_files(release, request.platforms, request.kind, request.include)
     with locked(folder):
         earlier = read_receipt(folder)
         _require_free(folder, release)
         targets = _extraction_folders(files, folder, earlier) if request.extract else {}
         fetched = fetch_files(release, files, folder, request.key)
+        if earlier:
+            _remove_outdated_sidecars(release, fetched, folder)
         _save_checksums_and_signatures(release, fetched, folder)
         write_receipt(folder, _receipt(release, [*(earlier.extracted if earlier else ()), *targets.values()]))
         for unfinished in folder.glob(UNFINISHED_DOWNLOADS):
@@ -109,8 +115,12 @@ def _require_free(folder: Path, release: PublishedRelease) -> None:
     hint = "download to another folder with --out"
     if (folder / MANIFEST).exists() and MANIFEST not in release.served:
         raise PkgError(f"{folder} is the output folder of a build", details=[f"it has a {MANIFEST}"], hint=hint)
-    if any(each.url.startswith(f"{folder.resolve().as_uri()}/{each.name}") for each in release.served.values()):
-        raise PkgError(f"{folder} is the release's own folder", hint=hint)
+    real = folder.resolve()
+    for site in real.parents:
+        tag = real.relative_to(site).as_posix()
+        with suppress(OSError):  # The name may be too long, or the folder somebody else's.
+            if (site / entry_path(tag)).is_file():
+                raise PkgError(f"{folder} is the folder of the release {tag} in a site", hint=hint)
 
 
 def _extraction_folders(files: Sequence[ReleaseFile], folder: Path, earlier: Receipt | None) -> dict[str, str]:
@@ -126,6 +136,14 @@ def _extraction_folders(files: Sequence[ReleaseFile], folder: Path, earlier: Rec
             hint = "move it away, or download to another folder with --out"
             raise PkgError(f"{name} would be unpacked into {folder / target}, which exists", hint=hint)
     return targets
+
+
+def _remove_outdated_sidecars(release: PublishedRelease, fetched: FetchedRelease, folder: Path) -> None:
+    """An earlier download's list and signatures would make the files that replace its own look damaged."""
+    replaced = [CHECKSUMS, *(file.name for file in fetched.files if file.new)]
+    for name in {CHECKSUMS, *(name + suffix for name in replaced for suffix in SIGNATURE_SUFFIXES)}:
+        if name not in release.served and name not in fetched.signatures:
+            remove_file(folder / name)
 
 
 def _save_checksums_and_signatures(release: PublishedRelease, fetched: FetchedRelease, folder: Path) -> None:

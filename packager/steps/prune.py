@@ -61,13 +61,13 @@ def prune(request: PruneRequest) -> list[Pruned]:
 
 def _select_component(prereleases: Sequence[ReleaseInfo], prefix: str, label: str) -> list[ReleaseInfo]:
     """The prereleases that were made with this tag prefix. Their stamps tell `engine-` from `engine-gpu-`."""
-    found = {info.stamp.tag_prefix for info in prereleases if info.stamp}
+    found = {info.tag_prefix for info in prereleases}
     if not found:
         log.info("%s has no prerelease that pkg made", label)
     elif prefix not in found:
         problem = f"no prerelease with the tag prefix {prefix}" if prefix else "only prereleases with a tag prefix"
         log.warning("%s has %s; to prune those that it has, %s", label, problem, suggest_prefixes(found))
-    return [info for info in prereleases if info.stamp and info.stamp.tag_prefix == prefix]
+    return [info for info in prereleases if info.tag_prefix == prefix]
 
 
 def _delete(
@@ -108,19 +108,14 @@ def _find_expired(releases: Sequence[ReleaseInfo], keep: int, age: timedelta, no
     """The releases that are older than `age` and have at least `keep` newer published builds, oldest first."""
     found = []
     newer = 0
-    for info in sorted(releases, key=_build_order, reverse=True):
+    for info in sorted(releases, key=lambda info: info.build_order, reverse=True):
         # Another job may still be uploading an unfinished release.
         least = age if info.published else max(age, _UPLOADING_AT_MOST)
         is_old = not least or now - (info.published or _built(info)) > least
         if info.withdrawn or (newer >= keep and is_old):
             found.append(info)
-        newer += info.published is not None and not info.withdrawn
+        newer += info.is_public
     return found[::-1]
-
-
-def _build_order(info: ReleaseInfo) -> tuple[datetime, datetime, str]:
-    """Order by build time, as a site's pages do, so that a late rerun of an old build still counts as old."""
-    return _built(info), info.published or datetime.min.replace(tzinfo=UTC), info.tag
 
 
 def _built(info: ReleaseInfo) -> datetime:

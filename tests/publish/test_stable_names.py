@@ -7,7 +7,7 @@ import pytest
 
 from packager import sign
 from packager.core.stamp import Stamp
-from packager.publish.stable_names import stable_name
+from packager.publish.stable_names import guess_copies, stable_name
 from tests.destinations.loopback import files_in, server
 from tests.destinations.samples import maven_files
 from tests.publish.builds import COMMIT, LATER, STAMP, TAG, in_folder, only_release, packaged, publish, whole
@@ -102,3 +102,19 @@ def test_a_signed_folder_is_still_published_without_the_key(github, other_key, c
     assert STABLE not in {each.name for each in publish(rolling="nightly").assets}
     assert "gets no stable names" in caplog.text
     pkg("verify", "--to", "github", "--tag", "nightly", "--key", other_key.public)
+
+
+@pytest.mark.parametrize(
+    ("original", "other", "is_copy"),
+    [
+        ("x-v1.2.0-3-g9001c69-261225-0800-cu12.6.zip", "x-nightly-cu12.6.zip", True),
+        ("x-1.2.1-alpha0.202612250800.jar", "x-1.2-nightly.jar", True),
+        ("x-1.2.0.zip", "x-nightly.zip", True),
+        ("x-cpu-1.2.0.zip", "x-gpu-1.2.0.zip", False),
+        ("libx.so.1.2.0", "libx.so", False),
+        ("libx.1.2.dylib", "libx.dylib", False),
+    ],
+)
+def test_copies_are_told_from_their_originals_without_a_stamp(original, other, is_copy):
+    assert guess_copies({original: "a", other: "a"}) == ({other} if is_copy else set())
+    assert guess_copies({original: "a", other: "b"}) == set()

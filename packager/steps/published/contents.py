@@ -9,21 +9,22 @@ from packager.core.errors import PkgError
 from packager.core.file_names import require_file_name
 from packager.core.limits import METADATA_SIZE
 from packager.core.platforms import named_in
-from packager.core.sidecars import signed_name
+from packager.core.sidecars import is_sidecar, signed_name
 from packager.core.text import decode
 from packager.destinations.connect import connect_store
 from packager.destinations.table import row_of
 from packager.model.manifest import CHECKSUMS, parse_checksum_list
 from packager.publish.destination import StoredFile
+from packager.publish.notes import FULL_NOTES
 from packager.publish.parts import split_files
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.retrying import RetryPolicy
-from packager.publish.stable_names import stable_name
+from packager.publish.stable_names import has_time_of, stable_name
 from packager.publish.web import Web
 from packager.steps.published.kinds import kind_of
-from packager.steps.published.lookup import look_up
+from packager.steps.published.lookup import look_up, means_prefix
 from packager.steps.published.options import FetchOptions
-from packager.steps.published.reference import parse_reference
+from packager.steps.published.reference import NoReleaseError, parse_reference, with_release_hints
 from packager.steps.published.transfer import read_whole
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,22 @@ class PublishedRelease:
     def is_signed(self) -> bool:
         return any(map(signed_name, self.served))
 
+    @property
+    def packages(self) -> list[ReleaseFile]:
+        """Each file once, without those that only describe the others."""
+        return self.without_copies(
+            [each for each in self.files if not is_sidecar(each.name) and each.name != FULL_NOTES]
+        )
+
+    def require_known_build(self) -> None:
+        """Raise if the files may be another build's than `info` says: a rolling release changes its stamp last."""
+        stamp, incoming = self.info.stamp, self.info.incoming
+        if not (stamp and incoming):
+            return
+        if not any(has_time_of(each.name, stamp) and not has_time_of(each.name, incoming) for each in self.files):
+            hint = "try again; if that build was interrupted, whoever published it can run `pkg release` again"
+            raise PkgError(f"{self.label} is being replaced by the build {incoming.tag}", hint=hint)
+
     def read(self, file: StoredFile, start: int = 0) -> Iterator[bytes]:
         """Download a served file, or one that was too large for this destination and that its notes link to."""
         if file.name in self.served:
@@ -77,19 +94,24 @@ class PublishedRelease:
 
     def without_copies(self, files: Sequence[ReleaseFile]) -> list[ReleaseFile]:
         """Leave out each of a rolling release's copies under a stable name, if its original is among `files`."""
-        stamp, tag = self.info.stamp, self.info.tag
-        if not (stamp and self.info.rolling):
-            return list(files)
-        names = ((stable_name(each.name, stamp, tag), each) for each in files)
+        stamps = filter(None, [self.info.stamp, self.info.incoming] if self.info.rolling else [])
+        names = ((stable_name(each.name, stamp, self.info.tag), each) for stamp in stamps for each in files)
         copies = {(name, original.sha256) for name, original in names if name != original.name}
         return [each for each in files if (each.name, each.sha256) not in copies]
 
 
-def open_release(argument: str, options: FetchOptions) -> PublishedRelease:
-    """Find the release that a RELEASE argument names, and list its files. A public one needs no credential."""
+def open_release(argument: str, options: FetchOptions, likely_prefix: str = "") -> PublishedRelease:
+    """Find the release that a RELEASE argument names, and list its files. A public one needs no credential.
+
+    `likely_prefix` is the tag prefix to try first if the options have none.
+    """
     reference, access = parse_reference(argument), replace(options.access(), anonymous=True)
-    store = connect_store(reference.destination, access)
-    info = access.retry_policy.retry(partial(look_up, store, reference.tag, options.tag_prefix))
+    with with_release_hints(reference):
+        store = connect_store(reference.destination, access)
+    prefix, retry = options.tag_prefix, access.retry_policy.retry
+    if likely_prefix and not prefix and retry(partial(means_prefix, store, reference.tag, likely_prefix)):
+        prefix = likely_prefix
+    info = retry(partial(look_up, store, reference.tag, prefix))
     return list_release(store, info, access.retry_policy)
 
 
@@ -103,11 +125,13 @@ def list_release(store: ReleaseStore, info: ReleaseInfo, retry_policy: RetryPoli
         return found
 
     release = retry_policy.retry(attempt)
+    # Only a release that `pkg` has finished is damaged if it has no files. In any other, none were published yet.
+    error = PkgError if info.stamp and info.published else NoReleaseError
     if not release.served:
-        raise PkgError(f"{release.label} has no files", hint="name another release")
+        raise error(f"{release.label} has no files", hint="name another release")
     if info.stamp and release.checksums is None:
         hint = "it is unfinished or damaged: whoever published it can run `pkg release` again"
-        raise PkgError(f"{release.label} has no {CHECKSUMS}", hint=hint)
+        raise error(f"{release.label} has no {CHECKSUMS}", hint=hint)
     files = sorted(_files(release), key=lambda file: file.name)
     for file in files:
         require_file_name(file.name, f"{release.label} has")

@@ -57,6 +57,7 @@ class FetchedRelease:
 def fetch_release(argument: str, folder: Path, options: FetchOptions, key: Path | None = None) -> FetchedRelease:
     """Fetch all files of the release that a RELEASE argument names."""
     release = open_release(argument, options)
+    release.require_known_build()
     return fetch_files(release, release.without_copies(release.files), folder, key)
 
 

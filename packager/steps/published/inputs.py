@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from packager.core.scratch import scratch_folder
-from packager.core.sidecars import is_sidecar
 from packager.steps.published.options import FetchOptions
 from packager.steps.published.reference import is_release
 
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def as_paths(arguments: Sequence[str], options: FetchOptions) -> Iterator[list[str]]:
+def as_paths(arguments: Sequence[str], options: FetchOptions, likely_prefix: str = "") -> Iterator[list[str]]:
     """The arguments, with each RELEASE replaced by a temporary folder that holds its packages."""
     with ExitStack() as folders:
         paths = []
@@ -26,7 +25,7 @@ def as_paths(arguments: Sequence[str], options: FetchOptions) -> Iterator[list[s
             if is_release(argument):
                 from packager.steps.published.contents import open_release
 
-                release = open_release(argument, options)
+                release = open_release(argument, options, likely_prefix)
                 log.info("reading %s", release.label)
                 paths.append(str(folders.enter_context(as_folder(release))))
             else:
@@ -36,13 +35,11 @@ def as_paths(arguments: Sequence[str], options: FetchOptions) -> Iterator[list[s
 
 @contextmanager
 def as_folder(release: "PublishedRelease") -> Iterator[Path]:
-    """A temporary folder with the release's files, other than those that only describe the rest."""
-    from packager.publish.notes import FULL_NOTES
+    """A temporary folder with the release's packages."""
     from packager.steps.published.fetching import fetch_files
 
-    files = [each for each in release.files if not is_sidecar(each.name) and each.name != FULL_NOTES]
     with scratch_folder() as scratch:
         # Findings on loose files are reported under the folder's name.
         folder = scratch / release.info.tag.rpartition("/")[2]
-        fetch_files(release, release.without_copies(files), folder)
+        fetch_files(release, release.packages, folder)
         yield folder

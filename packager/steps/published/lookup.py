@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
 
-from packager.core.stamp import prefix_of
 from packager.core.tag_prefix import suggest_prefixes, with_prefix
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.tags import require_tag
@@ -23,12 +21,12 @@ def look_up(store: ReleaseStore, tag: str, prefix: str) -> ReleaseInfo:
     may_be_real = keyword is None or keyword["prefix"] != prefix
     if may_be_real and (named := store.find_release(tag)) and not named.withdrawn:
         return named
-    public = [each for each in store.list_releases() if each.published and not each.withdrawn]
+    public = [each for each in store.list_releases() if each.is_public]
     if keyword is None:
         raise _not_found(f"{store.label} has no release {tag}", public, prefix)
-    own = [each for each in public if _prefix_of(each) == keyword["prefix"]]
+    own = [each for each in public if each.tag_prefix == keyword["prefix"]]
     if keyword["word"].lower() == "newest":
-        found, what = max(own, key=_build_order, default=None), "release"
+        found, what = max(own, key=lambda info: info.build_order, default=None), "release"
     else:
         found, what = _highest([each for each in own if not each.prerelease], keyword["prefix"]), "full release"
     if found is None:
@@ -37,31 +35,24 @@ def look_up(store: ReleaseStore, tag: str, prefix: str) -> ReleaseInfo:
     return found
 
 
-def _prefix_of(info: ReleaseInfo) -> str:
-    """A release that `pkg` did not make has no record of its prefix, so that is read from its tag."""
-    if info.stamp:
-        return info.stamp.tag_prefix
-    return prefix_of(info.tag) or info.tag[: info.tag.rfind("/") + 1]
-
-
-def _build_order(info: ReleaseInfo) -> tuple[datetime, datetime]:
-    """By the time of the build, so that an old build that is published late is not the newest."""
-    assert info.published
-    return info.stamp.time if info.stamp else info.published, info.published
+def means_prefix(store: ReleaseStore, tag: str, prefix: str) -> bool:
+    """Whether a tag that was typed without a prefix can mean a release of this one."""
+    require_tag(tag)
+    return tag.lower() in ("latest", "newest") or store.find_release(prefix + tag) is not None
 
 
 def _highest(releases: Sequence[ReleaseInfo], prefix: str) -> ReleaseInfo | None:
     """The highest version or, if no tag is a version, the most recent build."""
 
     def order(info: ReleaseInfo) -> tuple[object, ...]:
-        return version_rank(info.tag, prefix) or (), _build_order(info)
+        return version_rank(info.tag, prefix) or (), info.build_order
 
     return max(releases, key=order, default=None)
 
 
 def _not_found(message: str, public: Sequence[ReleaseInfo], prefix: str) -> NoReleaseError:
-    recent = [each.tag for each in sorted(public, key=_build_order, reverse=True)[:_TAGS_SHOWN]]
-    prefixes = set(map(_prefix_of, public))
+    recent = [each.tag for each in sorted(public, key=lambda info: info.build_order, reverse=True)[:_TAGS_SHOWN]]
+    prefixes = {each.tag_prefix for each in public}
     if not public:
         return NoReleaseError(message, details=["nothing is published there"], hint="check the destination")
     if prefix in prefixes:

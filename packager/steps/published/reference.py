@@ -1,14 +1,19 @@
 """The RELEASE argument: `DESTINATION@TAG`, such as `github:acme/lib@v1.2.0` or `dir:site@newest`."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from packager.core.errors import PkgError, UsageError
 from packager.destinations.table import rows_by_scheme, usage_text
 
+_AFTER_TO = re.compile(r"--to (.+)")
+
 
 class NoReleaseError(PkgError):
-    """The destination answered, and has no such release."""
+    """The destination answered, and has no such release, or no files have been published in it yet."""
 
 
 class Reference(NamedTuple):
@@ -26,11 +31,25 @@ def is_release(argument: str) -> bool:
 def parse_reference(argument: str) -> Reference:
     destination, _, tag = (part.strip() for part in argument.rpartition("@"))
     # The message does not repeat the argument, because people paste addresses with secrets in them.
-    if not (destination and tag):
+    if not (destination and tag) or destination.lower().startswith(("http:", "https:")):
         details = [f"a DESTINATION is {usage_text(stores_only=True)}", "a TAG is a release's, or `latest` or `newest`"]
         hint = "write it like github:OWNER/NAME@v1.2.0 or dir:site@newest"
         raise UsageError("a release is written DESTINATION@TAG", details=details, hint=hint)
     return Reference(destination, tag)
+
+
+@contextmanager
+def with_release_hints(reference: Reference) -> Iterator[None]:
+    """Hints about a destination show it after `--to`. Show it as a RELEASE instead."""
+    try:
+        yield
+    except UsageError as error:
+        # What follows the last `@` of a pasted address is no tag, and may be secret.
+        tag = (
+            reference.tag if re.fullmatch(r"[\w.+/-]+", reference.tag) and "://" not in reference.destination else "TAG"
+        )
+        error.hint = error.hint and _AFTER_TO.sub(lambda to: f"{to[1]}@{tag}", error.hint)
+        raise
 
 
 def _exists(path: str) -> bool:

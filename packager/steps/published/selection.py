@@ -1,13 +1,17 @@
 """Choose the files that `pkg download` fetches."""
 
+import logging
 from collections.abc import Sequence
 
 from packager.core.errors import PkgError
 from packager.core.file_names import matches
 from packager.core.platforms import Platform
+from packager.core.text import listed
+from packager.ecosystems.table import known_formats
 from packager.steps.published.contents import PublishedRelease, ReleaseFile
 
 _FILES_SHOWN = 20
+log = logging.getLogger(__name__)
 
 
 def select_files(
@@ -31,7 +35,18 @@ def select_files(
         message = f"{release.label} has no file{' for ' * bool(unmet)}{' and '.join(unmet)}"
         hint = "a file must match --platform, --kind and --include, if they are given"
         raise PkgError(message, details=_listing(release.without_copies(release.files)), hint=hint)
-    return release.without_copies(files)
+    if wanted and not has_native_code:
+        _warn_of_unknown_platforms(release, files)
+    # A copy under a stable name is wanted only by a glob that does not match its original too.
+    matching = [[each for each in files if matches(each.name, [glob])] for glob in globs] or [files]
+    chosen = {each.name for group in matching for each in release.without_copies(group)}
+    return [each for each in files if each.name in chosen]
+
+
+def _warn_of_unknown_platforms(release: PublishedRelease, files: Sequence[ReleaseFile]) -> None:
+    formats = {each.name for file in files for each in known_formats().candidates(file.name)}
+    if packages := [each.name for each in files if each.kind in formats]:
+        log.warning("%s records no platforms for %s, so --platform chooses nothing", release.label, listed(packages))
 
 
 def _listing(files: Sequence[ReleaseFile]) -> list[str]:

@@ -12,7 +12,7 @@ from packager.publish.destination import Release
 from packager.publish.notes import CHANGES_HEADING
 from packager.publish.release_store import ReleaseInfo
 from packager.publish.versions import exact_rank
-from packager.steps.releasing.previous import build_name, earlier_builds, lower_releases
+from packager.steps.releasing.previous import build_name, previous_releases
 from packager.steps.releasing.pull_requests import MERGE, link_pull_requests
 
 _LISTED = 100
@@ -25,7 +25,7 @@ def describe_changes(release: Release, releases: Sequence[ReleaseInfo], source: 
     """The notes' section on the commits since the nearest earlier release. Empty if there is none."""
     head = release.stamp.commit
     spans = []
-    for name, revision in _previous_releases(release, releases, source) if head else ():
+    for name, revision in _candidates(release, releases, source) if head else ():
         # This fails for a commit that the checkout lacks.
         with suppress(GitError):
             counts = git(source, "rev-list", "--count", "--left-right", "--no-merges", f"{revision}...{head}", "--")
@@ -53,11 +53,10 @@ def _commits(source: Path, span: str) -> Iterator[tuple[str, str]]:
             yield line[:HASH_LENGTH], subject[:_LONGEST_SUBJECT]
 
 
-def _previous_releases(release: Release, releases: Sequence[ReleaseInfo], source: Path) -> Iterator[tuple[str, str]]:
+def _candidates(release: Release, releases: Sequence[ReleaseInfo], source: Path) -> Iterator[tuple[str, str]]:
     """The name and git revision of each candidate for the previous release."""
     # A full release counts even if the checkout lacks its tag, which `pkg` may have made on the server.
-    earlier = earlier_builds(release, releases) if release.prerelease else lower_releases(release, releases)
-    for info in earlier[:_CANDIDATES]:
+    for info in previous_releases(release, releases)[:_CANDIDATES]:
         if info.stamp and info.stamp.commit:
             yield build_name(info), info.stamp.commit
     with suppress(GitError):

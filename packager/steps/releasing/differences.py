@@ -15,15 +15,19 @@ from packager.core.text import count
 from packager.diffs.differences import Difference
 from packager.publish.asset import Asset
 from packager.publish.destination import Release
-from packager.publish.notes import DIFFERENCES_HEADING, FULL_NOTES
+from packager.publish.notes import DIFFERENCES_HEADING
+from packager.publish.parts import split_files
 from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.retrying import RetryPolicy
 from packager.steps.diff import DiffRequest, diff
 from packager.steps.published.contents import PublishedRelease, list_release
 from packager.steps.published.fetching import fetch_files
 from packager.steps.published.inputs import as_folder
-from packager.steps.releasing.previous import build_name, earlier_builds, lower_releases
+from packager.steps.releasing.previous import build_name, previous_releases
 
+_NOT_COMPARED = (
+    f"{DIFFERENCES_HEADING} {code('the previous build')}\n\nNot known, because several jobs published this one."
+)
 _LISTED = 50
 _ITEMS_SHOWN = 5
 _LONGEST_TEXT = 200
@@ -36,8 +40,12 @@ def describe_differences(
     """The notes' section. Empty if there is nothing to compare with, or the comparison fails."""
     own = next((each for each in releases if each.tag == release.tag), None)
     if own and release.rolling and own.stamp == release.stamp:
-        return ""  # The previous build is gone, so the notes keep the section that they have.
-    earlier = earlier_builds(release, releases) if release.prerelease else lower_releases(release, releases)
+        # The previous build is gone. What the first job found would show a later job's packages as lost.
+        listed = set(policy.retry(partial(store.read_inventory, own.tag, ())).listed)
+        listed.update(split_files(listed), (each.name for each in store.large_files()))
+        is_later_job = listed and any(each.name not in listed for each in assets if not is_sidecar(each.name))
+        return _NOT_COMPARED if is_later_job else ""
+    earlier = previous_releases(release, releases)
     if not (earlier and assets):
         log.info("%s has no earlier release to compare with", store.label)
         return ""
@@ -82,8 +90,7 @@ def _fetch_other_jobs_files(store: ReleaseStore, own: ReleaseInfo, policy: Retry
     if not policy.retry(partial(store.read_inventory, own.tag, ())).listed:
         return
     published = list_release(store, own, policy)
-    others = [each for each in published.files if not (is_sidecar(each.name) or (folder / each.name).exists())]
-    fetch_files(published, published.without_copies([each for each in others if each.name != FULL_NOTES]), folder)
+    fetch_files(published, [each for each in published.packages if not (folder / each.name).exists()], folder)
 
 
 def _listing(differences: Sequence[Difference]) -> str:

@@ -7,19 +7,21 @@ from pathlib import Path
 import pytest
 
 import packager
+from packager.publish.store_delivery import StoreDelivery
+from tests.publish.stores import InFolder
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.ecosystems import drop
 from tests.support.files import write_tree
 
 
-def nightly(day, *platforms, commands=("archive", "wheel", "nuget"), **options):
+def nightly(day, *platforms, commands=("archive", "wheel", "nuget"), more=(), **options):
     for folder in filter(Path.exists, map(Path, ("drops", "dist"))):
         shutil.rmtree(folder)
     drops = [drop(platform, **options) for platform in platforms]
     for command in commands:
         named = ["--name", "engine", "--version", "1.2.0", "--nightly", "--time", f"2026-12-{day:02}T08:00"]
-        pkg(command, *drops, *named, "--sbom")
+        pkg(command, *drops, *named, "--sbom", *more)
 
 
 def release(store, *more):
@@ -94,3 +96,70 @@ def test_a_loss_of_several_things_is_allowed_only_if_all_of_them_are():
     assert losses(*sides, "--allow", "export:old_*") == {("export", "linux-x64")}
     assert losses(*sides, "--allow", "export:old_*", "--allow", "export:needed", status=0) == set()
     assert "did you mean `export`" in pkg("diff", *sides, "--allow", "exports", status=2).stderr
+
+
+@pytest.mark.parametrize("tag", ["newest", "nightly", "engine/nightly"])
+def test_the_gate_takes_the_tag_prefix_from_the_output_folder(store, tag):
+    nightly(1, "linux-x64", "win-x64", commands=["nuget"], more=["--tag-prefix", "engine/"])
+    release(store, "--rolling", "nightly")
+    nightly(2, "linux-x64", commands=["nuget"])
+    release(store, "--rolling", "nightly")
+    unprefixed = release(store, "--prerelease", "--json").json["tag"]
+    nightly(3, "linux-x64", commands=["nuget"], more=["--tag-prefix", "engine/"])
+    for new in ("dist", "dist/*.nupkg"):
+        assert losses(f"{store.to[0]}@{tag}", new, "--missing-ok") == {("platform", "win-x64")}
+    assert losses(f"{store.to[0]}@{unprefixed}", "dist", status=0) == set()
+
+
+def test_a_release_in_which_no_files_were_published_yet_is_a_first_night(github):
+    nightly(1, "linux-x64", commands=["archive"])
+    github.repository.add_release("v1.0.0", {})
+    assert not pkg("diff", "github@newest", "dist", "--missing-ok", "--json").json["compared"]
+
+
+def test_an_unfinished_release_is_a_first_night_and_a_damaged_one_is_not(store, monkeypatch):
+    nightly(1, "linux-x64", commands=["archive"])
+    roll_until(store, monkeypatch, "_remove")
+    gate = "diff", f"{store.to[0]}@nightly", "dist", "--missing-ok", "--json"
+    assert not pkg(*gate).json["compared"]
+    release(store, "--rolling", "nightly")
+    store.delete("nightly", "SHA256SUMS")
+    pkg(*gate, status=1)
+
+
+def roll_until(store, monkeypatch, step):
+    """Publish a rolling release, and stop at this step of the delivery."""
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(StoreDelivery, step, stop)
+        packager.release(to=store.to, rolling="nightly", commit="a" * 40)
+
+
+def test_files_of_a_build_that_is_rolling_in_are_not_taken_for_the_old_one(store, monkeypatch):
+    nightly(1, "linux-x64")
+    release(store, "--rolling", "nightly")
+    nightly(2, "linux-x64")
+    roll_until(store, monkeypatch, "_remove")
+    assert packager.download(rolling := f"{store.to[0]}@nightly", out="got").stamp.time.day == 1
+    roll_until(store, monkeypatch, "_finish")
+    for command in (["download"], ["promote", "--version", "1.2.0"]):
+        assert "is being replaced" in pkg(*command, rolling, "-o", "other", status=1).stderr
+    assert packager.diff(rolling, "dist") == []
+
+
+def test_stable_copies_in_a_plain_folder_are_no_second_packages():
+    nightly(1, "linux-x64", "win-x64")
+    release(InFolder, "--rolling", "nightly")
+    assert packager.diff("site/nightly", "dist") == packager.diff("dist", "site/nightly") == []
+
+
+def test_a_download_in_the_output_folder_hides_no_loss():
+    nightly(1, "linux-x64", "win-x64", commands=["archive"])
+    release(InFolder)
+    shutil.rmtree("dist")
+    pkg("download", "dir:site@newest")
+    pkg("archive", "drops/linux-x64", "--name", "engine", "--version", "1.2.0", "--nightly")
+    assert losses("dir:site@newest", "dist") == {("package", None)}

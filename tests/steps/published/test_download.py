@@ -165,7 +165,9 @@ def test_files_that_are_only_named_like_parts_stay_apart(store):
 def test_the_folder_of_a_build_or_of_the_release_itself_is_refused():
     publish(packaged(), to=InFolder.to)
     assert "is the output folder of a build" in refusal(InFolder, out="dist")
-    assert "is the release's own folder" in refusal(InFolder, out=f"site/{TAG}")
+    other = released(InFolder, "1.0.0", 1, prefix="engine/")
+    for tag in (TAG, other):
+        assert f"is the folder of the release {tag}" in refusal(InFolder, out=f"site/{tag}")
     run("sha256sum", "--check", "SHA256SUMS", cwd="dist")
 
 
@@ -177,3 +179,27 @@ def test_an_earlier_download_in_the_folder_stays_and_is_named(caplog):
     download(InFolder)
     assert got() == FILES | {LINUX: b"later", "mine.txt": b"mine"}
     assert f"still has files of an earlier download, of {TAG}: {WINDOWS}" in caplog.text
+
+
+def test_a_stable_name_that_is_asked_for_comes_whatever_other_globs_match(store):
+    released(store, "1.0.0", 1, files={"x-1.0.0.zip": b"zip"}, rolling="nightly")
+    assert [each.name for each in download(store, include=["*.zip"]).files] == ["x-1.0.0.zip"]
+    both = download(store, include=["*.zip", "x-nightly.zip"]).files
+    assert [each.name for each in both] == ["x-1.0.0.zip", "x-nightly.zip"]
+
+
+def test_a_platform_that_cannot_choose_among_packages_gives_a_warning(store):
+    released(store, "1.0.0", 1, files={"x.jar": b"jar", "x.pom": b"pom"})
+    command = "download", f"{store.to[0]}@newest", "-o", "got", "--platform", "linux-x64"
+    assert "records no platforms for x.jar," in pkg(*command).stderr
+    assert "warning" not in pkg(*command, "--kind", "pom").stderr
+
+
+def test_signatures_of_an_earlier_download_go_with_the_files_that_they_sign(store):
+    tag = released(store, "1.0.0", 1, files={"x.zip": b"old", "y.zip": b"stays"})
+    for name in ("x.zip", "y.zip", "SHA256SUMS"):
+        store.put(tag, f"{name}.asc", b"signature")
+    download(store)
+    released(store, "1.1.0", 2, files={"x.zip": b"new"})
+    download(store)
+    assert got() == {"x.zip": b"new", "y.zip": b"stays", "y.zip.asc": b"signature"}

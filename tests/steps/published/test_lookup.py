@@ -76,3 +76,17 @@ def test_a_path_that_exists_is_a_path_and_a_folder_may_have_an_at_sign():
     assert not is_release("github@v1")
     (site := InFolder()).to = ("dir:workspace@2/site",)
     assert download(site, released(site, "1.0.0", 1)).tag == "v1.0.0"
+
+
+@pytest.mark.parametrize(
+    ("argument", "example"),
+    [
+        ("site@newest", "write dir:site@newest"),
+        ("github:acme@v1", "github:acme/engine@v1"),
+        ("https://user@example.invalid/x", "github:OWNER/NAME@v1.2.0"),
+    ],
+)
+def test_a_hint_about_the_destination_shows_a_release(github, argument, example):
+    said = pkg("download", argument, status=2).stderr
+    assert example in said
+    assert "--to" not in said

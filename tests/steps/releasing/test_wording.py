@@ -199,6 +199,15 @@ def test_the_last_of_several_jobs_compares_all_their_files(github, repository):
     assert "None that" in differences(github)
 
 
+def test_a_rolling_build_of_several_jobs_does_not_call_their_packages_lost(github, repository):
+    files = {"engine.zip": archive("a.h"), "tools.zip": archive("b.h")}
+    on_day(1, files=files, rolling="nightly")
+    for name, content in [*files.items()] * 2:
+        write_tree("job", {name: content})
+        publish(files=(f"job/{name}",), stamp={"time": "2026-12-02"}, notes_diff=True, rolling="nightly")
+    assert differences(github) == "`the previous build`\n\nNot known, because several jobs published this one."
+
+
 def test_an_interrupted_rolling_build_is_not_compared_with_itself(github, repository, caplog):
     def refuse_new_notes(request, act):
         return Answer(500) if "Package differences" in (request.fields or {}).get("body", "") else act()
