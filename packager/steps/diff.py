@@ -59,7 +59,7 @@ def diff(request: DiffRequest) -> list[Difference] | None:
             before = list(_packages(old, request.zip_encoding))
     except NoReleaseError as error:
         if not request.missing_ok:
-            error.hint = f"{error.hint}; or, if this is the first build, add --missing-ok"
+            error.hint = f"{error.hint}; or, to pass when there is nothing to compare with, add --missing-ok"
             raise
         log.warning("%s, so there is nothing to compare with", "; ".join([error.message, *error.details]))
         return None

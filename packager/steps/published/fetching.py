@@ -21,6 +21,7 @@ from packager.publish.retrying import TransientError
 from packager.signatures.keys import load_public_keys
 from packager.steps.published.contents import PublishedRelease, ReleaseFile, open_release
 from packager.steps.published.options import FetchOptions
+from packager.steps.published.reference import NoReleaseError
 from packager.steps.published.signatures import SignatureChecker
 from packager.steps.published.transfer import Transfer, damaged_error
 
@@ -91,12 +92,19 @@ def fetch_files(
 def _require_as_published(release: PublishedRelease, files: Sequence[ReleaseFile]) -> None:
     """Refuse at once what the destination's own listing shows to be missing or changed."""
     parts = [part for file in files for part in file.parts]
-    if missing := [f"{part.name} is missing" for part in parts if not part.url]:
+    missing = [part.name for part in parts if not part.url]
+    stated = {part: release.served.get(part.name, part).sha256 for part in parts}
+    changed = {part: sha256 for part, sha256 in stated.items() if sha256 and sha256 != part.sha256}
+    if (missing or changed) and release.info.incoming:
+        # There is no whole build under the tag, and `diff --missing-ok` must let the next one through to mend that.
+        message = f"{release.label} is half replaced by the build {release.info.incoming.tag}"
+        raise NoReleaseError(message, hint="try again; if that build was interrupted, the next one replaces it")
+    if missing:
+        details = [f"{name} is missing" for name in missing]
         hint = "if a new build is being published under this tag, try again; otherwise tell whoever published it"
-        raise PkgError(f"{release.label} lacks files that its {CHECKSUMS} lists", details=missing, hint=hint)
-    for part in parts:
-        if (stated := release.served.get(part.name, part).sha256) and stated != part.sha256:
-            raise damaged_error(part.name, stated, part.sha256)
+        raise PkgError(f"{release.label} lacks files that its {CHECKSUMS} lists", details=details, hint=hint)
+    for part, sha256 in changed.items():
+        raise damaged_error(part.name, sha256, part.sha256)
     if unknown := [part.name for part in parts if not part.sha256]:
         log.warning("%s records no digest for %s, so only the size is checked", release.label, listed(unknown))
 

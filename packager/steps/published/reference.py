@@ -13,7 +13,7 @@ _AFTER_TO = re.compile(r"--to (.+)")
 
 
 class NoReleaseError(PkgError):
-    """The destination answered, and has no such release, or no files have been published in it yet."""
+    """The destination answered, and has no such release or no whole build under its tag."""
 
 
 class Reference(NamedTuple):

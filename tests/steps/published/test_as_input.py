@@ -150,6 +150,20 @@ def test_files_of_a_build_that_is_rolling_in_are_not_taken_for_the_old_one(store
     assert packager.diff(rolling, "dist") == []
 
 
+def test_a_rolling_build_that_was_interrupted_halfway_does_not_block_the_next(store, monkeypatch):
+    nightly(1, "linux-x64")
+    release(store, "--rolling", "nightly")
+    nightly(2, "linux-x64", value=2)
+    roll_until(store, monkeypatch, "_remove")
+    store.delete("nightly", next(name for name in store.files("nightly") if "202612010800" in name))
+    nightly(3, "linux-x64", value=3)
+    gate = ["diff", f"{store.to[0]}@nightly", "dist", "--json"]
+    assert "is half replaced" in pkg(*gate, status=1).stderr
+    assert not pkg(*gate, "--missing-ok").json["compared"]
+    release(store, "--rolling", "nightly")
+    assert pkg(*gate).json["compared"]
+
+
 def test_stable_copies_in_a_plain_folder_are_no_second_packages():
     nightly(1, "linux-x64", "win-x64")
     release(InFolder, "--rolling", "nightly")
