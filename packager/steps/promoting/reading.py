@@ -12,8 +12,10 @@ from packager.core.file_names import require_file_name
 from packager.core.stamp import in_utc
 from packager.core.text import listed, read_text
 from packager.destinations.options import VerifyRequest
+from packager.destinations.site.paths import entry_path
 from packager.ecosystems.shared.promotion import NightlyFile
 from packager.model.manifest import CHECKSUMS, MANIFEST, Statement, parse_checksum_list, read_manifest
+from packager.publish.stable_names import guess_copies
 from packager.signatures.digests import digest_problems, require_as_packaged
 from packager.signatures.provenance import is_provenance, read_origin
 from packager.steps.promoting.nightly import Nightly
@@ -27,9 +29,9 @@ log = logging.getLogger(__name__)
 
 
 def read_nightly(request: PromoteRequest, scanner: Scanner) -> Nightly:
-    if is_release(request.source):
-        return read_published(_fetch(request, scanner.scratch / "release"), scanner)
     folder = Path(request.source)
+    if release := request.source if is_release(request.source) else _release_of_a_site(folder):
+        return read_published(_fetch(release, request, scanner.scratch / "release"), scanner)
     is_output_folder = (folder / MANIFEST).is_file()
     receipt = None if is_output_folder else read_receipt(folder)
     if not (is_output_folder or receipt or (folder / CHECKSUMS).is_file()):
@@ -69,8 +71,21 @@ def _read_output_folder(folder: Path, scanner: Scanner) -> Nightly:
     )
 
 
-def _fetch(request: PromoteRequest, folder: Path) -> PublishedFiles:
-    release = fetch_release(request.source, folder, request, request.key)
+def _release_of_a_site(folder: Path) -> str | None:
+    """The RELEASE whose folder in a site this is. Only the site's entry has its stamp and its commit."""
+    if not (folder / CHECKSUMS).is_file():
+        return None
+    folder = folder.resolve()
+    for site in folder.parents:
+        tag = folder.relative_to(site).as_posix()
+        # As the tag of a RELEASE, `latest` and `newest` would mean another one.
+        if (site / entry_path(tag)).is_file() and folder.name.lower() not in ("latest", "newest"):
+            return f"dir:{site}@{tag}"
+    return None
+
+
+def _fetch(argument: str, request: PromoteRequest, folder: Path) -> PublishedFiles:
+    release = fetch_release(argument, folder, request, request.key)
     return PublishedFiles(
         label=release.label,
         tag=release.info.tag,
@@ -86,7 +101,7 @@ def _list_download(folder: Path, receipt: Receipt | None) -> PublishedFiles:
     """Without a receipt, the folder's `SHA256SUMS` says which files the release has."""
     checksums = folder / CHECKSUMS
     digests = parse_checksum_list(read_text(checksums), str(checksums)) if checksums.is_file() else {}
-    names = receipt.files if receipt else tuple(digests)
+    names = receipt.files if receipt else sorted(digests.keys() - guess_copies(digests))
     for name in names:
         require_file_name(name, f"{folder} records")
     again = f"pkg download {shlex.quote(receipt.release)} -o {shlex.quote(str(folder))}" if receipt else None

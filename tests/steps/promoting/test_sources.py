@@ -74,6 +74,23 @@ def test_a_published_release_is_promoted_from_its_files_alone(source, github, re
     assert github.repository.tags["v1.18.0"] == built != repository.head
 
 
+@pytest.mark.parametrize("how", [["--prerelease"], ["--rolling", "nightly"]])
+def test_a_release_s_folder_in_a_site_is_promoted_as_that_release(how, repository):
+    build("nightly")
+    tag = pkg("release", "--from", "nightly", *how, "--to", "dir:site", "--json").json["tag"]
+    result = promote(f"site/{tag}")
+    assert described("dist") == described(build("direct", "--version", "v1.18.0"))
+    assert (result.json["commit"], result.json["promoted_from"]["release"]) == (repository.head, tag)
+
+
+def test_a_copy_of_a_rolling_release_s_files_is_promoted_without_the_stable_names(repository):
+    build("nightly")
+    pkg("release", "--from", "nightly", "--rolling", "nightly", "--stable-names", "--to", "dir:site")
+    shutil.copytree("site/nightly", "copy")
+    promote("copy", "--commit", repository.head)
+    assert len(described("dist")) == len(described("nightly"))
+
+
 def test_real_consumers_install_the_promoted_release(repository, dotnet_on_path):
     build("nightly")
     pkg("release", "--from", "nightly", "--prerelease", "--to", "dir:published")
