@@ -24,6 +24,7 @@ from packager.ecosystems.python.metadata.headers import distribution_name, heade
 from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.metadata.record import dist_info_of
 from packager.ecosystems.python.options import WheelSpec
+from packager.ecosystems.python.pins import with_moved_pins
 from packager.ecosystems.python.platform_tag import can_compute_tag
 from packager.ecosystems.python.universal import join_builds, join_wheels
 from packager.ecosystems.shared.prebuilt import Build, is_licence, sort_builds
@@ -52,6 +53,8 @@ def lay_out(spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
         first, *rest = _contents_from_libraries(spec, inputs, added)
         wheels = [replace(first, findings=(*first.findings, *check_for_extension_modules(sources))), *rest]
     version = inputs.version()
+    if spec.replace and not (spec.name or spec.variant):  # An old pin would install the library that was replaced.
+        wheels = with_moved_pins(wheels, [version] * len(wheels))
     plans = [
         lay_out_contents(_add_files(contents, added), distribution_name(contents.name, spec.variant), version)
         for contents in wheels

@@ -1,19 +1,17 @@
 """Promote wheels. Their tags stay as they are, since the binaries do."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-from packaging.version import InvalidVersion, Version
 
 from packager.containers.content import pieces
 from packager.core.limits import METADATA_SIZE
 from packager.ecosystems.ecosystem import is_prerelease_version
 from packager.ecosystems.python.contents import lay_out_contents, read_contents
 from packager.ecosystems.python.format import EMBEDDED_SBOM
-from packager.ecosystems.python.metadata.headers import header_value, header_values, requirement_name, with_header
-from packager.ecosystems.python.metadata.names import normalised
+from packager.ecosystems.python.metadata.headers import header_value
 from packager.ecosystems.python.metadata.record import dist_info_of, with_dist_info_file, with_record
+from packager.ecosystems.python.pins import with_moved_pins
 from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
 from packager.model.entry import Entry
 
@@ -29,17 +27,13 @@ def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[Prom
     wheels = [read_contents(file.tree, None) for file in files]
     old_versions = [header_value(wheel.metadata, "Version") for wheel in wheels]
     versions = [_final_version(old, promotion) for old in old_versions]
-    siblings: dict[str, dict[str, str]] = {}
-    for wheel, old, new in zip(wheels, old_versions, versions, strict=True):
-        # A requirement without the local part is met by a wheel that has one.
-        siblings.setdefault(normalised(wheel.name), {}).update({_public(old): _public(new), old: new})
-    for file, wheel, old, new in zip(files, wheels, old_versions, versions, strict=True):
-        metadata = _with_final_pins(wheel.metadata, siblings)
-        if (old, wheel.metadata) == (new, metadata):
+    pinned = with_moved_pins(wheels, versions)
+    for file, before, wheel, old, new in zip(files, wheels, pinned, old_versions, versions, strict=True):
+        if (old, before.metadata) == (new, wheel.metadata):
             yield file.promoted(file.name, coordinates=file.artifact.coordinates)
             continue
         modules = tuple(_with_final_version(entry, old, new) for entry in wheel.files)
-        laid_out = lay_out_contents(replace(wheel, metadata=metadata, files=modules), wheel.name, new)
+        laid_out = lay_out_contents(replace(wheel, files=modules), wheel.name, new)
         entries = with_record(laid_out.tree.entries, dist_info_of(laid_out.tree))
         plan = file.promoted(laid_out.name, entries, laid_out.coordinates).plan
         own_files = {entry.path for entry in wheel.dist_info}
@@ -56,35 +50,6 @@ def _final_version(old: str, promotion: Promotion) -> str:
     new, local = promotion.new.pep440, old.partition("+")[2]
     kept = [part for part in local.split(".") if part and not _PART_OF_ONE_BUILD.fullmatch(part)]
     return f"{new}+{'.'.join(kept)}" if kept and "+" not in new else new
-
-
-def _public(version: str) -> str:
-    return version.partition("+")[0]
-
-
-def _with_final_pins(metadata: str, siblings: Mapping[str, Mapping[str, str]]) -> str:
-    """Move each requirement on the nightly version of a wheel that is promoted too."""
-
-    def moved(requirement: str) -> str:
-        versions = siblings.get(normalised(requirement_name(requirement)), {})
-        specifiers, semicolon, marker = requirement.partition(";")
-        specifiers = re.sub(
-            r"((?:===?|~=|>=|<=) *)([\w.!+-]+)",
-            lambda match: match[1] + versions.get(_canonical(match[2]), match[2]),
-            specifiers,
-        )
-        return specifiers + semicolon + marker
-
-    requirements = header_values(metadata, "Requires-Dist")
-    changed = list(map(moved, requirements))
-    return metadata if changed == requirements else with_header(metadata, "Requires-Dist", changed)
-
-
-def _canonical(version: str) -> str:
-    try:
-        return str(Version(version))
-    except InvalidVersion:
-        return version
 
 
 def _with_final_version(entry: Entry, old: str, new: str) -> Entry:
