@@ -83,6 +83,10 @@ class Ecosystem(FormatReader, Generic[Spec]):
         """Do any work that needs the disk or another program, since planners do no I/O. Runs before the scan."""
         return spec
 
+    def files_of_one_command(self, spec: Spec, files: Sequence[Path]) -> Sequence[Path]:
+        """Of a release's packages and their companions, those that one command with `--replace` makes again."""
+        return files
+
     def replace_conventions(self, spec: Spec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         """What `--replace` needs to know to put a fix into these inputs."""
         from packager.transforms.replacing.conventions import Conventions

@@ -27,5 +27,7 @@ class PlanInputs:
     """The user's `files`, for the top of each package."""
     sides: Mapping[str, Tree] = field(default_factory=dict)
     """Each of the output's `side_inputs`, scanned."""
+    released: frozenset[str] = frozenset()
+    """With `--replace`, the origins of the inputs that are files of a release."""
     file: str | None = None
     """The name of the one file to write, where the user chose it with `-o`."""

@@ -165,14 +165,17 @@ class Planner:
             layout=layout,
             extras=tuple(_scan_extras(spec.files, self.scanner)),
             sides={path: scan([path])[0] for path in spec.side_inputs()},
+            released=fixes.released if fixes else frozenset(),
             file=self.file,
         )
         will_be_signed = functools.partial(_signs, signers)
-        laid_out = [replacement.with_symbols(plan) if replacement else plan for plan in ecosystem.lay_out(spec, inputs)]
+        laid_out = [replacement.completed(plan) if replacement else plan for plan in ecosystem.lay_out(spec, inputs)]
         laid_out = self._repair(laid_out, spec, will_be_signed)
         plans = _finalise(spec, laid_out, inputs)
         findings += policy.without_allowed(replacement.findings(plans)) if replacement else ()
         findings += check_plans(plans, policy, format_rules(), spec.variant, trees, will_be_signed)
+        if fixes:
+            fixes.warn_of_lost_prefix(self.stamp.taken)
         if self.stamp.given:
             # The libraries that a hotfix leaves in place are meant to be those of the release before.
             built = fixes.trees if fixes else trees

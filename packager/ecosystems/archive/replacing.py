@@ -34,13 +34,20 @@ class ArchiveConventions(Conventions):
 
 
 def with_new_version(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> tuple[ArchiveSpec, Tree]:
-    """For an archive with a version in its name, the options that make it again with the new version there."""
+    """For a finished archive, the options that make it again under its own name, with the new version.
+
+    It counts as finished if it has a version in its name, or is a release's file.
+    """
     file = file_name(tree.origin.replace("\\", "/"))
     stem = PLAIN_SUFFIX.sub("", file)
-    if not (tree.is_plain_archive and (found := list(_VERSION.finditer(stem)))):
+    found = list(_VERSION.finditer(stem))
+    if not (tree.is_plain_archive and (found or tree.origin in inputs.released)):
         return spec, tree
+    top = "" if tree.name == file else tree.name
+    found = found or list(_VERSION.finditer(top))
     stamp, is_named = inputs.stamp(), bool(spec.name or spec.variant or spec.file or inputs.file)
-    if not (old := _own_version(found, stamp)):
+    old = _own_version(found, stamp)
+    if found and not old:
         if is_named:
             return spec, tree
         raise UsageError(f"{file} has several versions in its name", hint="name the new archive with --file and --root")
@@ -49,11 +56,10 @@ def with_new_version(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> tuple
         return _VERSION.sub(lambda match: _spelled_as(match, stamp) if match["version"] == old else match[0], name)
 
     suffix = "" if spec.format or not (writable := _WRITABLE_SUFFIX.search(file)) else writable[0]
-    root = "" if tree.name == file else renamed(tree.name)
     spec = replace(
         spec,
         file=spec.file if is_named else _as_template(renamed(stem) + suffix),
-        root=_as_template(root) if spec.root is None else spec.root,
+        root=_as_template(renamed(top)) if spec.root is None else spec.root,
     )
     entries = _with_version_files(tree.entries, old, inputs)
     return spec, replace(tree, name=renamed(tree.name), entries=entries)
@@ -73,15 +79,17 @@ def _spelled_as(old: re.Match[str], stamp: Stamp) -> str:
     return old["v"] + stamp.maven
 
 
-def _with_version_files(entries: Sequence[Entry], old: str, inputs: PlanInputs) -> tuple[Entry, ...]:
-    """Put the new version in each file that a layout keeps the version in, if it says the old one."""
+def _with_version_files(entries: Sequence[Entry], old: str | None, inputs: PlanInputs) -> tuple[Entry, ...]:
+    """Put the new version in each file that a layout keeps the version in, unless it has another than the name had."""
     names = {layout.build_info.version_file for layout in known_layouts(inputs.layout)}
-    return tuple(
-        with_content(entry, entry.blob.content.replace(old.encode(), inputs.version().encode()))
-        if entry.path in names and entry.blob.is_in_memory and entry.blob.lenient_text.strip() == old
-        else entry
-        for entry in entries
-    )
+
+    def restamped(entry: Entry) -> Entry:
+        said = entry.blob.lenient_text.strip() if entry.path in names and entry.blob.is_in_memory else ""
+        if not (said == old if old else _VERSION.fullmatch(said)):
+            return entry
+        return with_content(entry, entry.blob.content.replace(said.encode(), inputs.version().encode()))
+
+    return tuple(map(restamped, entries))
 
 
 def _as_template(name: str) -> str:

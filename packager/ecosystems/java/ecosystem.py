@@ -44,6 +44,11 @@ class Java(Ecosystem[JarSpec]):
         """Add the `--base` JAR to the inputs, since it may not be among them."""
         return replace(spec, inputs=(*spec.inputs, spec.base)) if spec.base and Path(spec.base).is_file() else spec
 
+    def files_of_one_command(self, spec: JarSpec, files: Sequence[Path]) -> Sequence[Path]:
+        from packager.ecosystems.java.replacing import files_of_one_artifact
+
+        return files_of_one_artifact(files, spec.base)
+
     def replace_conventions(self, spec: JarSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.java.replacing import JarConventions
 

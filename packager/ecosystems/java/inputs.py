@@ -46,9 +46,11 @@ class JarInputs(msgspec.Struct, frozen=True, kw_only=True):
         return not any(tree.binary_platforms for tree in (*others, *self.drops))
 
     def is_classifier_jar(self, jar: Tree) -> bool:
-        """Whether a JAR is the base for only one platform, as `--classifiers` makes them."""
-        is_named_so = self.base is not None and jar.stem.startswith(f"{self.base.stem}-")
-        return is_named_so and len(jar.binary_platforms) == 1 and has_classes(jar)
+        """Whether a JAR is named after the base and has copies of its libraries, as `--classifiers` makes them."""
+        if self.base is None or not jar.stem.startswith(f"{self.base.stem}-"):
+            return False
+        own, base = ({each.blob.sha256 for each in tree.entries if each.blob.native} for tree in (jar, self.base))
+        return bool(own) and own <= base
 
 
 def sort_inputs(trees: Sequence[Tree], base: str | None, test_jar: str) -> JarInputs:

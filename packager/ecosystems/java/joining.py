@@ -15,7 +15,7 @@ from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifes
 from packager.model.entry import Entry, distinct
 from packager.model.tree import Tree
 
-_SERVICES = re.compile(r"META-INF/services/[^/]+")
+SERVICES = re.compile(r"META-INF/services/[^/]+")
 _POM_PROPERTIES = re.compile(r"META-INF/maven/.+/pom\.properties")
 _STALE_INDEX = "META-INF/INDEX.LIST"
 _BUILD_INFO = re.compile(r"META-INF/(?:[^/]+\.versions|build-info)\.properties|(?:META-INF/)?git\.properties")
@@ -60,14 +60,14 @@ def merge_entries(
     for entry in distinct(entries):
         if entry.path.upper() == MANIFEST_PATH:
             manifests.append(entry.at(MANIFEST_PATH))
-        elif _SERVICES.fullmatch(entry.path) or _POM_PROPERTIES.fullmatch(entry.path):
+        elif SERVICES.fullmatch(entry.path) or _POM_PROPERTIES.fullmatch(entry.path):
             copies[entry.path].append(entry)
         elif _BUILD_INFO.fullmatch(entry.path):
             build_info.append(entry)
         elif entry.path.upper() != _STALE_INDEX:
             plain.append(entry)
     for path, files in copies.items():
-        plain += _merge_service_files(files) if _SERVICES.fullmatch(path) else _distinct_by_content(files)
+        plain += _merge_service_files(files) if SERVICES.fullmatch(path) else _distinct_by_content(files)
     manifest, conflicts = merge_manifests(manifests, has_base=has_base, base_is_explicit=base_is_explicit)
     build_info, notes = keep_first_copies(build_info)
     return [manifest, *plain, *build_info], [*conflicts, *notes]
@@ -83,6 +83,14 @@ def keep_first_copies(entries: Sequence[Entry]) -> tuple[list[Entry], list[Findi
     more = f", like {count(others, 'other file')}" if others else ""
     message = f"differs between the inputs{more}; the one that ships is {kept.blob.origin}"
     return list(first.values()), [Finding.note(RuleId.CONFLICT, kept.path, message)]
+
+
+def with_providers_of(old: Entry, new: Entry) -> Entry:
+    """A service file with the providers of both. It is `old` if `new` names no others."""
+    if set(_significant_lines(new)) <= set(_significant_lines(old)):
+        return old
+    [joined] = _merge_service_files([new, old])
+    return replace(joined, blob=replace(joined.blob, origin=new.blob.origin))
 
 
 def _distinct_by_content(files: Sequence[Entry]) -> list[Entry]:

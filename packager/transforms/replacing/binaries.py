@@ -1,19 +1,24 @@
 """Swap the binaries that a fix matches, and add the libraries that it brings along."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packager.core.errors import PkgError
-from packager.core.file_names import file_name, is_extension_module, library_name
+from packager.core.file_names import file_name, folder_of, is_extension_module, library_name
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.model.entry import Entry
 from packager.transforms.replacing.conventions import Conventions
 from packager.transforms.replacing.edits import Edits
-from packager.transforms.replacing.libraries import Library
+from packager.transforms.replacing.libraries import Library, without_version
 from packager.transforms.replacing.matching import Matches
+from packager.transforms.replacing.moves import Move
 from packager.transforms.replacing.names import names_in_place_of, names_when_added
+
+_HASH = re.compile(r"-(?:[0-9a-f]{8}|[0-9a-f]{32})(?=\.)")
+"""What auditwheel and delvewheel add to the name of a library that they bundle."""
 
 
 def swap(old: Library, new: Library, importers: Sequence[Library], conventions: Conventions, edits: Edits) -> None:
@@ -36,15 +41,25 @@ def swap(old: Library, new: Library, importers: Sequence[Library], conventions: 
         edits.findings.append(Finding.warning(RuleId.VERSION_MISMATCH, new.blob.origin, message))
 
 
-def new_libraries(matches: Matches) -> Iterator[tuple[Library, Library]]:
+def new_libraries(matches: Matches, conventions: Conventions) -> Iterator[tuple[Library, Library]]:
     """Each library that replaces none, with a replaced one to lie beside in each input that the fix changes."""
     pairs = [(new, old) for new, found in matches.items() for old in found]
     placed = {new.blob.sha256 for new, _ in pairs}
     for library in (each for each in matches if each.blob.sha256 not in placed and is_shared_library(each)):
         near = [(new, old) for new, old in pairs if old.shares_platform(library)]
         near.sort(key=lambda pair: (pair[0].folder == library.folder, bool(library.names_imported_by([pair[0]]))))
-        for old in {(old.tree.origin, old.platforms): old for _, old in near}.values():
-            yield library, old
+        for new, old in {(old.tree.origin, old.platforms): (new, old) for new, old in near}.values():
+            yield library, old.in_folder(_folder_for(library, new, old, conventions))
+
+
+def _folder_for(library: Library, new: Library, old: Library, conventions: Conventions) -> str:
+    """It lies to `old` as it does to `new`, so that search paths hold. But a package may have its own folders."""
+    package = old.tree.format
+    has_own_folders = conventions.joins_inputs or (package.is_package and package is not new.tree.format)
+    if has_own_folders or library.tree is not new.tree:
+        return old.folder
+    path = Move(new.folder, old.folder).apply(library.entry.path)
+    return old.folder if path is None else folder_of(conventions.stored_path(old.tree, path))
 
 
 def add(new: Library, beside: Library, importers: Sequence[Library], conventions: Conventions, edits: Edits) -> None:
@@ -54,7 +69,7 @@ def add(new: Library, beside: Library, importers: Sequence[Library], conventions
 
 def check_unneeded(new: Library, beside: Library, staying: Sequence[Library], conventions: Conventions) -> Finding:
     """A new library that nothing imports is a plugin, or a fix under another name. Raises if it looks renamed."""
-    if alike := [old.blob.origin for old in staying if old.shares_platform(new) and _looks_renamed(old, new)]:
+    if alike := [old.blob.origin for old in staying if old.shares_platform(new) and looks_renamed(old, new)]:
         path = path_beside(beside, new.names[0], conventions)
         raise PkgError(
             f"{new.blob.origin} replaces nothing, and users would still load a library that it resembles",
@@ -63,6 +78,14 @@ def check_unneeded(new: Library, beside: Library, staying: Sequence[Library], co
         )
     message = f"replaces nothing and nothing imports it, but it is added; --exclude {new.names[0]} leaves it out"
     return Finding.warning(RuleId.STRAY_FILE, new.blob.origin, message)
+
+
+def check_bundled_copies(new: Library, staying: Sequence[Library], importers: Sequence[Library]) -> Iterator[Finding]:
+    """Warn where binaries still import the old library, under a name that differs from the new one's by a hash."""
+    for old in (each for each in staying if each.shares_platform(new) and _unhashed(each) == _unhashed(new)):
+        if users := [each.names[0] for each in importers if old.names_imported_by([each])]:
+            message = f"stays beside the new {new.names[0]}, and is still what {listed(users)} will load"
+            yield Finding.warning(RuleId.CONFLICT, old.blob.origin, message)
 
 
 def check_no_longer_imported(
@@ -84,7 +107,7 @@ def path_beside(old: Library, name: str, conventions: Conventions) -> str:
     return f"{old.folder}/{conventions.stored_path(old.tree, name)}".lstrip("/")
 
 
-def _looks_renamed(old: Library, new: Library) -> bool:
+def looks_renamed(old: Library, new: Library) -> bool:
     """Whether one's name holds the other's, or they have the same SONAME or mostly the same exports."""
     names = [named.name.lower() for each in (old, new) if (named := library_name(each.names[0]))]
     if len(names) < 2:
@@ -92,3 +115,7 @@ def _looks_renamed(old: Library, new: Library) -> bool:
     exports = [each.symbols.exports for library in (old, new) for each in library.blob.native[:1] if each.symbols]
     has_same_exports = len(exports) == 2 and exports[0].is_mostly_in(exports[1])
     return names[0] in names[1] or names[1] in names[0] or old.soname == new.soname != "" or has_same_exports
+
+
+def _unhashed(library: Library) -> str:
+    return without_version(_HASH.sub("", library.names[0]))

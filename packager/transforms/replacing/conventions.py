@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from packager.core.platforms import Platform
+from packager.model.entry import Entry
 from packager.model.format import Format
 from packager.model.tree import Tree
 
@@ -32,6 +33,10 @@ class Conventions:
         """Whether a file is metadata or generated for its package, and so would be false in any other."""
         return False
 
+    def in_place_of(self, old: Entry, new: Entry) -> Entry:
+        """What takes the place of a file that is no binary."""
+        return new
+
     def stored_name(self, file: str, platform: Platform) -> str:
         """The name that the planner gives a library of this name. A name that it gave is returned as it is."""
         return file
@@ -41,7 +46,10 @@ class Conventions:
         return path
 
     def product(self, tree: Tree) -> str:
-        """Inputs with the same value are parts or flavours of one product, so that one fix may serve them all."""
+        """Inputs with the same value are parts or flavours of one product, so that one fix may serve them all.
+
+        Empty for an input that may be a part of any.
+        """
         return ""
 
     def updated(self, package: Tree, changed: Sequence[str]) -> Tree:

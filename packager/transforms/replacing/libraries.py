@@ -48,6 +48,10 @@ class Library(msgspec.Struct, frozen=True, eq=False):
         """The file names that it imports, in lower case."""
         return {file_name(need.name).lower() for binary in self.blob.native for need in binary.needs}
 
+    def in_folder(self, folder: str) -> "Library":
+        path = f"{folder}/{file_name(self.entry.path)}".lstrip("/")
+        return msgspec.structs.replace(self, entry=self.entry.at(path))
+
     def shares_platform(self, other: "Library") -> bool:
         return not set(self.platforms).isdisjoint(other.platforms)
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, is_extension_module
@@ -10,6 +9,7 @@ from packager.core.platforms import Platform
 from packager.core.text import listed
 from packager.transforms.replacing.conventions import Conventions
 from packager.transforms.replacing.libraries import Library, without_version
+from packager.transforms.replacing.moves import common_end
 
 Matches = dict[Library, list[Library]]
 """For each binary of a fix, those that it replaces."""
@@ -27,12 +27,6 @@ def match(new: Sequence[Library], old: Sequence[Library], conventions: Conventio
         found += [each for each in namesakes[library] if each not in chosen and each.blob.sha256 in digests]
         _require_all_platforms(library, found)
     return matches
-
-
-def common_end(one: str, other: str) -> int:
-    """How many names two paths share at their ends."""
-    pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1] != "", pairs)))
 
 
 def ambiguous(origin: str, candidates: Iterable[str], hint: str) -> PkgError:
@@ -73,7 +67,7 @@ def _require_one_product(new: Library, chosen: Sequence[Library], conventions: C
     """One build cannot replace those of both a CPU and a GPU package, or the extension modules of two Pythons."""
     is_for_one_input = is_extension_module(new.entry.path)
     products = {old.tree.origin if is_for_one_input else conventions.product(old.tree) for old in chosen}
-    if len(products) > 1 and _differ(chosen):
+    if len(products - {""}) > 1 and _differ(chosen):
         hint = "they are different builds, so package each of those inputs with a command of its own"
         raise ambiguous(new.blob.origin, (old.blob.origin for old in chosen), hint)
 

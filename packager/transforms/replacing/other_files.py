@@ -7,11 +7,8 @@ become those of the other.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import takewhile
-
-import msgspec
 
 from packager.core.file_names import file_name, folder_of, is_extension_module, is_named_as_static_library, matches
 from packager.core.platforms import Platform
@@ -20,22 +17,10 @@ from packager.model.tree import Tree
 from packager.transforms.replacing.conventions import Conventions
 from packager.transforms.replacing.edits import Edits
 from packager.transforms.replacing.libraries import declared_platforms
-from packager.transforms.replacing.matching import ambiguous, common_end
+from packager.transforms.replacing.matching import ambiguous
+from packager.transforms.replacing.moves import Move, common_start
 
 _HEADER = re.compile(r"(?<![^/])include/.+|[^/]+\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
-
-
-class Move(msgspec.Struct, frozen=True):
-    """The folder of a matched file in the fix, and the folder of the file that it replaces."""
-
-    source: str
-    target: str
-
-    def apply(self, path: str) -> str | None:
-        """Where another file of the fix goes. None if it is outside the part of the fix that moves."""
-        shared = common_end(self.source, self.target)
-        source, target = (_without_end(folder, shared) for folder in (self.source, self.target))
-        return target + path.removeprefix(source) if path.startswith(source) else None
 
 
 @dataclass(frozen=True)
@@ -44,6 +29,8 @@ class Destination:
 
     tree: Tree
     moves: set[Move]
+    mended: set[tuple[str, str]] = field(default_factory=set)
+    """The folder and the suffix of each file that the fix has a counterpart of."""
 
     @cached_property
     def files(self) -> dict[str, Entry]:
@@ -66,7 +53,7 @@ class Destination:
 
     def moved(self, path: str) -> list[str]:
         """Where a file goes, judged by the matched files that are nearest to it in the fix."""
-        found = [(_common_start(move.source, path), moved) for move in self.moves if (moved := move.apply(path))]
+        found = [(common_start(move.source, path), moved) for move in self.moves if (moved := move.apply(path))]
         nearest = max((nearness for nearness, _ in found), default=0)
         return sorted({moved for nearness, moved in found if nearness == nearest})
 
@@ -105,10 +92,11 @@ class OtherFiles:
         found = self._find(entry, destination)
         for old in found:
             self.edits.used.add(entry.blob.origin)
+            destination.mended.add(_folder_and_suffix(old.path))
             if _telling_end(entry.path) or not destination.moves:
                 destination.moves.add(Move(folder_of(entry.path), folder_of(old.path)))
-            if old.blob.sha256 != entry.blob.sha256:
-                new = replace(entry, path=old.path, executable=old.executable or entry.executable)
+            if (new := self.conventions.in_place_of(old, entry)).blob.sha256 != old.blob.sha256:
+                new = replace(new, path=old.path, executable=old.executable or entry.executable)
                 self.edits.write(destination.tree, new, old.blob)
         return bool(found)
 
@@ -135,11 +123,12 @@ class OtherFiles:
         return found
 
     def _add(self, entry: Entry, destination: Destination) -> None:
-        """A finished package takes new files from one of its own format, and new headers if it has headers."""
+        """A finished package takes new files from one of its own format, new headers, and kin of replaced files."""
         tree, joins = destination.tree, self.conventions.joins_inputs
         takes_any = joins or not tree.format.is_package or tree.format is self.fix.format
         for path in self._moved(entry, destination) or [self.conventions.stored_path(tree, entry.path)] * takes_any:
-            is_wanted = takes_any or _include_folder(path) in destination.include_folders
+            is_header = _include_folder(path) in destination.include_folders
+            is_wanted = takes_any or is_header or _folder_and_suffix(path) in destination.mended
             is_included = tree.format.is_package or not self.include or matches(path, self.include)
             if is_wanted and is_included and path not in destination.files:
                 self.edits.write(tree, entry.at(path), None)
@@ -158,16 +147,10 @@ def _telling_end(path: str) -> str | None:
     return header[0] if (header := _HEADER.search(path)) else None
 
 
+def _folder_and_suffix(path: str) -> tuple[str, str]:
+    return folder_of(path), file_name(path).rpartition(".")[2]
+
+
 def _include_folder(path: str) -> str:
     before, include, _ = path.partition("include/")
     return before + include if include else ""
-
-
-def _without_end(folder: str, names: int) -> str:
-    """The start of a folder's path, with a `/` at its end unless it is empty."""
-    return "".join(f"{name}/" for name in folder.split("/")[: -names or None] if name)
-
-
-def _common_start(one: str, other: str) -> int:
-    pairs = zip(one.split("/"), other.split("/"), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

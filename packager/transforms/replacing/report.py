@@ -1,5 +1,6 @@
 """Say what the fixes changed in the planned packages, and refuse a fix that changed nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 import msgspec
 
 from packager.core.errors import PkgError
+from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.core.rule_ids import RuleId
@@ -16,6 +18,7 @@ from packager.model.entry import Entry
 from packager.model.plan import Plan
 from packager.model.tree import Tree
 from packager.transforms.replacing.edits import Edits, Swap
+from packager.transforms.replacing.further_inputs import win_conflicts
 from packager.transforms.replacing.libraries import Library
 from packager.transforms.replacing.matching import Matches
 
@@ -28,7 +31,8 @@ class Fix(msgspec.Struct, frozen=True):
     argument: str
     trees: Sequence[Tree]
     matches: Matches
-    swaps: Sequence[Swap]
+    swaps: list[Swap]
+    is_further_input: bool = False
 
     @property
     def platforms(self) -> set[Platform]:
@@ -46,8 +50,15 @@ class Replacement(msgspec.Struct, frozen=True):
     symbols: Mapping[str, Sequence[Entry]]
     """What is still true in the zip of symbols beside a finished package, by that package's origin."""
 
-    def with_symbols(self, plan: Plan) -> Plan:
-        """Carry those symbols over to a plan. If its top folder has a new name, they move with it."""
+    def completed(self, plan: Plan) -> Plan:
+        """Make the changes that need the paths which a planner has chosen, and record them."""
+        for fix in (each for each in self.fixes if each.is_further_input):
+            plan, swaps = win_conflicts(plan, fix.trees)
+            fix.swaps.extend(swaps)
+        return self._with_symbols(plan)
+
+    def _with_symbols(self, plan: Plan) -> Plan:
+        """Carry the symbols over to a plan. If its top folder has a new name, they move with it."""
         if not (symbols := self.symbols.get(plan.tree.origin)):
             return plan
         old = next(tree for tree in self.trees if tree.origin == plan.tree.origin)
@@ -58,7 +69,10 @@ class Replacement(msgspec.Struct, frozen=True):
         return replace(plan, symbols=(*plan.symbols, *kept))
 
     def lacks_platforms_of(self, fix: Fix) -> bool:
-        return bool(fix.platforms) and fix.platforms.isdisjoint(each for old in self.old for each in old.platforms)
+        return bool(fix.platforms) and not (fix.swaps or self._has_platform_of(fix))
+
+    def _has_platform_of(self, fix: Fix) -> bool:
+        return any(platform in fix.platforms for old in self.old for platform in old.platforms)
 
     def findings(self, plans: Sequence[Plan]) -> list[Finding]:
         """Raises if a fix replaced nothing that ships, unless it is for platforms that another output may have."""
@@ -67,12 +81,14 @@ class Replacement(msgspec.Struct, frozen=True):
             shipped = list(_shipped(fix, plans))
             if not any(swap.old for swap, _ in shipped):
                 raise self.refusal(fix)
-            findings += [*(note for _, note in shipped), *self._unchanged_binaries(fix), *self._left_out(fix)]
-        names = {name for tree in self.trees for name in (tree.name, tree.origin.replace("\\", "/").rpartition("/")[2])}
-        message = "has other files than the input of this name, which users may have already; give it a new --version"
+            findings += [note for _, note in shipped]
+            if fix.is_further_input:
+                report = Finding.warning if self._has_platform_of(fix) else Finding.note
+                findings.append(report(RuleId.CONFLICT, fix.argument, "replaces no binary, so its own are added"))
+            else:
+                findings += [*self._unchanged_binaries(fix), *self._left_out(fix)]
         changed = {each.package for each in findings}
-        kept = (plan.name for plan in plans if plan.name in names & changed and plan.is_loaded)
-        findings += [Finding.warning(RuleId.VERSION_MISMATCH, name, message) for name in kept]
+        findings += self._kept_versions(plan for plan in plans if plan.name in changed and plan.is_loaded)
         return list(dict.fromkeys(findings))
 
     def refusal(self, fix: Fix) -> PkgError:
@@ -94,15 +110,23 @@ class Replacement(msgspec.Struct, frozen=True):
         hint = "a file replaces a different one of its name that is packaged; is the path right?"
         return PkgError(start, details=_first("it has ", files) or ["it has no files"], hint=hint)
 
+    def _kept_versions(self, changed: Iterable[Plan]) -> Iterator[Finding]:
+        """An archive without a version in its name is meant to keep that name."""
+        names = {name for tree in self.trees for name in (tree.name, _name(tree.origin))}
+        message = "has other files than the input of this name, which users may have already; give it a new --version"
+        for plan in changed:
+            if plan.name in names and (plan.tree.format.is_package or re.search(r"\d\.\d", plan.name)):
+                yield Finding.warning(RuleId.VERSION_MISMATCH, plan.name, message)
+
     def _unchanged_binaries(self, fix: Fix) -> Iterator[Finding]:
         if fix.matches and not any(swap.new.native for swap in fix.swaps):
             yield Finding.warning(RuleId.CONFLICT, fix.argument, "changes no binary, since the inputs have the same")
         for new in (each for each in fix.matches if each.blob.origin not in self.edits.used):
             if not any(new.shares_platform(old) for found in fix.matches.values() for old in found):
                 if any(map(new.shares_platform, self.old)):
-                    raise self.refusal(Fix(new.blob.origin, fix.trees, {new: []}, ()))
+                    raise self.refusal(Fix(new.blob.origin, fix.trees, {new: []}, []))
                 message = f"is left out, since the other inputs have nothing for {listed(new.platforms)}"
-                yield Finding.note(RuleId.STRAY_FILE, new.blob.origin, message)
+                yield Finding.warning(RuleId.STRAY_FILE, new.blob.origin, message)
 
     def _left_out(self, fix: Fix) -> Iterator[Finding]:
         for tree in (each for each in fix.trees if not each.format.is_package):
@@ -126,18 +150,27 @@ def _shipped(fix: Fix, plans: Sequence[Plan]) -> Iterator[tuple[Swap, Finding]]:
     swaps: dict[str, list[Swap]] = defaultdict(list)
     for swap in fix.swaps:
         swaps[swap.new.sha256].append(swap)
+    origins = {entry.blob.origin for plan in plans for entry in plan.tree.entries}
+
+    def swap_behind(blob: Blob) -> Swap | None:
+        """The file may have been repaired or joined since, or have given way to another input's identical copy."""
+        edited = [swap for change in blob.changes for swap in swaps.get(change.sha256_before, ())]
+        same = swaps.get(blob.sha256, ())
+        unedited = [swap for swap in same if swap.new.origin == blob.origin]
+        copied = [
+            swap for swap in same if swap.new.origin not in origins and _name(swap.new.origin) == _name(blob.origin)
+        ]
+        return next(iter(edited or unedited or copied), None)
+
     for plan in plans:
-        found = [(entry, own) for entry in plan.tree.entries if (own := _swap_behind(entry.blob, swaps))]
+        found = [(entry, own) for entry in plan.tree.entries if (own := swap_behind(entry.blob))]
         for entry, swap in sorted(found, key=lambda pair: not pair[0].blob.native):
             message = f"{'replaced by' if swap.old else 'added from'} {swap.new.origin}"
             yield swap, replace(Finding.note(RuleId.CONFLICT, entry.path, message), package=plan.name)
 
 
-def _swap_behind(blob: Blob, swaps: dict[str, list[Swap]]) -> Swap | None:
-    """The swap that brought this file, which may have been repaired or joined since."""
-    edited = (swap for change in blob.changes for swap in swaps.get(change.sha256_before, ()))
-    unedited = (swap for swap in swaps.get(blob.sha256, ()) if swap.new.origin == blob.origin)
-    return next(edited, None) or next(unedited, None)
+def _name(origin: str) -> str:
+    return file_name(origin.replace("\\", "/"))
 
 
 def _first(start: str, lines: Iterable[str]) -> list[str]:

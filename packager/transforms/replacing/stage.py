@@ -13,9 +13,11 @@ from packager.model.tree import Tree
 from packager.transforms.replacing import binaries
 from packager.transforms.replacing.conventions import Conventions
 from packager.transforms.replacing.edits import Edits
+from packager.transforms.replacing.further_inputs import is_further_input
 from packager.transforms.replacing.libraries import Library, libraries_of
 from packager.transforms.replacing.matching import Matches, match
-from packager.transforms.replacing.other_files import Destination, Move, OtherFiles
+from packager.transforms.replacing.moves import Move
+from packager.transforms.replacing.other_files import Destination, OtherFiles
 from packager.transforms.replacing.report import Fix, Replacement
 from packager.transforms.replacing.symbols import swap_symbols, symbol_files, symbols_of
 
@@ -45,7 +47,8 @@ def replace_files(
         # If none of its binaries has a place, the fix is for something else, and so are its other files.
         if any(matched.values()) or not matched:
             stage.apply(usable[argument], matched)
-        results.append(Fix(argument, fixes[argument], matched, stage.edits.swaps[first:]))
+        is_further = is_further_input(usable[argument], matched, trees, old, conventions)
+        results.append(Fix(argument, fixes[argument], matched, stage.edits.swaps[first:], is_further))
     stage.edits.findings += binaries.check_no_longer_imported(staying, list(replaced), importers)
     symbols = {origin: stage.edits.apply(tree, conventions).entries for origin, tree in symbols_zips.items()}
     fixed = [stage.edits.apply(tree, conventions) for tree in trees]
@@ -70,7 +73,7 @@ class _Stage:
             binaries.swap(old, new, self.importers, self.conventions, self.edits)
             if new.blob.sha256 != old.blob.sha256:
                 self._swap_symbols(fix, new, old, [*old.names, *new.names], matched)
-        for new, beside in binaries.new_libraries(matched):
+        for new, beside in binaries.new_libraries(matched, self.conventions):
             if self._takes(new, beside):
                 binaries.add(new, beside, self.importers, self.conventions, self.edits)
                 self._swap_symbols(fix, new, beside, new.names, matched)
@@ -80,6 +83,7 @@ class _Stage:
     def _takes(self, new: Library, beside: Library) -> bool:
         """Whether to add a library that replaces none."""
         if new.names_imported_by(self.importers):
+            self.edits.findings += binaries.check_bundled_copies(new, self.staying, self.importers)
             return True
         path = binaries.path_beside(beside, new.names[0], self.conventions)
         is_included = not self.spec.include or matches(path, self.spec.include)

@@ -1,5 +1,6 @@
 """What `--replace` does in one format only."""
 
+import shlex
 import tarfile
 from pathlib import Path
 
@@ -8,17 +9,19 @@ import pytest
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.drops import MANIFEST
-from tests.support.ecosystems import dist_info, finished_wheel, made, unpack
+from tests.support.ecosystems import dist_info, finished_wheel, install, made, python, unpack
 from tests.support.files import read_zip, write_tree, write_zip
 from tests.support.jars import BASE, CLASS, POM, manifest
 from tests.support.jars import write_drops as write_java_drops
 from tests.support.tools import run
 from tests.transforms.replacing.support import (
     LINUX,
+    OPTIONS,
     engine,
     for_linux,
     hotfix,
     paths_with,
+    refusal,
     release,
     said,
     write_drops,
@@ -111,8 +114,8 @@ def test_a_wheel_gets_the_tag_of_the_new_binary_and_the_fix_s_headers():
 
 
 def test_the_wheels_of_all_pythons_get_the_fix(fixed):
-    for python, value in (("cp311", 1), ("cp312", 5)):
-        finished_wheel(f"{python}-{python}-linux_x86_64", {"engine/capi/libengine.so.0.1": engine(value)})
+    for tag, value in (("cp311", 1), ("cp312", 5)):
+        finished_wheel(f"{tag}-{tag}-linux_x86_64", {"engine/capi/libengine.so.0.1": engine(value)})
     wheels = made(hotfix("wheel", "built", "--replace", fixed))
     assert [paths_with(wheel, engine(2)) for wheel in wheels] == [["engine/capi/libengine.so.0.1"]] * 2
 
@@ -196,3 +199,83 @@ def test_only_one_folder_of_a_merged_archive_changes():
     assert changed == {
         f"engine/linux-x64/{path}" for path in ("lib/libengine.so", "include/engine.h", "share/notes.txt")
     }
+
+
+def test_a_jar_without_classes_and_its_classifier_jars_take_the_tag_s_version(fixed, repository):
+    write_drops()
+    release("merge-jars", options=["--classifiers"])
+    repository.commit(tag="v1.18.1")
+    result = pkg("merge-jars", "old", "--replace", fixed, "--json")
+    assert [path.name for path in made(result)] == ["engine-1.18.1.jar", "engine-1.18.1.pom"]
+    assert "--classifiers makes those" in result.stderr
+
+
+def test_the_jars_of_two_artifacts_are_never_merged(fixed):
+    write_drops()
+    release("merge-jars")
+    write_tree("gpu", {"libengine.so": engine(5)})
+    pkg("merge-jars", "gpu", *OPTIONS["merge-jars"], "--variant", "gpu", "--version", "1.2.0", "-o", "old")
+    assert "could replace several" in refusal("merge-jars", "old/*.jar", "--replace", fixed)
+    choices = hotfix("merge-jars", "old", "--replace", fixed, status=2).json["error"]["details"]
+    for choice, name in zip(choices, ["engine", "engine-gpu"], strict=True):
+        jar, pom = made(hotfix("merge-jars", "old", "--replace", fixed, *shlex.split(choice)))
+        assert (jar.name, pom.name) == (f"{name}-1.2.1.jar", f"{name}-1.2.1.pom")
+        assert read_zip(jar).keys() == read_zip(f"old/{name}-1.2.0.jar").keys()
+
+
+def test_a_wheel_s_pin_follows_the_wheel_that_is_fixed(fixed):
+    pins = "Requires-Dist: engine==0.1\nRequires-Dist: other==0.1\n"
+    finished_wheel("py3-none-linux_x86_64", {"engine/libengine.so": engine(1)})
+    metadata = f"Metadata-Version: 2.1\nName: tools\nVersion: 0.1\n{pins}"
+    files = {"METADATA": metadata, "WHEEL": "Wheel-Version: 1.0\nTag: py3-none-any\n", "RECORD": ""}
+    write_zip("built/tools-0.1-py3-none-any.whl", {f"tools-0.1.dist-info/{name}": files[name] for name in files})
+    hotfix("wheel", "built", "--replace", fixed)
+    assert pins.replace("0.1", "1.2.1", 1) in dist_info("dist/tools-1.2.1-py3-none-any.whl", "METADATA")
+
+
+def test_a_new_module_comes_along_with_the_one_that_imports_it():
+    wheel = finished_wheel("py3-none-linux_x86_64", {"engine/libengine.so": engine(1)})
+    write_tree("fixed", {"engine/__init__.py": "from .new import X", "engine/new.py": "X = 2", "engine/build.log": ""})
+    install(*made(hotfix("wheel", wheel, "--replace", "fixed")))
+    assert python("import engine; print(engine.X)") == "2"
+    assert not Path("site/engine/build.log").exists()
+
+
+@pytest.mark.parametrize("is_still_imported", [False, True])
+def test_a_newly_bundled_library_lies_where_the_fix_looks_for_it(is_still_imported):
+    def bundled(value, *names):
+        dep = library("dep", LINUX, value=value, soname=(file := f"libdep-{str(value) * 8}.so.1"))
+        flags = ["-rpath", "$ORIGIN/../engine.libs"]
+        own = {f"engine/lib{name}.so": library(name, LINUX, value=0, imports=[dep], flags=flags) for name in names}
+        return own | {f"engine.libs/{file}": dep}
+
+    old = finished_wheel("py3-none-linux_x86_64", bundled(1, "engine", *["user"] * is_still_imported))
+    result = hotfix("wheel", old, "--replace", finished_wheel("py3-none-linux_x86_64", bundled(2, "engine"), "fixed"))
+    install(*made(result))
+    assert python("import ctypes; print(ctypes.CDLL('site/engine/libengine.so').engine_value())") == "2"
+    assert ("is still what libuser.so will load" in said(result, "warning")) == is_still_imported
+
+
+def test_a_new_plugin_keeps_its_folder_in_an_archive():
+    write_drops()
+    release("archive")
+    plugin = library("plugin", LINUX)
+    write_tree("fixed", {"lib/libengine.so": engine(2), "lib/plugins/libplugin.so": plugin})
+    hotfix("archive", "old", "--replace", "fixed")
+    assert paths_with(for_linux("archive"), plugin) == ["engine-1.2.1/lib/plugins/libplugin.so"]
+
+
+def test_a_component_s_hotfix_without_its_tag_prefix_gets_a_warning(fixed):
+    write_drops()
+    release("wheel", options=["--tag-prefix", "engine/"])
+    assert "add --tag-prefix engine/" in hotfix("wheel", "old", "--replace", fixed, "--dry-run").stderr
+    assert "tag prefix" not in hotfix("wheel", "old", "--replace", fixed, "--tag-prefix", "engine/").stderr
+
+
+@pytest.mark.parametrize("root", ["engine-{version}", "engine"])
+def test_a_release_s_archive_keeps_a_name_that_has_no_version(root, fixed):
+    write_drops({f"{LINUX}/VERSION_NUMBER": "1.2.0\n"})
+    pkg("archive", "drops/*", "--file", "engine-{platform}", "--root", root, "--version", "1.2.0", "-o", "old")
+    result = hotfix("archive", "old", "--replace", fixed, "--strict")
+    assert {path.name for path in made(result)} == {path.name for path in Path("old").glob("*.zip")}
+    assert read_zip(for_linux("archive"))[f"{root.format(version='1.2.1')}/VERSION_NUMBER"] == b"1.2.1\n"
