@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,7 +16,9 @@ from packager.publish import install_lines
 from tests.destinations.github.faults import strike
 from tests.destinations.samples import file, maven_files, wheel
 from tests.publish.builds import COMMIT, publish
+from tests.support import real
 from tests.support.cli import pkg
+from tests.support.files import write_tree
 from tests.support.github import GitHub
 from tests.support.jars import write_drops
 from tests.support.tools import run, tool
@@ -87,7 +90,8 @@ def test_the_curl_lines_of_a_rolling_release_also_fetch_the_next_build(github):
 
 
 def test_maven_gets_the_jars_of_the_release_itself_into_its_local_repository(github):
-    tool("mvn")
+    shutil.copytree(real.maven_install_plugin(), "user/local")
+    write_tree("user", {".mvn/maven.config": "--offline"})
     release(*maven_files(classifiers=["linux-x64", "sources"], more="<name>As published</name>"))
     lines, elements = snippets(github, "Maven")
     paste(lines)

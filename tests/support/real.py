@@ -72,6 +72,17 @@ def maven_files():
     return _from_maven(_MAVEN_FILES)
 
 
+def maven_install_plugin():
+    """A local repository with all that `mvn --offline install:install-file` needs. Maven pins the plugin's version."""
+
+    def download(folder):
+        (folder / "empty.jar").touch()
+        coordinates = ["-DgroupId=tests", "-DartifactId=empty", "-Dversion=1", "-Dpackaging=jar", "-Dfile=empty.jar"]
+        run("mvn", "-q", "-B", "-Dmaven.repo.local=local", "install:install-file", *coordinates, cwd=folder)
+
+    return cached("maven-install-plugin", download) / "local"
+
+
 def _from_maven(files):
     """A folder with a numbered folder for each file. One run fetches all, since Maven is slow to start."""
 
@@ -110,3 +121,4 @@ def onnxruntime_libraries(platform):
 
 if __name__ == "__main__" and shutil.which("mvn"):
     maven_files()
+    maven_install_plugin()
