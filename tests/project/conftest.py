@@ -1,10 +1,6 @@
-import os
-import sys
-from pathlib import Path
-
 import pytest
 
 
 @pytest.fixture(autouse=True)
-def _pkg_on_the_path(monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+def _pkg_on_path(pkg_on_path):
+    """The manual and the examples call `pkg` by its name."""

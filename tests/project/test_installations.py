@@ -196,6 +196,18 @@ def test_a_release_on_github_survives_a_fault_and_is_pruned(installation):
         assert (faults, release.read("a.zip")) == ([], b"content")
 
 
+@uses("requests")
+def test_a_nightly_is_downloaded_and_promoted(installation):
+    for command in ("archive", "wheel", "nuget"):
+        make(command, drop("linux-x64"), "--name", "engine", "--nightly", "--out", "nightly")
+    with GitHub() as github:
+        pkg("release", "--from", "nightly", "--prerelease", "--commit", COMMIT, env=github.environment)
+        pkg("download", "github@newest", "--out", "got", "--extract", env=github.environment)
+        assert list(Path("got").rglob("libengine.so"))
+        promoted = pkg("promote", "github@newest", "--version", "1.2.3", "--json", env=github.environment)
+    assert (len(made(promoted)), promoted.json["binaries"]) == (3, 3)
+
+
 @uses("twine")
 def test_a_wheel_is_uploaded_to_an_index(installation, tmp_path):
     built = wheel()

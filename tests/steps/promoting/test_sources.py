@@ -207,7 +207,7 @@ def test_a_components_tag_prefix_stays(repository):
     assert pkg("release", "--to", "dir:site", "--json").json["tag"] == "engine/v2.1.0"
 
 
-def test_the_guides_commands_run(repository):
+def test_the_guides_commands_run(repository, pkg_on_path):
     guide = (ROOT / "docs/guides/final-release.md").read_text(encoding="utf-8")
     said = run("sh", "-ec", "".join(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL))).stderr
     [shown] = re.findall(r"```text\n(\d.*?)[0-9a-f]{40}", guide, re.DOTALL)

@@ -162,7 +162,7 @@ def test_the_action_finds_an_earlier_release_by_the_output_folders_prefix(github
 
 
 @pytest.mark.parametrize("script", re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL), ids=["release", "nightlies"])
-def test_the_guides_commands_run(workspace, github, script):
+def test_the_guides_commands_run(workspace, github, pkg_on_path, script):
     assert "warning" not in run("sh", "-ec", script).stderr
     assert {tag.partition("/")[0] for tag in left(github)} == {"engine"}
 
