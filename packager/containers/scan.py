@@ -92,23 +92,19 @@ class Scanner:
                 each.path, opens, self._skip_filter(each.path, exclude), zip_encoding
             )
         ]
-        # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
-        members = [member for listing, _ in listings for member in listing.members]
-        archives = [listing.archive for listing, _ in listings if listing.archive and self._hash_archives]
-        self._read([*members, *archives])
+        self._read_listings([listing for listing, _ in listings])
         return [infer_os(self._tree(listing, stated)) for listing, stated in listings]
 
     def scan_archive(self, path: Path) -> Tree:
         """The files of one archive, none of them opened in turn, even if all of them are archives."""
         listing = self._unpacker.archive(path)
-        self._read([*listing.members, *([listing.archive] if listing.archive and self._hash_archives else [])])
+        self._read_listings([listing])
         return self._tree(listing, ())
 
     def scan_whole(self, files: Mapping[str, Path]) -> list[Tree]:
         """Exactly one tree for each file, which is read as if it had the given name. Nested archives stay closed."""
         listings = [self._unpacker.whole(name, path) for name, path in files.items()]
-        archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]
-        self._read([*(member for listing in listings for member in listing.members), *archives])
+        self._read_listings(listings)
         return [infer_os(self._tree(listing, ())) for listing in listings]
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
@@ -129,6 +125,12 @@ class Scanner:
         top = folder.resolve()
         own = {path.relative_to(top).as_posix() for path in self._skip if path.is_relative_to(top)}
         return lambda path: path in own or matches(path, exclude)
+
+    def _read_listings(self, listings: Sequence[Listing]) -> None:
+        # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
+        members = [member for listing in listings for member in listing.members]
+        archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]
+        self._read([*members, *archives])
 
     def _read(self, members: Iterable[Member]) -> None:
         unread = {member.origin: member for member in members if member.origin not in self._blobs}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from packager.core.errors import PkgError
+from packager.core.errors import PkgError, UsageError
 from packager.core.programs import MissingProgramError, child_environment, run_program
 from packager.core.stamp import prefix_of, tag_rank
 from packager.core.tag_prefix import suggest_prefixes, without_prefix
@@ -53,6 +53,16 @@ def head(folder: Path) -> str | None:
 def commit_of(folder: Path, revision: str) -> str:
     """The full hash of the commit that a branch, a tag or a short hash names."""
     return git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def full_hash(revision: str) -> str:
+    """The commit that `--commit` names. A full hash needs no checkout."""
+    if re.fullmatch("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", revision):
+        return revision.lower()
+    try:
+        return commit_of(Path(), revision)
+    except GitError as error:
+        raise UsageError(f"`{revision}` is no commit of this checkout", hint="give --commit a full hash") from error
 
 
 def position(folder: Path, prefix: str = "") -> Position:

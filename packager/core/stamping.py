@@ -10,7 +10,7 @@ from packager.core.errors import PkgError, UsageError
 from packager.core.options import option
 from packager.core.stamp import Phase, Stamp, bare_version, in_utc, prefix_of
 from packager.core.stamp_warnings import warn_of_later_versions, warn_of_no_version_tag
-from packager.core.tag_prefix import name_prefix, suggest_prefixes, tag_prefix_option
+from packager.core.tag_prefix import describe_prefix, suggest_prefixes, tag_prefix_option
 from packager.core.text import read_text, unquoted
 
 
@@ -82,7 +82,7 @@ def choose_tag_prefix(given: str, inherited: Stamp | None, stored: Stamp | None)
     else:
         hint = f"package with --tag-prefix {given} into a folder of its own (--out), or with --clean"
     holder = "PKG_STAMP is for" if inherited else "the output folder holds"
-    raise PkgError(f"{holder} a build with {name_prefix(known.tag_prefix)}, not with {given}", hint=hint)
+    raise PkgError(f"{holder} a build with {describe_prefix(known.tag_prefix)}, not with {given}", hint=hint)
 
 
 def given_version(request: StampRequest, prefix: str = "") -> str | None:

@@ -54,7 +54,7 @@ def without_prefix(tag: str, prefix: str) -> str:
     return tag.removeprefix(prefix) if tag.startswith(prefix) else ""
 
 
-def name_prefix(prefix: str) -> str:
+def describe_prefix(prefix: str) -> str:
     """The prefix as a message names it."""
     return f"the tag prefix {prefix}" if prefix else "no tag prefix"
 

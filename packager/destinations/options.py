@@ -13,11 +13,10 @@ from packager.core.options import option
 from packager.core.stamp import is_own_tag, tag_rank
 from packager.core.tag_prefix import tag_prefix_option
 from packager.destinations.access import Access, require_web_address
+from packager.destinations.connection_options import ConnectionOptions
 from packager.destinations.table import DEFAULT_DESTINATION, usage_text
-from packager.publish.retrying import RetryPolicy
 from packager.publish.tags import require_tag
 
-_DEFAULT = RetryPolicy()
 _HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
 
 
@@ -53,40 +52,6 @@ def require_title(title: str) -> None:
 def _destinations(*, stores_only: bool) -> Any:
     usage = f"{usage_text(stores_only=stores_only)}."
     return option(usage, (DEFAULT_DESTINATION,), metavar="DESTINATION", default_text=DEFAULT_DESTINATION)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConnectionOptions:
-    """The options of every command that talks to destinations."""
-
-    timeout: float = option(
-        "Connect and read timeout, in seconds.",
-        _DEFAULT.timeout,
-        metavar="SECONDS",
-        default_text=f"{_DEFAULT.timeout:g}",
-    )
-    retries: int = option(
-        "How often to retry. Attempts that upload a file do not count.",
-        _DEFAULT.retries,
-        metavar="N",
-        default_text=str(_DEFAULT.retries),
-    )
-    retry_delay: float = option(
-        "The wait before the first retry; each later one is twice as long.",
-        _DEFAULT.delay,
-        metavar="SECONDS",
-        default_text=f"{_DEFAULT.delay:g}",
-    )
-    azure_identity: bool = option("Log in to Azure as this machine or its user.", False)
-
-    def __post_init__(self) -> None:
-        if not (0 < self.timeout < 10**6 and self.retries >= 0 and 0 <= self.retry_delay < 10**6):
-            raise UsageError("--timeout must be some seconds above 0, and --retries and --retry-delay 0 or more")
-
-    def access(self) -> Access:
-        """These options as destinations take them."""
-        retry_policy = RetryPolicy(timeout=self.timeout, retries=self.retries, delay=self.retry_delay)
-        return Access(retry_policy=retry_policy, azure_identity=self.azure_identity)
 
 
 @dataclass(frozen=True, kw_only=True)

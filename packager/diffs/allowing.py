@@ -7,8 +7,8 @@ from typing import NamedTuple, get_args
 from packager.core.errors import UsageError, nearest
 from packager.core.file_names import matches
 from packager.core.platforms import spelled
-from packager.core.text import split_list
 from packager.diffs.differences import Difference, Topic
+from packager.model.policy import split_allowances
 
 
 class AllowedLoss(NamedTuple):
@@ -18,13 +18,11 @@ class AllowedLoss(NamedTuple):
 
 
 def parse_allowed_losses(typed: Iterable[str]) -> tuple[AllowedLoss, ...]:
-    """Each text is `SUBJECT[,SUBJECT...][:GLOB]`."""
     allowed = []
-    for subjects, _, glob in (text.partition(":") for text in typed):
-        for word in split_list(subjects) or [subjects] * bool(glob):
-            if word.lower() not in get_args(Topic):
-                raise UsageError(f"`{word}` in --allow is not a subject", hint=nearest(word, get_args(Topic)))
-            allowed.append(AllowedLoss(word.lower(), glob.strip()))
+    for word, glob in split_allowances(typed):
+        if word.lower() not in get_args(Topic):
+            raise UsageError(f"`{word}` in --allow is not a subject", hint=nearest(word, get_args(Topic)))
+        allowed.append(AllowedLoss(word.lower(), glob))
     return tuple(allowed)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from packager.core.file_names import is_symbols
@@ -36,6 +36,11 @@ class Entry:
 
     def at(self, path: str) -> Self:
         return type(self)(path, self.blob, self.executable, self.link)
+
+    def with_content(self, content: bytes) -> Self:
+        """The entry with other content. If that is what it has, it keeps its compressed data."""
+        blob = Blob.of(content, self.blob.origin)
+        return self if blob.sha256 == self.blob.sha256 else replace(self, blob=blob)
 
 
 class Folders:

@@ -1,7 +1,7 @@
 """The options of the checks: what the user promises about a package, and which findings they accept."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -27,14 +27,18 @@ class Allowance(NamedTuple):
     """Matched against the file, the package and the imported library. Empty if the rule is allowed everywhere."""
 
 
+def split_allowances(typed: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each word with its glob, from `--allow` values of the form `WORD[,WORD...][:GLOB]`."""
+    for words, _, glob in (text.partition(":") for text in typed):
+        yield from ((word, glob.strip()) for word in split_list(words) or [words] * bool(glob))
+
+
 def parse_allowances(typed: Iterable[str]) -> tuple[Allowance, ...]:
-    """Each text is `RULE[,RULE...][:GLOB]`."""
     allowed = []
-    for rules, _, glob in (text.partition(":") for text in typed):
-        for word in split_list(rules) or [rules] * bool(glob):
-            if (rule := word.lower().replace("_", "-")) not in list(RuleId):
-                raise UsageError(f"`{word}` in --allow is not a rule", hint=nearest(rule, RuleId))
-            allowed.append(Allowance(RuleId(rule), glob.strip()))
+    for word, glob in split_allowances(typed):
+        if (rule := word.lower().replace("_", "-")) not in list(RuleId):
+            raise UsageError(f"`{word}` in --allow is not a rule", hint=nearest(rule, RuleId))
+        allowed.append(Allowance(RuleId(rule), glob))
     return tuple(allowed)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from packager.core.errors import PkgError
-from packager.core.tag_prefix import name_prefix
+from packager.core.tag_prefix import describe_prefix
 from packager.core.text import decode
 from packager.model.manifest import CHECKSUMS, parse_checksum_list
 from packager.publish.destination import Release, StoredFile
@@ -16,8 +16,8 @@ def require_rollable(info: ReleaseInfo, release: Release, label: str) -> None:
         hint = "choose another tag, or take it over with --clobber"
         raise PkgError(f"{info.tag} on {label} is not a rolling release of pkg's", hint=hint)
     if info.stamp and info.stamp.tag_prefix != release.stamp.tag_prefix:
-        message = f"{info.tag} on {label} holds a build with {name_prefix(info.stamp.tag_prefix)}"
-        details = [f"this build has {name_prefix(release.stamp.tag_prefix)}"]
+        message = f"{info.tag} on {label} holds a build with {describe_prefix(info.stamp.tag_prefix)}"
+        details = [f"this build has {describe_prefix(release.stamp.tag_prefix)}"]
         raise PkgError(message, details=details, hint="choose another tag, or take it over with --clobber")
     held = max(filter(None, [info.stamp, info.incoming]), key=lambda stamp: stamp.time, default=None)
     if held and held.time > release.stamp.time:

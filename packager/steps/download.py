@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from packager.core.sidecars import SIGNATURE_SUFFIXES
 from packager.core.staging import remove_file, write_whole
 from packager.core.stamp import Stamp
 from packager.core.text import listed, split_list
-from packager.destinations.site.paths import entry_path
 from packager.ecosystems.smoke.runners.runner import this_platform
 from packager.ecosystems.table import known_formats
 from packager.model.format import PLAIN
 from packager.model.manifest import CHECKSUMS, MANIFEST
 from packager.steps.published.contents import PublishedRelease, ReleaseFile, open_release
 from packager.steps.published.fetching import FetchedFile, FetchedRelease, fetch_files
+from packager.steps.published.folders import find_site_and_tag
 from packager.steps.published.kinds import parse_kinds
 from packager.steps.published.options import FetchOptions
 from packager.steps.published.receipt import Receipt, read_receipt, write_receipt
@@ -115,12 +114,8 @@ def _require_free(folder: Path, release: PublishedRelease) -> None:
     hint = "download to another folder with --out"
     if (folder / MANIFEST).exists() and MANIFEST not in release.served:
         raise PkgError(f"{folder} is the output folder of a build", details=[f"it has a {MANIFEST}"], hint=hint)
-    real = folder.resolve()
-    for site in real.parents:
-        tag = real.relative_to(site).as_posix()
-        with suppress(OSError):  # The name may be too long, or the folder somebody else's.
-            if (site / entry_path(tag)).is_file():
-                raise PkgError(f"{folder} is the folder of the release {tag} in a site", hint=hint)
+    if found := find_site_and_tag(folder):
+        raise PkgError(f"{folder} is the folder of the release {found[1]} in a site", hint=hint)
 
 
 def _extraction_folders(files: Sequence[ReleaseFile], folder: Path, earlier: Receipt | None) -> dict[str, str]:

@@ -13,6 +13,7 @@ from packager.core import progress
 from packager.core.finding import Finding
 from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
+from packager.ecosystems.table import ecosystem_of
 from packager.model.layout import to_record
 from packager.model.manifest import Artifact, file_sha256
 from packager.model.plan import Plan
@@ -50,8 +51,8 @@ def write_outputs(
         refuse_on(too_large, output.spec.expect)
         if output.gets_sbom(plan):
             path = folder.staging_path()
-            size = path.write_bytes(_make_sbom(output, plan, version, sha256))
-            artifacts[_sbom_artifact(artifact, size, file_sha256(path))] = path
+            size = path.write_bytes(sbom_of(plan, version, sha256))
+            artifacts[sbom_artifact(artifact, size, file_sha256(path))] = path
     return artifacts, findings
 
 
@@ -61,7 +62,7 @@ def planned_artifacts(outputs: Sequence[PlannedOutput]) -> Iterator[Artifact]:
         for plan in output.plans:
             yield (artifact := _artifact(output, plan, 0, ""))
             if output.gets_sbom(plan):
-                yield _sbom_artifact(artifact, 0, "")
+                yield sbom_artifact(artifact, 0, "")
 
 
 def _artifact(output: PlannedOutput, plan: Plan, size: int, sha256: str) -> Artifact:
@@ -80,7 +81,7 @@ def _artifact(output: PlannedOutput, plan: Plan, size: int, sha256: str) -> Arti
     )
 
 
-def _sbom_artifact(subject: Artifact, size: int, sha256: str) -> Artifact:
+def sbom_artifact(subject: Artifact, size: int, sha256: str) -> Artifact:
     return Artifact(
         name=subject.name + SBOM_SUFFIX,
         kind="sbom",
@@ -103,11 +104,12 @@ def _sign(written: _Written, scratch: Path) -> bool:
 def _embed_sbom(output: PlannedOutput, plan: Plan, version: str | None) -> Plan:
     if not output.gets_sbom(plan):
         return plan
-    return output.ecosystem.embed_sbom(plan, lambda: _make_sbom(output, plan, version, None))
+    return output.ecosystem.embed_sbom(plan, lambda: sbom_of(plan, version, None))
 
 
-def _make_sbom(output: PlannedOutput, plan: Plan, version: str | None, sha256: str | None) -> bytes:
+def sbom_of(plan: Plan, version: str | None, sha256: str | None) -> bytes:
     from packager.signatures.sbom import make_sbom
 
-    purl_type = output.ecosystem.purl_type(plan.coordinates) if plan.coordinates else None
+    ecosystem = ecosystem_of(plan.kind)
+    purl_type = ecosystem.purl_type(plan.coordinates) if ecosystem and plan.coordinates else None
     return make_sbom(plan, purl_type, version, sha256)

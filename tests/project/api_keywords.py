@@ -8,7 +8,8 @@ from packager.api.arguments import is_keyword
 from packager.config.options import BuildRequest
 from packager.core.options import flattened, union_members
 from packager.core.stamping import StampRequest
-from packager.destinations.options import ConnectionOptions, PruneRequest, ReleaseRequest, VerifyRequest
+from packager.destinations.connection_options import ConnectionOptions
+from packager.destinations.options import PruneRequest, ReleaseRequest, VerifyRequest
 from packager.ecosystems.smoke.options import SmokeOptions
 from packager.ecosystems.table import ECOSYSTEMS
 from packager.model.output_spec import OutputSpec

@@ -17,14 +17,14 @@ from packager.publish.install_lines import Snippet
 from packager.publish.install_section import choose_example
 from packager.publish.stable_names import stable_word
 
-_STAND_IN = "site.invalid"
+_FAKE_HOST = "site.invalid"
 """Stands for the site's address where that is unknown, until the script replaces it."""
 _SCRIPT = rf"""
 const folder = location.pathname.replace(/[^/]*$/, "").replace(/[^\w%/.~-]/g, c => "%" + c.charCodeAt(0).toString(16));
 const address = location.protocol + "//" + location.host + folder;
 for (const lines of document.querySelectorAll("pre")) {{
   const text = lines.dataset.http && location.protocol === "http:" ? lines.dataset.http : lines.textContent;
-  lines.textContent = text.replace(/(https?:\/\/)?{_STAND_IN}\/?/g, (all, scheme) => scheme ? address : location.host);
+  lines.textContent = text.replace(/(https?:\/\/)?{_FAKE_HOST}\/?/g, (all, scheme) => scheme ? address : location.host);
 }}
 """
 ADDRESS_SCRIPT = f"<script>{_SCRIPT}</script>\n"
@@ -34,15 +34,15 @@ ADDRESS_SCRIPT_POLICY = f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(
 
 def render_install_section(entry: SiteEntry, served: Mapping[Component, Version], root: str) -> str:
     """Without a `root`, the page needs `ADDRESS_SCRIPT`."""
-    snippets = list(_snippets(entry, served, root or f"https://{_STAND_IN}/"))
+    snippets = list(_snippets(entry, served, root or f"https://{_FAKE_HOST}/"))
     # pip and Gradle need an option to use a site without TLS.
-    without_tls = snippets if root else _snippets(entry, served, f"http://{_STAND_IN}/")
+    without_tls = snippets if root else _snippets(entry, served, f"http://{_FAKE_HOST}/")
     lines = []
     for snippet, plain in zip(snippets, without_tls, strict=True):
-        differs = plain.text.replace(f"http://{_STAND_IN}", f"https://{_STAND_IN}") != snippet.text
+        differs = plain.text.replace(f"http://{_FAKE_HOST}", f"https://{_FAKE_HOST}") != snippet.text
         other = f' data-http="{escape(plain.text)}"' * differs
         lines.append(f"<dt>{escape(snippet.title)}</dt><dd><pre{other}>{escape(snippet.text)}</pre></dd>\n")
-    hint = f"<noscript><p>Replace https://{_STAND_IN}/ with the address of this folder.</p></noscript>\n" * (not root)
+    hint = f"<noscript><p>Replace https://{_FAKE_HOST}/ with the address of this folder.</p></noscript>\n" * (not root)
     return f"{hint}<dl>\n{''.join(lines)}</dl>\n" if lines else ""
 
 

@@ -18,6 +18,10 @@ def _parse_template(template: str) -> str:
     return template
 
 
+SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz", ".tar.zst": "tar.zst"}
+"""The format that each suffix stands for, of those that `pkg` writes."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ArchiveSpec(OutputSpec):
     """A zip or a tarball for each input, or one for all."""

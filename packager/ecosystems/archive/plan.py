@@ -11,7 +11,7 @@ from packager.core.errors import UsageError
 from packager.core.file_names import library_name, package_path
 from packager.core.platforms import BOTH_MACS, Platform
 from packager.core.templates import fill
-from packager.ecosystems.archive.options import DEFAULT_FILE, ArchiveSpec
+from packager.ecosystems.archive.options import DEFAULT_FILE, SUFFIXES, ArchiveSpec
 from packager.ecosystems.archive.version_files import stale_version_files
 from packager.ecosystems.shared.absent_platforms import absent_platforms
 from packager.ecosystems.shared.naming import common_start, name_variables
@@ -26,7 +26,6 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 _UNIVERSAL = Platform("osx", "universal")
-SUFFIXES: dict[str, str] = {".zip": "zip", ".tar.gz": "tar.gz", ".tgz": "tar.gz", ".tar.zst": "tar.zst"}
 
 
 def lay_out(spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:

@@ -12,7 +12,7 @@ from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp, bare_version
 from packager.core.templates import variables_in
-from packager.ecosystems.archive.plan import SUFFIXES
+from packager.ecosystems.archive.options import SUFFIXES
 from packager.ecosystems.shared.final_names import (
     final_name,
     plain_spellings,
@@ -21,7 +21,7 @@ from packager.ecosystems.shared.final_names import (
     with_replaced,
     without_nightly,
 )
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.model.entry import Entry
 from packager.model.layout import Layout, from_record, known_layouts
 
@@ -71,12 +71,12 @@ def _restamp(entry: Entry, path: str, layout: Layout | None, promotion: Promotio
         return entry
     written = {package_path(each, "the file"): text for each, text in layout.archive.write.items()} if layout else {}
     if path in written:
-        return with_content(entry, with_replaced(text, _template_values(written[path], promotion)).encode())
+        return entry.with_content(with_replaced(text, _template_values(written[path], promotion)).encode())
     # A published release does not name its layout, so a file that holds only the build's version counts too.
     spellings = unique_spellings(promotion)
     if promotion.old.phase == "at" and "/" not in path and "version" in path.lower():
         spellings |= plain_spellings(promotion)
-    return with_content(entry, with_replaced(text, spellings).encode()) if text.strip() in spellings else entry
+    return entry.with_content(with_replaced(text, spellings).encode()) if text.strip() in spellings else entry
 
 
 def _template_values(template: str, promotion: Promotion) -> dict[str, str]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name
 from packager.core.stamp import Stamp
-from packager.ecosystems.archive.options import ArchiveSpec
-from packager.ecosystems.shared.promotion import with_content
+from packager.ecosystems.archive.options import SUFFIXES, ArchiveSpec
 from packager.model.entry import Entry
 from packager.model.known_formats import PLAIN_SUFFIX
 from packager.model.layout import known_layouts
@@ -22,7 +21,6 @@ _VERSION = re.compile(
     (?P<build> (?:-\d+-g[0-9a-f]{7,})? (?:-dirty)? -\d{6}-\d{4} )? (?![^-_])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WRITABLE_SUFFIX = re.compile(r"\.(?:zip|tar\.gz|tgz|tar\.zst)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,8 @@ def with_new_version(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> tuple
     def renamed(name: str) -> str:
         return _VERSION.sub(lambda match: _spelled_as(match, stamp) if match["version"] == old else match[0], name)
 
-    suffix = "" if spec.format or not (writable := _WRITABLE_SUFFIX.search(file)) else writable[0]
+    keeps_suffix = not spec.format and file.lower().endswith(tuple(SUFFIXES))
+    suffix = file.removeprefix(stem) if keeps_suffix else ""
     spec = replace(
         spec,
         file=spec.file if is_named else _as_template(renamed(stem) + suffix),
@@ -87,7 +86,7 @@ def _with_version_files(entries: Sequence[Entry], old: str | None, inputs: PlanI
         said = entry.blob.lenient_text.strip() if entry.path in names and entry.blob.is_in_memory else ""
         if not (said == old if old else _VERSION.fullmatch(said)):
             return entry
-        return with_content(entry, entry.blob.content.replace(said.encode(), inputs.version().encode()))
+        return entry.with_content(entry.blob.content.replace(said.encode(), inputs.version().encode()))
 
     return tuple(map(restamped, entries))
 

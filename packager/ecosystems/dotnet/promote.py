@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.stamp import is_nightly_version
-from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, parse_nuspec
+from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, SIGNATURE_PATH, parse_nuspec
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.parts import core_properties_path
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.model.entry import Entry
 from packager.model.manifest import Coordinates
 
-_SIGNATURE = ".signature.p7s"
 _RELATIONSHIPS = "_rels/.rels"
 _VERSION = re.compile(rb"(<version>)[^<]*(?=</version>)")
 _DEPENDENCY = re.compile(rb"<dependency\s[^>]*>")
@@ -32,10 +31,10 @@ def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[Prom
         if _coordinates_in(entries) != new:
             hint = "its nuspec must be UTF-8, with the version as plain text in <version>"
             raise PkgError(f"cannot change the version of {file.name}", hint=hint)
-        if promoted.is_copy or not file.tree.find(_SIGNATURE):
+        if promoted.is_copy or not file.tree.find(SIGNATURE_PATH):
             yield promoted
         else:
-            unsigned = promoted.plan.with_entries(entry for entry in entries if entry.path != _SIGNATURE)
+            unsigned = promoted.plan.with_entries(entry for entry in entries if entry.path != SIGNATURE_PATH)
             yield replace(promoted, plan=unsigned, signed_with="nuget")
 
 
@@ -56,14 +55,14 @@ def _promote_entry(entry: Entry, old: Coordinates, new: Coordinates, siblings: M
     old_properties, new_properties = (core_properties_path(each.name, each.version) for each in (old, new))
     if NUSPEC_PATH.fullmatch(entry.path):
         content = _with_version(entry.blob.content, new.version)
-        return with_content(entry, _DEPENDENCY.sub(lambda tag: _with_range(tag[0], siblings, new.version), content))
+        return entry.with_content(_DEPENDENCY.sub(lambda tag: _with_range(tag[0], siblings, new.version), content))
     if entry.path.endswith(".psmdcp"):
-        edited = with_content(entry, _with_version(entry.blob.content, new.version))
+        edited = entry.with_content(_with_version(entry.blob.content, new.version))
         return edited.at(new_properties) if entry.path == old_properties else edited
     if entry.path == _RELATIONSHIPS:
-        return with_content(entry, entry.blob.content.replace(old_properties.encode(), new_properties.encode()))
+        return entry.with_content(entry.blob.content.replace(old_properties.encode(), new_properties.encode()))
     if entry.path.endswith((".props", ".targets")) and entry.blob.is_in_memory and is_nightly_version(old.version):
-        return with_content(entry, entry.blob.content.replace(old.version.encode(), new.version.encode()))
+        return entry.with_content(entry.blob.content.replace(old.version.encode(), new.version.encode()))
     return entry
 
 

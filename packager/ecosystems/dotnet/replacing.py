@@ -12,10 +12,11 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.msbuild import MSBUILD_PATH
+from packager.ecosystems.dotnet.metadata.nuspec import SIGNATURE_PATH
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.dotnet.parts import ANY_CONTENT
 from packager.ecosystems.dotnet.promote import promote
-from packager.ecosystems.shared.promotion import NightlyFile, Promotion, with_content
+from packager.ecosystems.shared.promotion import NightlyFile, Promotion
 from packager.model.entry import Entry, distinct
 from packager.model.manifest import Artifact
 from packager.model.plan import Plan
@@ -24,7 +25,6 @@ from packager.model.tree import Tree
 from packager.transforms.replacing.conventions import Conventions
 
 _CONTENT_TYPES = "[Content_Types].xml"
-_SIGNATURE = ".signature.p7s"
 _ABOUT_THE_PACKAGE = re.compile(r"\[Content_Types\]\.xml|\.signature\.p7s|[^/]+\.nuspec|(?:_rels|package)/.+")
 
 
@@ -50,7 +50,7 @@ def lay_out_finished(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
     for promoted in promote(files, Promotion(None, inputs.stamp())):
         entries = distinct([*promoted.plan.tree.entries, *(each.at(quote(each.path)) for each in inputs.extras)])
         plan = promoted.plan.with_entries(
-            _with_content_types(each, entries) for each in entries if each.path != _SIGNATURE
+            _with_content_types(each, entries) for each in entries if each.path != SIGNATURE_PATH
         )
         findings = _lost_signature(promoted.nightly.tree, spec)
         plans.append(replace(plan, layout=inputs.layout, findings=tuple(findings)))
@@ -64,9 +64,9 @@ def _record_of(tree: Tree) -> Artifact:
 
 
 def _lost_signature(old: Tree, spec: NugetSpec) -> Iterator[Finding]:
-    if old.find(_SIGNATURE) and not spec.sign_with:
+    if old.find(SIGNATURE_PATH) and not spec.sign_with:
         message = "is left out, since it signs the old package; sign the new one with --sign-with nuget"
-        yield Finding.warning(RuleId.BAD_SIGNATURE, _SIGNATURE, message)
+        yield Finding.warning(RuleId.BAD_SIGNATURE, SIGNATURE_PATH, message)
 
 
 def _with_content_types(entry: Entry, entries: Sequence[Entry]) -> Entry:
@@ -74,12 +74,12 @@ def _with_content_types(entry: Entry, entries: Sequence[Entry]) -> Entry:
     if entry.path != _CONTENT_TYPES:
         return entry
     known, added = entry.blob.content.lower(), set()
-    for path in (each.path for each in entries if each is not entry and each.path != _SIGNATURE):
+    for path in (each.path for each in entries if each is not entry and each.path != SIGNATURE_PATH):
         _, dot, extension = file_name(path).rpartition(".")
         tag, attribute = ("Default", f'Extension="{extension.lower()}"') if dot else ("Override", f'PartName="/{path}"')
         if attribute.lower().encode() not in known and f'partname="/{path}"'.lower().encode() not in known:
             added.add(f'<{tag} {attribute} ContentType="{ANY_CONTENT}" />')
-    return with_content(entry, entry.blob.content.replace(b"</Types>", "".join([*sorted(added), "</Types>"]).encode()))
+    return entry.with_content(entry.blob.content.replace(b"</Types>", "".join([*sorted(added), "</Types>"]).encode()))
 
 
 def _require_same_metadata(spec: NugetSpec, plans: Sequence[Plan]) -> None:

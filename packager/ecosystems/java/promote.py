@@ -17,7 +17,7 @@ from packager.ecosystems.java.joining import remove_signature
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file
 from packager.ecosystems.java.metadata.pom import Pom, read_coordinates
 from packager.ecosystems.shared.final_names import unique_spellings
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.model.blob import Blob
 from packager.model.entry import Entry
 from packager.model.layout import from_record, known_layouts
@@ -80,7 +80,7 @@ def _promote_pom(file: NightlyFile, old: Identity, new: Identity, siblings: _Ver
     content = Pom(entry.blob.content, entry.blob.origin).with_dependency_versions(siblings)
     if old.version != new.version:
         content = Pom(content, entry.blob.origin).renamed(new.name, new.version)
-    return file.promoted(f"{new.stem}.pom", [with_content(entry, content)], new.coordinates(""))
+    return file.promoted(f"{new.stem}.pom", [entry.with_content(content)], new.coordinates(""))
 
 
 def _promote_jar(file: NightlyFile, old: Identity, new: Identity, siblings: _Versions) -> PromotedFile:
@@ -100,7 +100,7 @@ def _promote_jar(file: NightlyFile, old: Identity, new: Identity, siblings: _Ver
 
 
 def _with_final_dependencies(pom: Entry, siblings: _Versions) -> Entry:
-    return with_content(pom, Pom(pom.blob.content, pom.blob.origin).with_dependency_versions(siblings))
+    return pom.with_content(Pom(pom.blob.content, pom.blob.origin).with_dependency_versions(siblings))
 
 
 def _with_final_attributes(entry: Entry, old: str, new: str) -> Entry:
@@ -110,7 +110,7 @@ def _with_final_attributes(entry: Entry, old: str, new: str) -> Entry:
     manifest = JarManifest.parse(entry.blob)
     for section in (manifest.main, *(manifest.sections.values() if is_nightly_version(old) else ())):
         section.update({name: new for name, value in section.items() if value == old})
-    return with_content(entry, manifest.encode())
+    return entry.with_content(manifest.encode())
 
 
 def _with_final_library_names(file: NightlyFile, entries: list[Entry], old: str, new: str) -> list[Entry]:

@@ -12,7 +12,7 @@ from packager.ecosystems.python.format import EMBEDDED_SBOM
 from packager.ecosystems.python.metadata.headers import header_value
 from packager.ecosystems.python.metadata.record import dist_info_of, with_dist_info_file, with_record
 from packager.ecosystems.python.pins import with_moved_pins
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion, with_content
+from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.model.entry import Entry
 
 _VERSION_MODULE = re.compile(r"(?:^|/)(?:__init__|__about__|\w*version\w*)\.pyi?$")
@@ -61,4 +61,4 @@ def _with_final_version(entry: Entry, old: str, new: str) -> Entry:
     if not changes:
         return entry
     parts = tuple(int(part) if part.isdigit() else part for part in re.findall(r"[a-z]+\d*|\d+", new))
-    return with_content(entry, _TUPLE_ASSIGNMENT.sub(lambda match: match[1] + repr(parts).encode(), source))
+    return entry.with_content(_TUPLE_ASSIGNMENT.sub(lambda match: match[1] + repr(parts).encode(), source))

@@ -70,9 +70,3 @@ class PromotedFile:
 
 def digests_by_path(entries: Iterable[Entry]) -> dict[str, str]:
     return {entry.path: entry.blob.sha256 for entry in entries}
-
-
-def with_content(entry: Entry, content: bytes) -> Entry:
-    """The entry with other content. If that is what it has, it keeps its compressed data."""
-    blob = Blob.of(content, entry.blob.origin)
-    return entry if blob.sha256 == entry.blob.sha256 else replace(entry, blob=blob)

@@ -1,14 +1,11 @@
 """The promoted build's stamp and commit. Both come from the nightly and the options, never from the environment."""
 
 import logging
-import re
-from contextlib import suppress
-from pathlib import Path
 
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.stamp import Stamp, bare_version
-from packager.core.tag_prefix import name_prefix
+from packager.core.tag_prefix import describe_prefix
 from packager.publish.versions import version_rank
 from packager.steps.promoting.nightly import Nightly
 from packager.steps.promoting.options import PromoteRequest
@@ -24,7 +21,11 @@ def built_commit(nightly: Nightly, given: str | None) -> str:
             hint = "name it with --commit, so that the release's tag goes there"
             raise PkgError(f"{nightly.label} does not record the commit that was built", hint=hint)
         return recorded
-    commit = _full_hash(given.strip(), recorded)
+    given = given.strip()
+    # The start of the recorded hash needs no checkout.
+    if recorded and len(given) >= git.HASH_LENGTH and recorded.startswith(given.lower()):
+        return recorded
+    commit = git.full_hash(given)
     if recorded not in (None, commit):
         raise PkgError(f"{nightly.label} was built from {recorded}, not from {commit}", hint="leave out --commit")
     return commit
@@ -37,22 +38,12 @@ def final_stamp(nightly: Nightly, request: PromoteRequest, commit: str) -> Stamp
     prefix = old.tag_prefix if old else request.tag_prefix or typed_prefix
     if other := next((each for each in (typed_prefix, request.tag_prefix) if each not in ("", prefix)), None):
         hint = f"give --version {prefix}{describe} and no --tag-prefix, or promote a nightly of {other}"
-        raise UsageError(f"{nightly.label} has {name_prefix(prefix)}, not {other}", hint=hint)
+        raise UsageError(f"{nightly.label} has {describe_prefix(prefix)}, not {other}", hint=hint)
     time, source_commit = (old.time, old.commit or commit) if old else (nightly.time, commit)
     stamp = Stamp(describe, bare_version(describe) or describe, "at", time, source_commit, prefix)
     if old:
         _warn_of_doubts(old, stamp)
     return stamp
-
-
-def _full_hash(revision: str, recorded: str | None) -> str:
-    if re.fullmatch("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", revision):
-        return revision.lower()
-    if recorded and len(revision) >= git.HASH_LENGTH and recorded.startswith(revision.lower()):
-        return recorded
-    with suppress(git.GitError):
-        return git.commit_of(Path(), revision)
-    raise UsageError(f"`{revision}` is no commit of this checkout", hint="give --commit a full hash")
 
 
 def _warn_of_doubts(old: Stamp, new: Stamp) -> None:

@@ -12,7 +12,6 @@ from packager.core.file_names import require_file_name
 from packager.core.stamp import in_utc
 from packager.core.text import listed, read_text
 from packager.destinations.options import VerifyRequest
-from packager.destinations.site.paths import entry_path
 from packager.ecosystems.shared.promotion import NightlyFile
 from packager.model.manifest import CHECKSUMS, MANIFEST, Statement, parse_checksum_list, read_manifest
 from packager.publish.stable_names import guess_copies
@@ -22,6 +21,7 @@ from packager.steps.promoting.nightly import Nightly
 from packager.steps.promoting.options import PromoteRequest
 from packager.steps.promoting.published_files import PublishedFiles, read_published
 from packager.steps.published.fetching import fetch_release
+from packager.steps.published.folders import find_site_and_tag
 from packager.steps.published.receipt import Receipt, read_receipt
 from packager.steps.published.reference import is_release
 
@@ -73,15 +73,11 @@ def _read_output_folder(folder: Path, scanner: Scanner) -> Nightly:
 
 def _release_of_a_site(folder: Path) -> str | None:
     """The RELEASE whose folder in a site this is. Only the site's entry has its stamp and its commit."""
-    if not (folder / CHECKSUMS).is_file():
+    if not ((folder / CHECKSUMS).is_file() and (found := find_site_and_tag(folder))):
         return None
-    folder = folder.resolve()
-    for site in folder.parents:
-        tag = folder.relative_to(site).as_posix()
-        # As the tag of a RELEASE, `latest` and `newest` would mean another one.
-        if (site / entry_path(tag)).is_file() and folder.name.lower() not in ("latest", "newest"):
-            return f"dir:{site}@{tag}"
-    return None
+    site, tag = found
+    # As the tag of a RELEASE, `latest` and `newest` would mean another one.
+    return None if tag.rpartition("/")[2].lower() in ("latest", "newest") else f"dir:{site}@{tag}"
 
 
 def _fetch(argument: str, request: PromoteRequest, folder: Path) -> PublishedFiles:

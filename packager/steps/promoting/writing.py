@@ -9,11 +9,9 @@ from packager.containers.output_folder import OutputFolder
 from packager.containers.scan import Scanner
 from packager.containers.write import Writer
 from packager.core import progress
-from packager.core.sidecars import SBOM_SUFFIX
 from packager.core.stamp import Stamp
 from packager.core.stamping import source_date
-from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile
-from packager.ecosystems.table import ecosystem_of
+from packager.ecosystems.shared.promotion import PromotedFile
 from packager.model.manifest import Artifact, Maker, PromotedFrom, file_sha256
 from packager.model.plan import Plan
 from packager.signatures.program import Signer
@@ -21,6 +19,7 @@ from packager.steps.promoting.moves import moved_repairs
 from packager.steps.promoting.planning import PlannedPromotion
 from packager.steps.promoting.proof import prove
 from packager.steps.promoting.signing import sign
+from packager.steps.writing import sbom_artifact, sbom_of
 
 
 def write_promoted(
@@ -43,8 +42,10 @@ def write_promoted(
         written[artifact := _artifact(file, path.stat().st_size, sha256, binaries)] = path
         if old_sbom := planned.sboms.get(file.nightly.name):
             sbom = folder.staging_path()
-            sbom.write_bytes(_make_sbom(file.plan, stamp, sha256))
-            written[_sbom_artifact(artifact, old_sbom, sbom)] = sbom
+            size = sbom.write_bytes(sbom_of(file.plan, stamp.describe, sha256))
+            source = PromotedFrom(name=old_sbom.name, sha256=old_sbom.artifact.sha256)
+            record = sbom_artifact(artifact, size, file_sha256(sbom))
+            written[msgspec.structs.replace(record, promoted_from=source)] = sbom
     return written
 
 
@@ -61,25 +62,4 @@ def _artifact(file: PromotedFile, size: int, sha256: str, binaries: Mapping[str,
         belongs_to=plan.belongs_to,
         repairs=tuple(moved_repairs(file)),
         promoted_from=PromotedFrom(name=old.name, sha256=old.sha256, binaries=dict(sorted(binaries.items()))),
-    )
-
-
-def _make_sbom(plan: Plan, stamp: Stamp, sha256: str) -> bytes:
-    from packager.signatures.sbom import make_sbom
-
-    ecosystem = ecosystem_of(plan.kind)
-    purl_type = ecosystem.purl_type(plan.coordinates) if ecosystem and plan.coordinates else None
-    return make_sbom(plan, purl_type, stamp.describe, sha256)
-
-
-def _sbom_artifact(subject: Artifact, old: NightlyFile, path: Path) -> Artifact:
-    return Artifact(
-        name=subject.name + SBOM_SUFFIX,
-        kind="sbom",
-        platforms=subject.platforms,
-        size=path.stat().st_size,
-        sha256=file_sha256(path),
-        made_by=subject.made_by,
-        belongs_to=subject.belongs_to or subject.name,
-        promoted_from=PromotedFrom(name=old.name, sha256=old.artifact.sha256),
     )

@@ -23,7 +23,7 @@ from packager.steps.published.contents import PublishedRelease, ReleaseFile, ope
 from packager.steps.published.options import FetchOptions
 from packager.steps.published.reference import NoReleaseError
 from packager.steps.published.signatures import SignatureChecker
-from packager.steps.published.transfer import Transfer, damaged_error
+from packager.steps.published.transfer import DAMAGED_HINT, Transfer, damaged_error
 
 _AT_ONCE = 4
 log = logging.getLogger(__name__)
@@ -101,8 +101,7 @@ def _require_as_published(release: PublishedRelease, files: Sequence[ReleaseFile
         raise NoReleaseError(message, hint="try again; if that build was interrupted, the next one replaces it")
     if missing:
         details = [f"{name} is missing" for name in missing]
-        hint = "if a new build is being published under this tag, try again; otherwise tell whoever published it"
-        raise PkgError(f"{release.label} lacks files that its {CHECKSUMS} lists", details=details, hint=hint)
+        raise PkgError(f"{release.label} lacks files that its {CHECKSUMS} lists", details=details, hint=DAMAGED_HINT)
     for part, sha256 in changed.items():
         raise damaged_error(part.name, sha256, part.sha256)
     if unknown := [part.name for part in parts if not part.sha256]:
@@ -128,7 +127,8 @@ def _fetch_file(
         if not (is_there or isinstance(error, TransientError)):
             path.unlink()
         raise
-    replace_file(path, final)
+    if not is_there:
+        replace_file(path, final)
     return FetchedFile(
         name=file.name,
         path=final,

@@ -7,6 +7,7 @@ from pathlib import Path
 from packager.containers.output_folder import stored_manifest
 from packager.core.errors import PkgError
 from packager.core.text import read_text
+from packager.destinations.site.paths import entry_path
 from packager.model.manifest import CHECKSUMS, parse_checksum_list
 from packager.publish.stable_names import guess_copies
 from packager.steps.published.receipt import read_receipt
@@ -21,6 +22,17 @@ def recorded_prefix(paths: Iterable[Path]) -> str:
             if stamp := stored_manifest(folder).stamp or (receipt and receipt.stamp):
                 prefixes.add(stamp.tag_prefix)
     return prefixes.pop() if len(prefixes) == 1 else ""
+
+
+def find_site_and_tag(folder: Path) -> tuple[Path, str] | None:
+    """The site and the tag of the release whose folder this is. None for any other folder."""
+    real = folder.resolve()
+    for site in real.parents:
+        tag = real.relative_to(site).as_posix()
+        with suppress(OSError):  # The name may be too long, or the folder somebody else's.
+            if (site / entry_path(tag)).is_file():
+                return site, tag
+    return None
 
 
 def names_to_leave_out(folder: Path) -> set[str]:

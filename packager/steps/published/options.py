@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from packager.core.tag_prefix import tag_prefix_option
-from packager.destinations.options import ConnectionOptions
+from packager.destinations.connection_options import ConnectionOptions
 
 
 @dataclass(frozen=True, kw_only=True)

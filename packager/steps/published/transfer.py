@@ -14,6 +14,7 @@ Read = Callable[[StoredFile, int], Iterator[bytes]]
 """Streams a file from an offset on."""
 
 UNFINISHED_DOWNLOADS = ".pkg-*.download"
+DAMAGED_HINT = "if a new build is being published under this tag, try again; otherwise tell whoever published it"
 
 
 def read_whole(read: Read, file: StoredFile) -> bytes:
@@ -26,8 +27,7 @@ def read_whole(read: Read, file: StoredFile) -> bytes:
 
 def damaged_error(name: str, found: str, expected: str | None) -> PkgError:
     details = [f"its SHA-256 is {found}", f"it was published with {expected}"]
-    hint = "if a new build is being published under this tag, try again; otherwise tell whoever published it"
-    return PkgError(f"{name} is not the file that was published", details=details, hint=hint)
+    return PkgError(f"{name} is not the file that was published", details=details, hint=DAMAGED_HINT)
 
 
 class Transfer:

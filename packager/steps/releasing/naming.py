@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -144,16 +143,7 @@ def version_tag(stamp: Stamp, source: Path) -> str:
 
 def _resolve_commit(given: str | None, manifests: Sequence[Manifest]) -> str | None:
     if given is not None:
-        return _full_hash(given.strip())
+        return git.full_hash(given.strip())
     recorded = next((each.commit for each in manifests if each.commit), None) if manifests else git.head(Path())
     found = recorded or os.environ.get("GITHUB_SHA", "").strip()
-    return _full_hash(found) if found else None
-
-
-def _full_hash(revision: str) -> str:
-    if re.fullmatch("[0-9a-fA-F]{40}|[0-9a-fA-F]{64}", revision):
-        return revision.lower()
-    try:
-        return git.commit_of(Path(), revision)
-    except git.GitError as error:
-        raise UsageError(f"`{revision}` is no commit of this checkout", hint="give --commit a full hash") from error
+    return git.full_hash(found) if found else None

@@ -17,7 +17,7 @@ from packager.transforms.replacing.further_inputs import is_further_input
 from packager.transforms.replacing.libraries import Library, libraries_of
 from packager.transforms.replacing.matching import Matches, match
 from packager.transforms.replacing.moves import Move
-from packager.transforms.replacing.other_files import Destination, OtherFiles
+from packager.transforms.replacing.other_files import OtherFiles, Target
 from packager.transforms.replacing.report import Fix, Replacement
 from packager.transforms.replacing.symbols import swap_symbols, symbol_files, symbols_of
 
@@ -115,8 +115,8 @@ class _Stage:
         own = {new: found for new, found in matched.items() if new.tree is fix}
         pairs = [(new, old) for new, found in own.items() for old in found]
         changed = {old.tree.origin for found in matched.values() for old in found}
-        destinations = [
-            Destination(tree, {Move(new.folder, old.folder) for new, old in pairs if old.tree is tree})
+        targets = [
+            Target(tree, {Move(new.folder, old.folder) for new, old in pairs if old.tree is tree})
             for tree in self.trees
             if tree.origin in changed or self.conventions.joins_inputs or not changed
         ]
@@ -124,7 +124,7 @@ class _Stage:
         OtherFiles(
             fix=fix,
             platforms=[platform for new in own or matched for platform in new.platforms],
-            destinations=destinations,
+            targets=targets,
             conventions=self.conventions,
             include=self.spec.include,
             edits=self.edits,

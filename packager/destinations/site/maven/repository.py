@@ -7,9 +7,9 @@ from dataclasses import replace
 from packager.core.file_names import file_name, folder_of
 from packager.core.scratch import scratch_folder
 from packager.destinations.site.listed_file import ListedFile
+from packager.destinations.site.maven.changes import PlannedChanges, is_metadata
 from packager.destinations.site.maven.layout import WantedFile
 from packager.destinations.site.maven.record import change_record, read_record
-from packager.destinations.site.maven.survey import Survey, is_metadata
 from packager.destinations.site.maven.versions import Version
 from packager.destinations.site.store import FileInfo, FileStore, hash_file
 from packager.publish.asset import Asset
@@ -34,42 +34,42 @@ class SiteRepository:
         recorded = read_record(self._store)
         if not (versions or recorded or self._written):
             return
-        survey = Survey(self._store, versions, recorded | self._written)
+        changes = PlannedChanges(self._store, versions, recorded | self._written)
         # A file that another job has just recorded and written looks like a stranger's.
-        if survey.problems and read_record(self._store) != recorded:
+        if changes.problems and read_record(self._store) != recorded:
             raise TransientError(f"another job is changing {self._store.label}")
-        if survey.missing or survey.kept != recorded or self._written:
+        if changes.missing or changes.kept != recorded or self._written:
             require_current()
-            self._apply(survey, {asset.sha256: asset for asset in assets})
-            change_record(self._store, add=survey.kept, remove=recorded | self._written)
+            self._apply(changes, {asset.sha256: asset for asset in assets})
+            change_record(self._store, add=changes.kept, remove=recorded | self._written)
             require_current()
             self._written.clear()
-        for problem in survey.problems:
+        for problem in changes.problems:
             log.warning("in %s, %s", self._store.label, problem)
 
     def make_room(self, versions: Collection[Version]) -> None:
         """Delete what does not belong to `versions`, and write nothing. This is for a disk that is full."""
-        survey = Survey(self._store, versions, read_record(self._store))
-        for path in (*survey.outdated, *survey.unwanted):
+        changes = PlannedChanges(self._store, versions, read_record(self._store))
+        for path in (*changes.outdated, *changes.unwanted):
             self._store.delete(path)
 
-    def _apply(self, survey: Survey, assets: Mapping[str, Asset]) -> None:
-        if survey.missing:
-            change_record(self._store, add=survey.kept)
-        for path in survey.outdated:
+    def _apply(self, changes: PlannedChanges, assets: Mapping[str, Asset]) -> None:
+        if changes.missing:
+            change_record(self._store, add=changes.kept)
+        for path in changes.outdated:
             self._store.delete(path)
-        for path, file in survey.missing.items():
+        for path, file in changes.missing.items():
             self._written.add((path, file.sha256))
             try:
                 if isinstance(file, Asset):
                     self._upload(path, file)
-                elif not self._store.copy(survey.sources[path], path, file.size, file.sha256):
-                    self._upload_copy(survey.sources[path], path, file, assets.get(file.sha256))
+                elif not self._store.copy(changes.sources[path], path, file.size, file.sha256):
+                    self._upload_copy(changes.sources[path], path, file, assets.get(file.sha256))
             except TransientError:
                 # Jobs that finish together write the same files.
                 if not self._is_there(path, file):
                     raise
-        for path in survey.unwanted:
+        for path in changes.unwanted:
             self._store.delete(path)
 
     def _upload(self, path: str, asset: Asset) -> None:

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from packager.model.manifest import Coordinates
 
+SIGNATURE_PATH = ".signature.p7s"
 NUSPEC_PATH = re.compile(r"[^/]+\.nuspec", re.IGNORECASE)
 
 

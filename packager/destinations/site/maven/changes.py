@@ -14,7 +14,7 @@ from packager.destinations.site.paths import MAVEN
 from packager.destinations.site.store import FileStore, hash_file
 
 
-class Survey:
+class PlannedChanges:
     def __init__(self, store: FileStore, versions: Iterable[Version], recorded: OwnFiles) -> None:
         self.outdated: list[str] = []
         """Files to delete before writing, so that a version never has files of two releases, even after a crash."""
