@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from packager.api import (
         PkgError,
         UsageError,
+        aar,
         archive,
         build,
         check,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         inspect,
         list_layouts,
         merge,
+        npm,
         nuget,
         promote,
         prune,
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 __all__ = [
     "PkgError",
     "UsageError",
+    "aar",
     "archive",
     "build",
     "check",
@@ -42,6 +45,7 @@ __all__ = [
     "inspect",
     "list_layouts",
     "merge",
+    "npm",
     "nuget",
     "promote",
     "prune",

@@ -22,7 +22,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _STEERS_PKG = re.compile(
-    r"(GITHUB|GH|PKG|AZURE|TWINE|NUGET|ACTIONS|GIT)_.*|MAVEN_(USERNAME|PASSWORD)|TF_BUILD|SOURCE_DATE_EPOCH"
+    r"(GITHUB|GH|GITEA|PKG|AWS|AZURE|TWINE|NUGET|ACTIONS|GIT)_.*|MAVEN_(USERNAME|PASSWORD)|NPM_(ID_)?TOKEN"
+    r"|TF_BUILD|SOURCE_DATE_EPOCH"
 )
 _STEERS_A_SIGNER = re.compile(r"(CODESIGN|COSIGN|GPG|JARSIGNER|MINISIGN|OSSLSIGNCODE|SIGNTOOL)_.*|SYSTEM_COLLECTIONURI")
 
@@ -43,6 +44,10 @@ def _own_folder_and_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # A test that forgets its stand-in must fail on loopback, not reach the default host.
     monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
 
 
 @pytest.fixture

@@ -16,9 +16,11 @@ from packager.core.stamp import Stamp
 from packager.core.stamping import StampRequest, take_stamp
 from packager.destinations.options import PruneRequest, ReleaseRequest, VerifyRequest
 from packager.diffs.differences import Difference
+from packager.ecosystems.android.options import AarSpec
 from packager.ecosystems.archive.options import ArchiveSpec
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.java.options import JarSpec
+from packager.ecosystems.npm.options import NpmSpec
 from packager.ecosystems.python.options import WheelSpec
 from packager.ecosystems.smoke.options import SmokeOptions
 from packager.model.layout import Layout, shipped_layouts
@@ -43,6 +45,7 @@ from packager.steps.test_results import SmokeResult
 __all__ = [
     "PkgError",
     "UsageError",
+    "aar",
     "archive",
     "build",
     "check",
@@ -52,6 +55,7 @@ __all__ = [
     "inspect",
     "list_layouts",
     "merge",
+    "npm",
     "nuget",
     "promote",
     "prune",
@@ -88,6 +92,16 @@ def wheel(*inputs: Paths, **options: Unpack[keywords.WheelKeywords]) -> Packaged
 def nuget(*inputs: Paths, **options: Unpack[keywords.NugetKeywords]) -> Packaged:
     """Make NuGet packages from libraries, as `pkg nuget` does."""
     return _package(NugetSpec, inputs, options)
+
+
+def npm(*inputs: Paths, **options: Unpack[keywords.NpmKeywords]) -> Packaged:
+    """Make npm packages from libraries, addons or a finished tarball, as `pkg npm` does."""
+    return _package(NpmSpec, inputs, options)
+
+
+def aar(*inputs: Paths, **options: Unpack[keywords.AarKeywords]) -> Packaged:
+    """Merge per-ABI AARs, or make one from libraries, as `pkg aar` does."""
+    return _package(AarSpec, inputs, options)
 
 
 def build(

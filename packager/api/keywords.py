@@ -95,6 +95,14 @@ class NugetKeywords(OutputKeywords, total=False):
     project_url: str
 
 
+class NpmKeywords(OutputKeywords, total=False):
+    description: str
+
+
+class AarKeywords(OutputKeywords, total=False):
+    group: str
+
+
 class BuildKeywords(RunKeywords, total=False):
     only: Sequence[str]
     settings: Sequence[str]

@@ -22,6 +22,8 @@ SECTIONS = {
         "archive": "Make zips or tarballs of install trees.",
         "wheel": "Make wheels from libraries, or restamp finished ones.",
         "nuget": "Make a NuGet package from libraries.",
+        "npm": "Make npm packages, one for each platform.",
+        "aar": "Merge per-ABI AARs, or make one from libraries.",
         "build": "Make everything that a pkg.toml asks for.",
     },
     "Examine": {

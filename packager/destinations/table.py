@@ -70,6 +70,15 @@ DESTINATIONS = [
         links_to_other_stores=True,
         deletes_whole_releases=True,
     ),
+    DestinationRow(
+        scheme="gitea",
+        usage="gitea:URL",
+        order=45,
+        connect=_lazily("gitea.destination"),
+        keeps_releases=True,
+        links_to_other_stores=True,
+        deletes_whole_releases=True,
+    ),
     DestinationRow(scheme="dir", usage="dir:PATH", order=20, connect=_lazily("site.folder"), keeps_releases=True),
     DestinationRow(
         scheme="azure",
@@ -77,6 +86,15 @@ DESTINATIONS = [
         order=30,
         connect=_lazily("site.azure"),
         limits=Limits(file_size=50_000 * 4 * 2**20),  # A blob has at most 50,000 blocks, and ours are 4 MiB.
+        keeps_releases=True,
+        serves_large_files=True,
+    ),
+    DestinationRow(
+        scheme="s3",
+        usage="s3:BUCKET[/PREFIX]",
+        order=35,
+        connect=_lazily("site.s3.store"),
+        limits=Limits(file_size=5 * 2**40),
         keeps_releases=True,
         serves_large_files=True,
     ),
@@ -101,6 +119,20 @@ DESTINATIONS = [
         order=10,
         connect=_lazily("maven.bundle"),
         limits=Limits(parallel_uploads=1),  # The first upload writes the whole zip.
+    ),
+    DestinationRow(
+        scheme="central",
+        usage="central[:URL]",
+        order=48,
+        connect=_lazily("central.portal"),
+        limits=Limits(parallel_uploads=1),  # The first upload sends the whole bundle.
+    ),
+    DestinationRow(
+        scheme="npm",
+        usage="npm[:URL]",
+        order=65,
+        connect=_lazily("npm.destination"),
+        limits=Limits(parallel_uploads=1),  # The root package must arrive after the platforms' packages.
     ),
     DestinationRow(
         scheme="nuget",

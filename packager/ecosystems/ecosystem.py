@@ -35,26 +35,10 @@ Spec = TypeVar("Spec", bound=OutputSpec)
 _PRERELEASE = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
 
 
-class FormatReader(ABC):
-    """What `check`, `inspect` and `diff` need of a format. A format that `pkg` only reads implements just this."""
-
-    format: Format
-
-    @abstractmethod
-    def check(self, view: "PackageView") -> Iterable[Finding]:
-        """Run the ecosystem's own rules.
-
-        This is called for packages of every format, so it can check loose files too.
-        """
-
-    def holds_tests(self, tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
-        """Whether a finished file holds a project's own tests. `recorded` reads the `release.json` beside it."""
-        return False
-
-
-class Ecosystem(FormatReader, Generic[Spec]):
+class Ecosystem(ABC, Generic[Spec]):
     """How one format is packaged, checked, tested and identified. Only the abstract methods must be overridden."""
 
+    format: Format
     options: type[Spec]
     command: str
     """The `pkg` command that makes its packages."""
@@ -112,6 +96,19 @@ class Ecosystem(FormatReader, Generic[Spec]):
     @abstractmethod
     def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
         """The keys, besides `kind`, that `pkg init` writes to package loose libraries of this name."""
+
+    # Checking
+
+    @abstractmethod
+    def check(self, view: "PackageView") -> Iterable[Finding]:
+        """Run the ecosystem's own rules.
+
+        This is called for packages of every format, so it can check loose files too.
+        """
+
+    def holds_tests(self, tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
+        """Whether a finished file holds a project's own tests. `recorded` reads the `release.json` beside it."""
+        return False
 
     # Promoting
 

@@ -7,7 +7,7 @@ from packager.core.finding import Finding
 from packager.ecosystems.android.ecosystem import Android
 from packager.ecosystems.archive.ecosystem import Archives
 from packager.ecosystems.dotnet.ecosystem import DotNet
-from packager.ecosystems.ecosystem import Ecosystem, FormatReader
+from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.java.ecosystem import Java
 from packager.ecosystems.npm.ecosystem import Npm
 from packager.ecosystems.python.ecosystem import Python
@@ -23,22 +23,15 @@ ECOSYSTEMS: list[Ecosystem[Any]] = [
     Archives(),
     Python(),
     DotNet(),
-]
-READ_ONLY: list[FormatReader] = [
-    Android(),
     Npm(),
+    Android(),
 ]
-"""The formats that only `check`, `inspect` and `diff` know. To other commands, such a file is a plain archive."""
 
 
-def known_formats(*named_layouts: Layout | None, read_only: bool = False) -> KnownFormats:
-    """What a scanner needs: the formats, and the files that layouts ask it to keep in memory.
-
-    `read_only` adds the formats that `pkg` does not make.
-    """
+def known_formats(*named_layouts: Layout | None) -> KnownFormats:
+    """What a scanner needs: the formats, and the files that layouts ask it to keep in memory."""
     build_files = (name for layout in known_layouts(*named_layouts) for name in layout.build_info.files)
-    readers = [*ECOSYSTEMS, *(READ_ONLY if read_only else ())]
-    return KnownFormats((each.format for each in readers), build_files)
+    return KnownFormats((each.format for each in ECOSYSTEMS), build_files)
 
 
 def ecosystem_for(spec: OutputSpec) -> Ecosystem[Any]:
@@ -61,4 +54,4 @@ def package_kinds() -> list[str]:
 
 
 def format_rules() -> list[Callable[["PackageView"], Iterable[Finding]]]:
-    return [each.check for each in (*ECOSYSTEMS, *READ_ONLY)]
+    return [each.check for each in ECOSYSTEMS]

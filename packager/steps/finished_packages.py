@@ -23,7 +23,7 @@ def scan_packages(
     inputs: Iterable[str], zip_encoding: str | None, *, layout: Layout | None = None, exports: bool = False
 ) -> list[Tree]:
     """A tree for each input, and one for each package inside it."""
-    formats = known_formats(layout, read_only=True)
+    formats = known_formats(layout)
     with Scanner(formats, exports=exports, hash_archives=False) as scanner:
         return scanner.scan(inputs, [PLAIN, *formats.packages], zip_encoding=zip_encoding)
 

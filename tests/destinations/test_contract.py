@@ -1,8 +1,6 @@
 """What every row of the table of destinations must do. A new row needs only an entry in `SETUPS`."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -18,24 +16,8 @@ from packager.steps.prune import prune
 from packager.steps.verify import verify_release
 from tests.destinations.rows import size_limit
 from tests.destinations.samples import CENTRAL_FIELDS, COMMIT, file, maven_files, nupkg, publish_here, tag, wheel
+from tests.destinations.setups import Setup
 from tests.publish.stores import OnGitHub
-
-
-@dataclass
-class Setup:
-    """A destination that is ready for a release."""
-
-    to: str
-    state: Callable
-    """Returns a value that any write to the destination changes."""
-    build: Callable = lambda content: [file("a.zip", content)]
-    """Writes files that the destination takes. Another `content` gives other bytes under the same names."""
-    put: Callable | None = None
-    """For a release store: `put(tag, name, content)` adds a file to a release as somebody else would."""
-    notes: Callable | None = None
-    """For a store that links to others: returns the notes of its only release."""
-    is_rewritten: bool = False
-    """It is a local file that nobody has downloaded, so each build replaces it."""
 
 
 def files_below(folder):
@@ -92,6 +74,7 @@ SETUPS = {
     "maven": lambda given: on_gitea(given, "maven", lambda content: maven_files(given("unique"), value=content)),
     "maven-bundle": in_bundle,
     "nuget": lambda given: on_gitea(given, "nuget", lambda content: [nupkg(given("unique"), value=content)]),
+    **{name: lambda given, name=name: given(f"{name}_setup") for name in ("s3", "npm", "central", "gitea")},
 }
 
 

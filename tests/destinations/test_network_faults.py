@@ -3,13 +3,10 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import parse_qs, quote
 
 import pytest
-import requests
 
 from packager.core.errors import PkgError
 from packager.destinations.site.azure_account import BLOCK_SIZE
@@ -17,29 +14,7 @@ from packager.publish.retrying import TransientError
 from tests.destinations import loopback
 from tests.destinations.loopback import Answer, once_each
 from tests.destinations.samples import file, maven_files, nupkg, publish, publish_here, tag, wheel
-
-
-@dataclass
-class Target:
-    to: str
-    files: list
-    proxy: loopback.Server
-    secret: str
-    is_announced: Callable = lambda: True
-    """Whether what lists the release is there, and true."""
-
-    def assert_whole(self):
-        """Another run finds every file served and nothing to write."""
-        self.proxy.requests.clear()
-        assets = publish_here(self.files, self.to).assets
-        assert self.proxy.writes == []
-        assert {path.name for path in self.files} <= {asset.name for asset in assets}
-        assert all(hashlib.sha256(fetch(asset.url)).hexdigest() == asset.sha256 for asset in assets)
-        assert self.is_announced()
-
-
-def fetch(url):
-    return requests.get(url, timeout=60).content
+from tests.destinations.setups import Target, fetch
 
 
 def azure_with_key(given):
@@ -88,7 +63,12 @@ def nuget(given):
     return Target(f"nuget:{gitea.url('nuget')}", [nupkg(given("unique"))], given("gitea_proxy"), gitea.token)
 
 
+def named(fixture):
+    return pytest.param(lambda given: given(fixture), id=fixture.removesuffix("_target"))
+
+
 def targets(*makers):
+    makers = (*makers, *map(named, ["s3_target", "npm_target", "central_target", "gitea_target"]))
     return pytest.mark.parametrize("target", makers, indirect=True)
 
 

@@ -13,7 +13,7 @@ import pytest
 import packager
 from packager.core.sidecars import is_sidecar
 from packager.core.stamping import StampRequest
-from packager.ecosystems.table import ECOSYSTEMS, READ_ONLY
+from packager.ecosystems.table import ECOSYSTEMS
 from packager.model.format import PLAIN
 from packager.model.run_options import RunOptions
 from packager.steps.package import package
@@ -27,7 +27,7 @@ PLATFORMS = ("linux-x64", "osx-arm64", "win-x64")
 SIGNATURE = b"signed by the test"
 ADD_THE_TOYS = """
 from packager.destinations.table import DESTINATIONS
-from packager.ecosystems.table import ECOSYSTEMS, READ_ONLY
+from packager.ecosystems.table import ECOSYSTEMS
 from tests.destinations.toy import ROW as DESTINATION
 from tests.ecosystems.toy import ROW as FORMAT
 
@@ -183,7 +183,7 @@ def test_signing_keeps_the_findings_that_the_user_has_allowed():
 
 def test_every_ecosystems_folder_has_a_row():
     folders = {path.parent.name for path in (ROOT / "packager/ecosystems").glob("*/ecosystem.py")}
-    assert {type(row).__module__.split(".")[2] for row in [*ECOSYSTEMS, *READ_ONLY]} == folders
+    assert {type(row).__module__.split(".")[2] for row in ECOSYSTEMS} == folders
 
 
 def test_a_new_row_brings_its_options_rules_and_package_url(with_toys):

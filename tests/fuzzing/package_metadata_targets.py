@@ -18,7 +18,7 @@ from packager.model.tree import Tree
 for rules in ("android", "dotnet", "npm"):
     importlib.import_module(f"packager.ecosystems.{rules}.rules")
 
-FORMATS = known_formats(read_only=True)
+FORMATS = known_formats()
 PACKAGE_JSON = {
     "name": "@us/a-linux-x64-gnu",
     "os": ["linux", "!win32", "darwin"],

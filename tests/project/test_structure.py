@@ -4,7 +4,7 @@ import ast
 import tomllib
 
 from packager.destinations.table import DESTINATIONS
-from packager.ecosystems.table import ECOSYSTEMS, READ_ONLY
+from packager.ecosystems.table import ECOSYSTEMS
 from tests.support.tools import ROOT
 
 SOURCE = ROOT / "packager"
@@ -39,8 +39,7 @@ def test_every_folder_of_the_source_is_in_the_distribution():
 
 def test_import_linter_protects_every_ecosystem():
     [contract] = [each for each in TOOLS["importlinter"]["contracts"] if each["type"] == "protected"]
-    rows = [*ECOSYSTEMS, *READ_ONLY]
-    assert set(contract["protected_modules"]) == {type(row).__module__.rpartition(".")[0] for row in rows}
+    assert set(contract["protected_modules"]) == {type(row).__module__.rpartition(".")[0] for row in ECOSYSTEMS}
 
 
 def test_the_test_folders_mirror_the_source():

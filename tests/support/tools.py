@@ -16,6 +16,7 @@ CACHE = ROOT / ".cache"
 CONDA = CACHE / "tools" / "conda"
 NODE_MODULES = CACHE / "tools" / "npm" / "node_modules"
 _OWN_FOLDERS = [Path(sys.executable).parent, CONDA / "lib" / "dotnet", NODE_MODULES / ".bin"]
+_OWN_FOLDERS += [CACHE / "tools" / "node" / "node_modules" / ".bin", CACHE / "tools" / "s3" / "bin"]
 
 
 def missing(what):

@@ -1,18 +1,47 @@
-"""The `FormatReader` for npm packages."""
+"""The `Ecosystem` for npm packages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from packager.core.finding import Finding
-from packager.ecosystems.ecosystem import FormatReader
+from packager.core.stamp import Stamp
+from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.npm.format import NPM
+from packager.ecosystems.npm.options import NpmSpec
+from packager.model.layout import Layout
+from packager.model.manifest import Coordinates
+from packager.model.plan import Plan
+from packager.model.plan_inputs import PlanInputs
 
 if TYPE_CHECKING:
+    from packager.ecosystems.smoke.run import SmokeRun
     from packager.linking.package_view import PackageView
+    from packager.publish.asset import Asset
 
 
-class Npm(FormatReader):
+class Npm(Ecosystem[NpmSpec]):
     format = NPM
+    options = NpmSpec
+    command = "npm"
+    noun = "npm package"
+
+    def lay_out(self, spec: NpmSpec, inputs: PlanInputs) -> list[Plan]:
+        raise NotImplementedError
+
+    def version(self, stamp: Stamp) -> str:
+        return stamp.nuget
+
+    def smoke_test(self, run: "SmokeRun") -> str:
+        raise NotImplementedError
+
+    def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
+        return {"name": name}
+
+    def purl_type(self, coordinates: Coordinates) -> str | None:
+        return "npm"
+
+    def identify(self, files: Sequence["Asset"]) -> Iterable["Asset"]:
+        return ()
 
     def check(self, view: "PackageView") -> Iterable[Finding]:
         if view.format is not NPM:

@@ -75,7 +75,7 @@ def _is_made_again(name: str, names: Collection[str]) -> bool:
 def _as_asset(tree: Tree, path: Path) -> Asset:
     blob, kind = tree.file or tree.entries[0].blob, kind_of(tree.name)
     # Only its content tells a package with a plain archive's suffix, such as an npm package, from such an archive.
-    by_content = known_formats(read_only=True).recognise(tree.name, [entry.path for entry in tree.entries])
+    by_content = known_formats().recognise(tree.name, [entry.path for entry in tree.entries])
     if by_content.is_package and (by_content.marker or by_content.name not in package_kinds()):
         kind = by_content.name
     return Asset(name=tree.name, kind=kind, size=blob.size, sha256=blob.sha256, source=path)

@@ -1,0 +1,1 @@
+"""Maven Central: its bundles, and the Portal that takes them."""

@@ -1,0 +1,1 @@
+"""What releases on GitHub and on Gitea have in common."""

@@ -1,0 +1,1 @@
+"""Releases on Gitea and Forgejo."""

@@ -1,0 +1,1 @@
+"""A site in an S3 bucket."""
