@@ -25,6 +25,7 @@ COMMANDS = [
     "pkg archive drops/* --name onnxruntime",
     "pkg wheel drops/* --name onnxruntime-native",
     "pkg nuget drops/* --name OnnxRuntime.Native",
+    "pkg npm drops/* --name onnxruntime-native",
     "pkg release --prerelease --to dir:site",
 ]
 

@@ -79,4 +79,4 @@ def test_installed_outside_the_checkout_it_runs_the_demo(source, requirement, li
     assert "$ pkg release" in run(python, "demo.py", "demo", env=environment).stdout
     [checksums] = Path("demo/site").glob("1.23.2-*/SHA256SUMS")
     verified = run("sha256sum", "--check", checksums.name, cwd=checksums.parent).stdout
-    assert [verified.count(f".{suffix}: OK") for suffix in ("jar", "zip", "whl", "nupkg")] == [1, 5, 5, 1]
+    assert [verified.count(f".{suffix}: OK") for suffix in ("jar", "zip", "whl", "nupkg", "tgz")] == [1, 5, 5, 1, 6]

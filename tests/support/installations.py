@@ -9,7 +9,7 @@ from tests.support.tools import CACHE, ROOT, installed, run
 from tests.support.wine import WINDOWS_PYTHON, run_under_wine, windows_path
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-EXTRAS = ("7z", "azure-identity")
+EXTRAS = ("7z", "azure-identity", "s3")
 
 _CONSTRAINTS = ROOT / ".ci" / "constraints.txt"
 
