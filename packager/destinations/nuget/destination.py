@@ -15,11 +15,11 @@ from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.secrets import secret
 from packager.destinations.access import Access, require_web_address
-from packager.destinations.nuget.multipart import MultipartBody
 from packager.destinations.nuget.packages import GALLERY_LIMIT, feed_path, gallery_problems, push_order
 from packager.destinations.nuget.signatures import differs_only_by_feed_signature
 from packager.publish.asset import PIECE, Asset
 from packager.publish.destination import Contents, Destination, Release, StoredFile, require_no_problems
+from packager.publish.multipart import MultipartBody
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.web import Web, basic_credentials, origin, public_url, response_error, translate_connection_errors
 
@@ -87,7 +87,7 @@ class NuGetFeed:
         if assets and not self._feed.push:
             problems.append("the feed names no address to push to that may be given the key")
         if assets and self._feed.is_gallery:
-            problems += [problem for asset in assets for problem in gallery_problems(asset, len(MultipartBody(asset)))]
+            problems += [problem for asset in assets for problem in gallery_problems(asset, len(_form(asset)))]
         require_no_problems(self, problems)
         for asset in assets:
             if asset.size > GALLERY_LIMIT:
@@ -99,7 +99,7 @@ class NuGetFeed:
     def upload(self, release: Release, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
         url = self._feed.push
         assert url
-        form = MultipartBody(asset, advance)
+        form = _form(asset, advance)
         headers = {"Content-Type": form.content_type, "X-NuGet-Protocol-Version": "4.1.0"}
         web = Web(url, self._credentials, self._retry_policy)
         response = web.request("PUT", url, data=form, headers=headers, expect=(400, 409, 413))
@@ -161,3 +161,7 @@ class NuGetFeed:
             if sha256 != asset.sha256 and differs_only_by_feed_signature(served, asset):
                 size, sha256 = asset.size, asset.sha256
         return StoredFile(name=asset.name, url=url, size=size, sha256=sha256)
+
+
+def _form(asset: Asset, advance: Advance = lambda done: None) -> MultipartBody:
+    return MultipartBody(asset, advance, field="package", file_name="package.nupkg")
