@@ -27,14 +27,24 @@ class Setup:
     """It is a local file that nobody has downloaded, so each build replaces it."""
 
 
+def fetch(url):
+    return requests.get(url, timeout=60).content
+
+
 @dataclass
 class Target:
+    """A destination behind a proxy that a test makes go wrong."""
+
     to: str
     files: list
     proxy: loopback.Server
     secret: str
     is_announced: Callable = lambda: True
     """Whether what lists the release is there, and true."""
+    download: Callable = lambda asset: fetch(asset.url)
+    """Returns the bytes that the destination has for a published asset."""
+    is_upload: Callable | None = None
+    """Whether a request carries a file, for a destination whose uploads do not have the file's name."""
 
     def assert_whole(self):
         """Another run finds every file served and nothing to write."""
@@ -42,9 +52,5 @@ class Target:
         assets = publish_here(self.files, self.to).assets
         assert self.proxy.writes == []
         assert {path.name for path in self.files} <= {asset.name for asset in assets}
-        assert all(hashlib.sha256(fetch(asset.url)).hexdigest() == asset.sha256 for asset in assets)
+        assert all(hashlib.sha256(self.download(asset)).hexdigest() == asset.sha256 for asset in assets)
         assert self.is_announced()
-
-
-def fetch(url):
-    return requests.get(url, timeout=60).content

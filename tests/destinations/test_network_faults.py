@@ -92,12 +92,11 @@ def test_an_upload_that_stalls_is_given_up_and_made_again(target):
     name = target.files[0].name.encode()
     stalled = []
 
+    def names_the_file(request):
+        return name in request.target.encode() or b"filename=" in request.body
+
     def is_first_upload(request):
-        if (
-            first := not stalled
-            and request.writes
-            and (name in request.target.encode() or b"filename=" in request.body)
-        ):
+        if first := not stalled and request.writes and (target.is_upload or names_the_file)(request):
             stalled.append(request)
         return first
 
