@@ -84,7 +84,7 @@ DESTINATIONS = [
         scheme="azure",
         usage="azure:CONTAINER[/PREFIX]",
         order=30,
-        connect=_lazily("site.azure"),
+        connect=_lazily("site.azure.store"),
         limits=Limits(file_size=50_000 * 4 * 2**20),  # A blob has at most 50,000 blocks, and ours are 4 MiB.
         keeps_releases=True,
         serves_large_files=True,
@@ -93,7 +93,7 @@ DESTINATIONS = [
         scheme="s3",
         usage="s3:BUCKET[/PREFIX]",
         order=35,
-        connect=_lazily("site.s3.store"),
+        connect=_lazily("site.s3.connect"),
         limits=Limits(file_size=5 * 2**40),
         keeps_releases=True,
         serves_large_files=True,

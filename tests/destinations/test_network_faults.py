@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, quote
 import pytest
 
 from packager.core.errors import PkgError
-from packager.destinations.site.azure_account import BLOCK_SIZE
+from packager.destinations.site.azure.account import BLOCK_SIZE
 from packager.publish.retrying import TransientError
 from tests.destinations import loopback
 from tests.destinations.loopback import Answer, once_each

@@ -36,8 +36,11 @@ class Site:
         self._entries = Entries(store)
         self._generated = GeneratedFiles(store)
         self._site_url = site_url
-        self._root_url = site_url or store.root_url
         self.label = store.label
+
+    @property
+    def _root_url(self) -> str:
+        return self._site_url or self._store.root_url
 
     def select(self, assets: Sequence[Asset]) -> Sequence[Asset]:
         return assets
@@ -93,6 +96,9 @@ class Site:
             return (old or SiteEntry.for_release(release)).finished(release, contents.files, own, present)
 
         self._entries.change(release.tag, finished)
+        # Files that are pending and not listed may be on their way from other jobs.
+        awaited = {file.name for file in entry.pending} if (entry := self._entries.read(release.tag)) else set()
+        self._store.discard_unfinished(release.tag, keep=awaited - {file.name for file in contents.files})
         if self._site_url:
             self._generated.remember_address(self._site_url)
         self._generated.refresh(release.tag, contents.assets)
@@ -142,6 +148,7 @@ class Site:
         for info in releases:
             if left := self._delete_own_files(info.tag):
                 log.warning("%s in %s keeps what pkg did not publish: %s", info.tag, self.label, ", ".join(left))
+            self._store.discard_unfinished(info.tag)
             self._entries.change(info.tag, lambda old: None)
             yield info
 

@@ -115,6 +115,9 @@ class FolderStore:
                 return True
         return False
 
+    def discard_unfinished(self, folder: str, keep: Collection[str] = ()) -> None:
+        """A partial file does not say where it belongs, so those are removed by age."""
+
     def read(self, path: str) -> bytes | None:
         with suppress(FileNotFoundError, NotADirectoryError):
             return (self._path / path).read_bytes()

@@ -35,6 +35,7 @@ class GeneratedFiles:
         entries, address = self._entries.read_all(), self.read_address()
         versions = choose_versions(entries)
         self._repository.update(versions.values(), assets, partial(self._require_unchanged, entries, address))
+        self._store.discard_unfinished(MAVEN)
         self._write_pages(entries, address)
         for entry in (each for each in entries if each.tag == tag and each.is_listed):
             for reason in explain_omissions(entry, assets, versions):

@@ -4,6 +4,8 @@
 .pkg/<tag>.json      its entry, with `~` for each slash. No git tag begins with a dot or has a `~`
 .pkg/maven.sha256    the files that pkg has put into maven/
 .pkg/site-url.txt    the last --site-url
+.pkg/uploads/        on S3, while a job runs: a record of each multipart upload
+.pkg/locks/          likewise, the locks in a store that ignores conditions; .pkg/probe.txt finds out whether it does
 simple/              a package index of all wheels
 maven/               a Maven repository of all JARs
 index.html           the list of releases
@@ -21,6 +23,9 @@ FRONT_PAGE = "index.html"
 LATEST = "latest.json"
 MAVEN_RECORD = f"{ENTRIES}/maven.sha256"
 ADDRESS = f"{ENTRIES}/site-url.txt"
+UPLOADS = f"{ENTRIES}/uploads"
+LOCKS = f"{ENTRIES}/locks"
+PROBE = f"{ENTRIES}/probe.txt"
 
 
 def entry_path(tag: str) -> str:

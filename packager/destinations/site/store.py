@@ -30,10 +30,15 @@ class FileStore(Protocol):
 
     label: str
     """As `--to` spells it, such as `dir:site`."""
-    root_url: str
-    """The address of the root, ending in a slash. It is published, so it must hold no credential."""
     is_online: bool
     """Whether users download from `root_url` itself. A folder may be moved, or be served under any address."""
+
+    @property
+    def root_url(self) -> str:
+        """The address of the root, ending in a slash. It is published, so it must hold no credential.
+
+        It is read only after the first request, from which a store may learn it.
+        """
 
     def needs_index_aliases(self) -> bool:
         """Whether a request for `folder/` is answered only by a file of that exact name, not by `index.html`."""
@@ -70,6 +75,9 @@ class FileStore(Protocol):
 
         Returns False if that did not happen, and the caller then uploads it. An existing file is not replaced.
         """
+
+    def discard_unfinished(self, folder: str, keep: Collection[str] = ()) -> None:
+        """Remove what interrupted uploads to a folder have left, except for the file names in `keep`."""
 
     def read(self, path: str) -> bytes | None:
         """The content of a small file. None if it does not exist."""

@@ -12,7 +12,7 @@ import pytest
 
 from packager.core.errors import PkgError, UsageError
 from packager.destinations.options import PruneRequest
-from packager.destinations.site.azure_account import BLOCK_SIZE
+from packager.destinations.site.azure.account import BLOCK_SIZE
 from packager.steps.prune import prune
 from tests.destinations import loopback
 from tests.destinations.samples import file, publish, publish_here, tag, wheel

@@ -1,1 +1,107 @@
-"""The fixtures of this destination."""
+import json
+from dataclasses import dataclass, replace
+
+import pytest
+
+from packager.destinations.site.s3.parts import PART_SIZE
+from tests.destinations import loopback
+from tests.destinations.samples import file, tag
+from tests.destinations.setups import Setup, Target, fetch
+from tests.support.garage import garage as garage_server
+from tests.support.minio import minio as minio_server
+from tests.support.s3 import Account, policy
+
+__all__ = ["_garage", "_minio", "garage", "s3", "s3_setup", "s3_target"]
+
+PREFIX = "night ly/"
+
+
+@dataclass
+class S3Site:
+    """A bucket, which `pkg` reaches through `proxy` and the test through `client`."""
+
+    name: str
+    account: Account
+    proxy: loopback.Server
+    client: object
+
+    @property
+    def to(self):
+        return f"s3:{self.name}/night ly"
+
+    @property
+    def url(self):
+        return f"{self.account.origin}/{self.name}/night%20ly/"
+
+    def at(self, path):
+        return {"Bucket": self.name, "Key": PREFIX + path}
+
+    def paths(self):
+        keys = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name).search("Contents[].Key")
+        return [key.removeprefix(PREFIX) for key in keys if key]
+
+    def files(self):
+        return {path: self.client.get_object(**self.at(path))["Body"].read() for path in self.paths()}
+
+    def put(self, path, content):
+        self.client.put_object(**self.at(path), Body=content)
+
+    def properties(self, path):
+        """The headers that an object is served with."""
+        return self.client.head_object(**self.at(path))["ResponseMetadata"]["HTTPHeaders"]
+
+    def unfinished(self):
+        """The paths of the multipart uploads that are neither complete nor aborted."""
+        uploads = self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
+        return sorted(upload["Key"].removeprefix(PREFIX) for upload in uploads)
+
+
+@pytest.fixture(scope="session")
+def _minio():
+    with minio_server() as account:
+        yield account, account.client()
+
+
+@pytest.fixture(scope="session")
+def _garage():
+    with garage_server() as account:
+        yield account, account.client()
+
+
+def new_site(server, name, serve, monkeypatch):
+    account, client = server
+    proxy = serve(loopback.forwarding(account.origin))
+    account = replace(account, origin=proxy.origin)
+    for variable, value in account.environment.items():
+        monkeypatch.setenv(variable, value)
+    client.create_bucket(Bucket=name)
+    return S3Site(name, account, proxy, client)
+
+
+@pytest.fixture
+def s3(_minio, serve, unique, monkeypatch):
+    """A public bucket in MinIO."""
+    site = new_site(_minio, unique, serve, monkeypatch)
+    public = policy(unique, "GetObject", "ListBucket", Principal={"AWS": ["*"]})
+    site.client.put_bucket_policy(Bucket=unique, Policy=public)
+    return site
+
+
+@pytest.fixture
+def garage(_garage, serve, unique, monkeypatch):
+    """A bucket in Garage, whose API lets nobody read without a key."""
+    return new_site(_garage, unique, serve, monkeypatch)
+
+
+@pytest.fixture
+def s3_setup(s3):
+    return Setup(s3.to, lambda: len(s3.proxy.writes), put=lambda tag, name, content: s3.put(f"{tag}/{name}", content))
+
+
+@pytest.fixture
+def s3_target(s3):
+    def is_announced():
+        is_tidy = not s3.unfinished() and [path for path in s3.paths() if ".pkg/" in path] == [f".pkg/{tag()}.json"]
+        return is_tidy and json.loads(fetch(f"{s3.url}latest.json"))["tag"] == tag()
+
+    return Target(s3.to, [file("large.zip", bytes(PART_SIZE + 1))], s3.proxy, s3.account.key, is_announced)

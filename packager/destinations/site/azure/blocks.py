@@ -9,7 +9,7 @@ from azure.core.exceptions import ResourceNotFoundError
 from azure.storage.blob import BlobBlock, BlobClient
 
 from packager.core.progress import Advance
-from packager.destinations.site.azure_account import BLOCK_SIZE
+from packager.destinations.site.azure.account import BLOCK_SIZE
 from packager.publish.asset import Asset, Body
 
 _PARALLEL_BLOCKS = 4

@@ -4,10 +4,9 @@ import hashlib
 import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from azure.core import MatchConditions
@@ -17,29 +16,28 @@ from azure.storage.blob import BlobClient, BlobPrefix, BlobProperties, ContentSe
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name, folder_of
 from packager.core.progress import Advance
-from packager.core.text import unquoted
 from packager.destinations.access import Access
-from packager.destinations.maven_metadata import METADATA
-from packager.destinations.site.azure_account import BLOCK_SIZE, open_account, translate_errors
-from packager.destinations.site.azure_blocks import stage_blocks
-from packager.destinations.site.azure_copy import copy_blob
+from packager.destinations.site.azure.account import BLOCK_SIZE, open_account, translate_errors
+from packager.destinations.site.azure.blocks import stage_blocks
+from packager.destinations.site.azure.copy import copy_blob
 from packager.destinations.site.destination import Site
-from packager.destinations.site.paths import ENTRIES, FRONT_PAGE
+from packager.destinations.site.object_storage import (
+    SmallFiles,
+    Version,
+    asset_headers,
+    is_page,
+    page_headers,
+    split_place,
+)
+from packager.destinations.site.paths import ENTRIES
 from packager.destinations.site.store import Change, FileInfo
 from packager.publish.asset import Asset
 from packager.publish.release_store import ReleaseStore
 
 _CONTAINER = re.compile(r"\$web|(?=.{3,63}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 _LONGEST_NAME = 1024
-_READERS = 8
-_CONTENT_TYPES = {"json": "application/json", "sha256": "text/plain", "txt": "text/plain"}
 _FOLDER_MARK = "hdi_isfolder"
 log = logging.getLogger(__name__)
-
-
-class _Version(NamedTuple):
-    etag: str
-    content: bytes
 
 
 def connect(place: str, access: Access) -> ReleaseStore:
@@ -50,7 +48,7 @@ class AzureStore:
     is_online = True
 
     def __init__(self, place: str, access: Access) -> None:
-        name, *folders = [part for part in re.split(r"[/\\]", place) if part] or [""]
+        name, folders = split_place(place)
         # The error does not quote the value, because people paste URLs with tokens here.
         if not _CONTAINER.fullmatch(name) or any(part.endswith(".") or "?" in part for part in folders):
             details = ["a container's name is 3 to 63 small letters, digits and single hyphens"]
@@ -65,8 +63,7 @@ class AzureStore:
         self._prefix = "".join(f"{folder}/" for folder in folders)
         self.root_url = f"{self._container.url}/{quote(self._prefix)}"
         self._exists = True
-        self._listed: dict[str, str] = {}
-        self._fetched: dict[str, _Version] = {}
+        self._small_files = SmallFiles(self._fetch)
 
     def needs_index_aliases(self) -> bool:
         """A container serves no index documents. A hierarchical namespace cannot hold a name that ends in a slash."""
@@ -116,7 +113,7 @@ class AzureStore:
                 found, self._exists = [], False
         blobs = {each.name.removeprefix(start): each for each in found if not isinstance(each, BlobPrefix)}
         blobs.pop("", None)  # Some programs mark a folder with an empty blob.
-        self._listed |= {f"{folder}/{name}": blob.etag for name, blob in blobs.items()}
+        self._small_files.listed |= {f"{folder}/{name}": blob.etag for name, blob in blobs.items()}
         return blobs
 
     def list_tree(self, folder: str) -> Iterator[FileInfo]:
@@ -129,7 +126,7 @@ class AzureStore:
     def list_pages(self, folder: str) -> list[str]:
         with translate_errors(self._container, f"listing {self._prefix}{folder}/"):
             names = list(self._container.list_blob_names(name_starts_with=f"{self._prefix}{folder}/"))
-        return [name.removeprefix(self._prefix) for name in names if name.endswith(("/", f"/{FRONT_PAGE}"))]
+        return [name.removeprefix(self._prefix) for name in names if is_page(name)]
 
     def download(self, path: str, start: int = 0) -> Iterator[bytes]:
         with translate_errors(self._container, f"reading {path}"):
@@ -137,9 +134,8 @@ class AzureStore:
 
     def upload(self, path: str, asset: Asset, *, replace: bool, advance: Advance) -> None:
         blob = self._blob(path)
-        caching = "no-cache" if asset.name.startswith(METADATA) else None
         options: dict[str, Any] = {
-            "content_settings": ContentSettings(content_type=asset.content_type, cache_control=caching),
+            "content_settings": ContentSettings(**asset_headers(asset)._asdict()),
             "metadata": {"sha256": asset.sha256},
             "validate_content": "md5",
         }
@@ -163,32 +159,25 @@ class AzureStore:
         ):
             return False
         with translate_errors(self._container, f"copying {source}"):
-            return copy_blob(self._blob(source), self._blob(path), self._listed[source])
+            return copy_blob(self._blob(source), self._blob(path), self._small_files.listed[source])
+
+    def discard_unfinished(self, folder: str, keep: Collection[str] = ()) -> None:
+        """Azure itself drops uncommitted blocks after a week."""
 
     def read(self, path: str) -> bytes | None:
-        version = self._fetch(path)
-        return version.content if version else None
+        return self._small_files.read(path)
 
     def read_many(self, paths: Sequence[str]) -> Iterable[bytes | None]:
-        """A year of nightlies is hundreds of entries, so one is fetched again only if its listed ETag has changed."""
+        return self._small_files.read_many(paths)
 
-        def get(path: str) -> bytes | None:
-            known = self._fetched.get(path)
-            unchanged = known and unquoted(known.etag) == unquoted(self._listed[path])
-            return known.content if known and unchanged else self.read(path)
-
-        with ThreadPoolExecutor(_READERS) as pool:
-            return list(pool.map(get, paths))
-
-    def _fetch(self, path: str) -> _Version | None:
+    def _fetch(self, path: str) -> Version | None:
         with translate_errors(self._container, f"reading {path}"), suppress(ResourceNotFoundError):
             download = self._blob(path).download_blob()
-            self._fetched[path] = _Version(download.properties.etag, download.readall())
-            return self._fetched[path]
+            return Version(download.properties.etag, download.readall())
         return None
 
     def update(self, path: str, change: Change) -> None:
-        old = self._fetch(path)
+        old = self._small_files.fetch(path)
         before = old.content if old else None
         if (after := change(before)) == before:
             return
@@ -197,8 +186,7 @@ class AzureStore:
             if after is None:
                 self._blob(path).delete_blob(delete_snapshots="include", **condition)
                 return
-            kind = _CONTENT_TYPES.get(path.rpartition(".")[2], "text/html; charset=utf-8")
-            settings = ContentSettings(content_type=kind, cache_control="no-cache")
+            settings = ContentSettings(**page_headers(path)._asdict())
             self._blob(path).upload_blob(
                 after, overwrite=bool(old), content_settings=settings, validate_content="md5", **condition
             )

@@ -1,0 +1,1 @@
+"""A site in Azure Blob Storage."""
