@@ -12,7 +12,8 @@ from packager.publish.zip_members import read_member
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")
 REQUIRED_CHECKSUMS = ("md5", "sha1")
-_KINDS = ("jar", "sources", "javadoc", "pom")
+_EXTENSIONS = {"jar": "jar", "aar": "aar", "sources": "jar", "javadoc": "jar", "pom": "pom"}
+"""The kinds of file that a Maven repository takes, each with its extension there."""
 _WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _VERSION = re.compile(r"\w[\w.+-]*", re.ASCII)
 _PLAIN_POM = """<?xml version="1.0" encoding="UTF-8"?>
@@ -21,7 +22,7 @@ _PLAIN_POM = """<?xml version="1.0" encoding="UTF-8"?>
   <groupId>{}</groupId>
   <artifactId>{}</artifactId>
   <version>{}</version>
-</project>
+{}</project>
 """
 
 
@@ -68,6 +69,8 @@ class Role(NamedTuple):
 
 POM = Role("", "pom")
 MAIN_JAR = Role("", "jar")
+MAIN_AAR = Role("", "aar")
+MAIN_FILES = (MAIN_JAR, MAIN_AAR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +84,8 @@ class MavenFile:
 
 
 def select_maven_assets(assets: Sequence[Asset]) -> list[Asset]:
-    """JARs, POMs and their OpenPGP signatures. POMs come last, because a POM makes a version look complete."""
-    subjects = [asset for asset in assets if asset.kind in _KINDS]
+    """JARs, AARs, POMs and their OpenPGP signatures. POMs come last, because a POM makes a version look complete."""
+    subjects = [asset for asset in assets if asset.kind in _EXTENSIONS]
     signatures = {asset.subject: asset for asset in assets if asset.name == f"{asset.subject}{OPENPGP_SUFFIX}"}
     subjects.sort(key=lambda asset: asset.kind == "pom")
     return [each for subject in subjects for each in (subject, signatures.get(subject.name)) if each]
@@ -96,7 +99,7 @@ def locate_files(assets: Sequence[Asset]) -> dict[str, MavenFile]:
             located[asset.name] = MavenFile(asset, subject.component, subject.role.signature)
         elif (at := asset.coordinates) and at.group and not _coordinates_problem(asset):
             classifier = at.classifier or (asset.kind if asset.kind in ("sources", "javadoc") else "")
-            role = POM if asset.kind == "pom" else Role(classifier, "jar")
+            role = POM if asset.kind == "pom" else Role(classifier, _EXTENSIONS[asset.kind])
             located[asset.name] = MavenFile(asset, Component(at.group, at.name, at.version), role)
     return located
 
@@ -119,21 +122,27 @@ def is_valid_path(component: Component, classifier: str | None) -> bool:
     return all(map(_WORD.fullmatch, words)) and _VERSION.fullmatch(component.version) is not None
 
 
-def jar_without_pom(files: Sequence[MavenFile]) -> MavenFile | None:
-    """The main JAR among one component's files, if no POM is among them."""
+def main_role(packaging: str) -> Role:
+    """The main file of a component whose POM has this `<packaging>`."""
+    return MAIN_AAR if packaging == MAIN_AAR.extension else MAIN_JAR
+
+
+def main_file_without_pom(files: Sequence[MavenFile]) -> MavenFile | None:
+    """The main JAR or AAR among one component's files, if no POM is among them."""
     by_role = {file.role: file for file in files}
-    return None if POM in by_role else by_role.get(MAIN_JAR)
+    return None if POM in by_role else next((by_role[role] for role in MAIN_FILES if role in by_role), None)
 
 
-def pom_of(jar: MavenFile) -> bytes:
-    """The POM inside the JAR, which has its dependencies. Failing that, a POM with only its coordinates."""
-    component = jar.component
-    inner = read_member(jar.asset, re.escape(f"META-INF/maven/{component.group}/{component.name}/pom.xml"))
-    return inner or plain_pom(component)
+def pom_of(main: MavenFile) -> bytes:
+    """The POM inside the file, which has its dependencies. Failing that, a POM with only its coordinates."""
+    component = main.component
+    inner = read_member(main.asset, re.escape(f"META-INF/maven/{component.group}/{component.name}/pom.xml"))
+    return inner or plain_pom(component, main.role)
 
 
-def plain_pom(component: Component) -> bytes:
-    return _PLAIN_POM.format(*component).encode()
+def plain_pom(component: Component, main: Role = MAIN_JAR) -> bytes:
+    packaging = "" if main == MAIN_JAR else f"  <packaging>{main.extension}</packaging>\n"
+    return _PLAIN_POM.format(*component, packaging).encode()
 
 
 def compute_checksums(asset: Asset) -> dict[str, str]:

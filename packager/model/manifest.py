@@ -31,6 +31,8 @@ class Coordinates(msgspec.Struct, frozen=True, omit_defaults=True):
     version: str
     group: str | None = None
     classifier: str | None = None
+    type: str | None = None
+    """The `<type>` of a Maven dependency on it, such as `aar`. None for a JAR."""
 
 
 class Maker(msgspec.Struct, frozen=True, kw_only=True):

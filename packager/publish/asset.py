@@ -18,6 +18,7 @@ PIECE = 2**20
 
 _CONTENT_TYPES = {
     OPENPGP_SUFFIX: "application/pgp-signature",
+    ".aar": "application/zip",
     ".gz": "application/gzip",
     ".jar": "application/java-archive",
     ".json": "application/json",

@@ -69,7 +69,10 @@ def maven_from_repository(repository_url: str | None, jars: Sequence[Coordinates
     if repository_url:
         repository = _elements(id=jars[0].name, url=repository_url)
         lines += _nested("repositories", _nested("repository", repository))
-    fields = (_elements(groupId=j.group, artifactId=j.name, version=j.version, classifier=j.classifier) for j in jars)
+    fields = (
+        _elements(groupId=jar.group, artifactId=jar.name, version=jar.version, type=jar.type, classifier=jar.classifier)
+        for jar in jars
+    )
     lines += _nested("dependencies", [line for each in fields for line in _nested("dependency", each)])
     return Snippet("Maven", "xml", "\n".join(lines))
 
@@ -79,8 +82,8 @@ def maven_from_files(folder_url: str, jars: Sequence[Coordinates], *, has_pom: b
     poms = dict.fromkeys(map(pom_name, jars) if has_pom else ())
     commands = [curl_files(folder_url, [*map(jar_name, jars), *poms]).text]
     for jar in jars:
-        coordinates = {"groupId": jar.group, "artifactId": jar.name, "version": jar.version, "packaging": "jar"}
-        identity = {"pomFile": pom_name(jar)} if has_pom else coordinates
+        coordinates = {"groupId": jar.group, "artifactId": jar.name, "version": jar.version}
+        identity = {"pomFile": pom_name(jar)} if has_pom else coordinates | {"packaging": jar.type or "jar"}
         settings = {"file": jar_name(jar), **identity, "classifier": jar.classifier}
         options = [f"-D{name}={value}" for name, value in settings.items() if value]
         commands.append(shlex.join(["mvn", "install:install-file", *options]))
@@ -89,13 +92,16 @@ def maven_from_files(folder_url: str, jars: Sequence[Coordinates], *, has_pom: b
 
 def gradle_from_repository(repository_url: str | None, jars: Sequence[Coordinates]) -> Snippet:
     """Blocks for a `build.gradle.kts`, which are also valid in a `build.gradle`."""
-    return _gradle(_block("maven", _gradle_address(repository_url)) if repository_url else ["mavenCentral()"], jars)
+    repository = _block("maven", _gradle_address(repository_url)) if repository_url else ["mavenCentral()"]
+    # The POM's packaging tells Gradle the type. With `@aar`, it would leave out the POM's dependencies.
+    return _gradle(repository, map(_gradle_notation, jars))
 
 
 def gradle_from_files(folder_url: str, jars: Sequence[Coordinates]) -> Snippet:
     """Read a plain folder of JARs as an Ivy repository. Gradle then reads no POM, and so adds no dependencies."""
     layout = 'patternLayout { artifact("[module]-[revision](-[classifier]).[ext]") }'
-    return _gradle(_block("ivy", [*_gradle_address(folder_url), layout, "metadataSources { artifact() }"]), jars)
+    repository = _block("ivy", [*_gradle_address(folder_url), layout, "metadataSources { artifact() }"])
+    return _gradle(repository, (_gradle_notation(jar) + (f"@{jar.type}" if jar.type else "") for jar in jars))
 
 
 def curl_files(folder_url: str, names: Sequence[str]) -> Snippet:
@@ -107,7 +113,7 @@ def curl_files(folder_url: str, names: Sequence[str]) -> Snippet:
 
 def jar_name(jar: Coordinates) -> str:
     """The file name that Maven and Gradle expect."""
-    return "-".join(filter(None, [jar.name, jar.version, jar.classifier])) + ".jar"
+    return "-".join(filter(None, [jar.name, jar.version, jar.classifier])) + f".{jar.type or 'jar'}"
 
 
 def pom_name(jar: Coordinates) -> str:
@@ -136,8 +142,11 @@ def _nested(name: str, lines: Iterable[str]) -> list[str]:
     return [f"<{name}>", *(f"  {line}" for line in lines), f"</{name}>"]
 
 
-def _gradle(repository: Sequence[str], jars: Sequence[Coordinates]) -> Snippet:
-    notations = (":".join(filter(None, [jar.group, jar.name, jar.version, jar.classifier])) for jar in jars)
+def _gradle_notation(jar: Coordinates) -> str:
+    return ":".join(filter(None, [jar.group, jar.name, jar.version, jar.classifier]))
+
+
+def _gradle(repository: Sequence[str], notations: Iterable[str]) -> Snippet:
     dependencies = [f"implementation({_gradle_string(each)})" for each in notations]
     lines = [*_block("repositories", repository), *_block("dependencies", dependencies)]
     return Snippet("Gradle", "kotlin", "\n".join(lines))

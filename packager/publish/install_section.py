@@ -17,7 +17,7 @@ _MOST_PACKAGES = 3
 """Of one ecosystem. Each gets its own lines, because variants of one library cannot be installed together."""
 _MOST_WHEELS = 12
 _LONGEST_UNFOLDED = 6
-_FOR_OTHER_TOOLS = (".whl", ".jar", ".pom", ".nupkg", "-symbols.zip")
+_FOR_OTHER_TOOLS = (".whl", ".jar", ".aar", ".pom", ".nupkg", "-symbols.zip")
 
 
 def install_section(files: Sequence[StoredFile], record: NotesRecord, files_url: str | None, word: str) -> str:

@@ -80,7 +80,8 @@ def _encode(document: dict[str, Any]) -> bytes:
 def _package_component(plan: Plan, purl_type: str | None, version: str | None, sha256: str | None) -> Component:
     coordinates, purl = plan.coordinates, None
     if coordinates and purl_type:
-        qualifiers = {"classifier": coordinates.classifier} if coordinates.classifier else None
+        known = {"classifier": coordinates.classifier, "type": coordinates.type}
+        qualifiers = {name: value for name, value in known.items() if value}
         purl = PackageURL(purl_type, coordinates.group, coordinates.name, coordinates.version, qualifiers)
     return Component(
         bom_ref="package",

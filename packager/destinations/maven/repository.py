@@ -12,7 +12,6 @@ from packager.core.progress import Advance
 from packager.core.secrets import secret
 from packager.destinations.access import Access, require_web_address
 from packager.destinations.maven_files import (
-    MAIN_JAR,
     POM,
     REQUIRED_CHECKSUMS,
     Component,
@@ -20,8 +19,8 @@ from packager.destinations.maven_files import (
     Role,
     by_component,
     compute_checksums,
-    jar_without_pom,
     locate_files,
+    main_file_without_pom,
     path_problems,
     pom_of,
     select_maven_assets,
@@ -90,8 +89,8 @@ class MavenRepository:
         for artifact_folder in {file.component.artifact_folder for file in self._files.values()}:
             self._fetch_metadata(artifact_folder)
         for files in by_component(list(self._files.values())).values():
-            if jar := jar_without_pom(files):
-                self._require_intact(self._pom_path(jar), pom_of(jar))
+            if main := main_file_without_pom(files):
+                self._require_intact(self._pom_path(main), pom_of(main))
 
     def begin(self, release: Release) -> None:
         """A repository needs no preparation."""
@@ -109,8 +108,8 @@ class MavenRepository:
             for file in files:
                 self._add_checksums(self._paths[file.asset.name], file.asset)
             roles = [file.role for file in files]
-            if jar := jar_without_pom(files):
-                self._add_pom(jar)
+            if main := main_file_without_pom(files):
+                self._add_pom(main)
                 roles.append(POM)
             if component.is_snapshot:
                 self._add_build_to_metadata(component, roles)
@@ -145,8 +144,8 @@ class MavenRepository:
                 )
         return found
 
-    def _pom_path(self, jar: MavenFile) -> str:
-        return self._paths[jar.asset.name].removesuffix(MAIN_JAR.suffix) + POM.suffix
+    def _pom_path(self, main: MavenFile) -> str:
+        return self._paths[main.asset.name].removesuffix(main.role.suffix) + POM.suffix
 
     def _require_intact(self, path: str, own: bytes) -> None:
         """Refuse a file on the server that is not ours and does not match its own checksums."""
@@ -155,16 +154,16 @@ class MavenRepository:
             hint = "it is damaged, or another deployment is unfinished: restore or delete it, then run this again"
             raise PkgError(f"{self._url(path)} has no matching checksum files", hint=hint)
 
-    def _add_pom(self, jar: MavenFile) -> None:
+    def _add_pom(self, main: MavenFile) -> None:
         """Add a POM, since Gradle resolves nothing without one. Somebody else's POM and its checksums are kept."""
-        path, content = self._pom_path(jar), pom_of(jar)
+        path, content = self._pom_path(main), pom_of(main)
         pom = Asset.of_bytes(path, "pom", content)
         if (served := self._get(path)) is None:
             self._put(path, pom)
         if served in (None, content):
             self._add_checksums(path, pom)
         else:
-            log.warning("%s has another POM for %s already, which stays as it is", self.label, jar.component)
+            log.warning("%s has another POM for %s already, which stays as it is", self.label, main.component)
 
     def _add_build_to_metadata(self, component: Component, roles: list[Role]) -> None:
         metadata = self._fetch_metadata(component.folder)

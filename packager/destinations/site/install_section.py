@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 
 from packager.core.stamp import Stamp
-from packager.destinations.maven_files import MAIN_JAR, Component
+from packager.destinations.maven_files import MAIN_AAR, MAIN_JAR, Component
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.maven.versions import Version, versions_in
 from packager.destinations.site.paths import MAVEN, SIMPLE
@@ -63,8 +63,10 @@ def _snippets(entry: SiteEntry, served: Mapping[Component, Version], root: str) 
 
 
 def _jars_to_depend_on(version: Version) -> list[Coordinates]:
-    """The main JAR and those of the platforms, without the sources and the documentation."""
+    """The AAR, or else the main JAR and those of the platforms, without the sources and the documentation."""
     group, name, number = version.component
+    if MAIN_AAR in version.files:
+        return [Coordinates(name, number, group, type=MAIN_AAR.extension)]
     classifiers = sorted(role.classifier for role in version.files if role.extension == MAIN_JAR.extension)
     return [
         Coordinates(name, number, group, each or None) for each in classifiers if each not in ("sources", "javadoc")

@@ -6,26 +6,26 @@ import msgspec
 
 from packager.core.sidecars import OPENPGP_SUFFIX
 from packager.destinations.maven_files import (
-    MAIN_JAR,
+    MAIN_FILES,
     POM,
     Component,
     MavenFile,
     Role,
     by_component,
     compute_checksums,
-    jar_without_pom,
     locate_files,
+    main_file_without_pom,
     pom_of,
     select_maven_assets,
 )
 from packager.destinations.wheels import requires_python
 from packager.publish.asset import Asset
 
-_MAVEN_SIGNATURES = (MAIN_JAR.signature.suffix, POM.signature.suffix)
+_MAVEN_SIGNATURES = tuple(role.signature.suffix for role in (*MAIN_FILES, POM))
 
 
 class MavenPlace(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Where a JAR or a POM belongs in a Maven repository."""
+    """Where a JAR, an AAR or a POM belongs in a Maven repository."""
 
     group: str
     name: str
@@ -33,7 +33,7 @@ class MavenPlace(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     classifier: str = ""
     extension: str
     pom: bytes | None = None
-    """For a main JAR that came without a POM, the one to serve while its release has none."""
+    """For a main file that came without a POM, the one to serve while its release has none."""
 
     @property
     def component(self) -> Component:
@@ -67,7 +67,7 @@ def describe_assets(assets: Sequence[Asset], listed: Iterable[ListedFile]) -> di
     """The record of each asset, by name. What `listed` says of the same bytes is kept, so a rerun hashes nothing."""
     earlier = {(file.name, file.sha256): file for file in listed}
     located = locate_files([each for each in select_maven_assets(assets) if not each.name.endswith(OPENPGP_SUFFIX)])
-    without_pom = [jar_without_pom(files) for files in by_component(list(located.values())).values()]
+    without_pom = [main_file_without_pom(files) for files in by_component(list(located.values())).values()]
     described = {}
     for asset in assets:
         known = earlier.get((asset.name, asset.sha256))

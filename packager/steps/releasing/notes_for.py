@@ -95,11 +95,12 @@ def _jars_to_depend_on(assets: Sequence[Asset]) -> Iterator[Coordinates]:
     """Leaves out JARs of sources and documentation, and those of a platform that the main JAR has too."""
     jars = {each.coordinates: set(each.platforms) for each in assets if each.coordinates and _is_library_jar(each)}
     for jar, platforms in jars.items():
-        in_main = jars.get(Coordinates(jar.name, jar.version, jar.group), set())
+        in_main = jars.get(Coordinates(jar.name, jar.version, jar.group, type=jar.type), set())
         if jar.group and not (jar.classifier and platforms and platforms <= in_main):
             yield jar
 
 
 def _is_library_jar(asset: Asset) -> bool:
     ecosystem = ecosystem_of(asset.kind)
-    return ecosystem is not None and asset.kind not in ecosystem.companion_kinds and asset.name.endswith(".jar")
+    suffix = f".{(asset.coordinates and asset.coordinates.type) or 'jar'}"
+    return ecosystem is not None and asset.kind not in ecosystem.companion_kinds and asset.name.endswith(suffix)

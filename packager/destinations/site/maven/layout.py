@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from packager.core.stamp import is_nightly_version
-from packager.destinations.maven_files import MAIN_JAR, POM, Role, compute_checksums, plain_pom
+from packager.destinations.maven_files import MAIN_FILES, POM, Role, compute_checksums, plain_pom
 from packager.destinations.maven_metadata import METADATA, Build, Metadata, version_rank
 from packager.destinations.site.listed_file import ListedFile
 from packager.destinations.site.maven.versions import Version
@@ -32,8 +32,9 @@ def lay_out_version(version: Version) -> Folder:
     files: dict[Role, WantedFile] = dict(version.files)
     if POM not in files:
         # Gradle resolves nothing without a POM.
-        jar = version.files.get(MAIN_JAR)
-        files[POM] = Asset.of_bytes(".pom", "pom", (jar and jar.maven and jar.maven.pom) or plain_pom(component))
+        main = next((version.files[role].maven for role in MAIN_FILES if role in version.files), None)
+        content = (main.pom or plain_pom(component, main.role)) if main else plain_pom(component)
+        files[POM] = Asset.of_bytes(".pom", "pom", content)
     # The POM comes last, because it makes a version look complete.
     roles = sorted(files, key=lambda role: (role == POM, role))
     build = Build(entry.built, entry.revision + 1)

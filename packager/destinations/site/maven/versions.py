@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from packager.core.errors import PkgError
 from packager.core.file_names import require_file_name
 from packager.core.sidecars import OPENPGP_SUFFIX
-from packager.destinations.maven_files import MAIN_JAR, POM, Component, Role, is_valid_path, select_maven_assets
+from packager.destinations.maven_files import MAIN_FILES, POM, Component, Role, is_valid_path, select_maven_assets
 from packager.destinations.maven_metadata import METADATA
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.listed_file import ListedFile
@@ -24,7 +24,7 @@ class Version:
     files: Mapping[Role, ListedFile]
 
     def includes(self, other: "Version") -> bool:
-        """Whether it has all the JARs and the POM of `other`, with the same bytes."""
+        """Whether it has all the packages and the POM of `other`, with the same bytes."""
         digests = {role: file.sha256 for role, file in self.files.items()}
         return all(digests.get(role) == file.sha256 for role, file in other.files.items() if file.maven)
 
@@ -81,7 +81,7 @@ def _precedence(version: Version) -> tuple[bool, bool, float, float, str]:
 
 def _is_storable(component: Component, role: Role) -> bool:
     """Checked whenever entries are read, because they may have been edited."""
-    if role.extension not in (MAIN_JAR.extension, POM.extension) or not is_valid_path(component, role.classifier):
+    if Role("", role.extension) not in (*MAIN_FILES, POM) or not is_valid_path(component, role.classifier):
         return False
     try:
         # The longest name is that of a checksum of a signature in a snapshot.
