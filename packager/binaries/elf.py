@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from packager.binaries.cuda import read_gpu_code
-from packager.binaries.elf_notes import android_api_level, cpu_level
+from packager.binaries.elf_notes import android_api_level, cpu_level, ndk_version
 from packager.binaries.elf_platform import ACCELERATORS, architecture_of, system_of
 from packager.binaries.elf_symbols import ElfSymbols
 from packager.binaries.elf_tables import ElfTables
@@ -70,6 +70,7 @@ def _read_loadable(elf: ElfTables, arch: str, exports: bool) -> Binary:
         search_paths_inherited=bool(rpath and not runpath),
         defined_versions=tuple(elf.defined_versions.values()),
         minimum_os=android_api_level(elf),
+        ndk=ndk_version(elf),
         cpu_level=cpu_level(elf),
         debug_info=".debug_info" in elf.sections or ".zdebug_info" in elf.sections,
         page_size=common_alignment(each for shift, align in mappings for each in (shift, max(align, _SMALLEST_PAGE))),

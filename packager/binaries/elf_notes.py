@@ -1,5 +1,6 @@
 """Facts from an ELF file's notes: the CPU and the Android version that it was built for."""
 
+import re
 import struct
 from collections.abc import Iterator
 
@@ -15,6 +16,14 @@ def android_api_level(elf: ElfTables) -> str | None:
     for note in elf.notes:
         if (note.owner, note.kind) == _ANDROID_IDENT and len(note.content) >= 4:
             return str(int.from_bytes(note.content[:4], "little"))
+    return None
+
+
+def ndk_version(elf: ElfTables) -> int | None:
+    """27 for the name `r27b`, which follows the API level since NDK r14."""
+    for note in elf.notes:
+        if (note.owner, note.kind) == _ANDROID_IDENT and (name := re.match(rb"r([0-9]{1,4})", note.content[4:])):
+            return int(name[1])
     return None
 
 

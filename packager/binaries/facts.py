@@ -106,6 +106,8 @@ class Binary:
     """
     sdk: str | None = None
     """The version of the SDK that a Mach-O file was linked with."""
+    ndk: int | None = None
+    """The major version of the NDK that built a file for Android."""
     cpu_level: str | None = None
     """The CPU that it declares a need for, such as `x86-64-v3`. None for its platform's baseline."""
     linker: str | None = None

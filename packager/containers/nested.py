@@ -30,6 +30,8 @@ class Prober:
         self._found: dict[Member, Unread | None] = {}
         self.classes: dict[Member, tuple[JavaClass, ...]] = {}
         """The classes with native methods in each zip that was looked into, such as an AAR's `classes.jar`."""
+        self.jar_files: dict[Member, frozenset[tuple[str, int | None]]] = {}
+        """The path and the CRC of each file in those of them that are JARs."""
 
     def unread(self, member: Member, file_format: FileFormat) -> Unread | None:
         """Why the file may hold unchecked code. None if it holds none, like a `.docx`, an `.npz` or compressed text."""
@@ -47,6 +49,8 @@ class Prober:
             with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
                 _list_archive(listing, file_format, Path(folder))
                 if depth == 1 and file_format is ZIP:
+                    if member.path.lower().endswith(".jar"):
+                        self.jar_files[member] = frozenset((each.path, each.crc) for each in listing.members)
                     self.classes[member] = _take_classes(listing)
                 return self._first_unread(listing, file_format, depth)
         except UnreadableError as error:

@@ -188,7 +188,7 @@ class Scanner:
             reason = f"of which pkg reads only the platform: {platforms}" if platforms else "which shows no platform"
             return replace(blob, unread=Unread(blob.format, reason))
         unread, classes = self._unpacker.unread(member, blob.format), self._unpacker.classes(member)
-        return replace(blob, unread=unread, classes=classes) if unread or classes else blob
+        return replace(blob, unread=unread, classes=classes, jar_files=self._unpacker.jar_files(member))
 
     def _entry(self, member: Member, listing: Listing) -> Entry:
         blob = self._blobs[member.origin]

@@ -75,6 +75,10 @@ class Unpacker:
         """The classes with native methods in an unopened JAR. `unread` finds them."""
         return self._prober.classes.get(member, ())
 
+    def jar_files(self, member: Member) -> frozenset[tuple[str, int | None]] | None:
+        """The path and the CRC of each file in an unopened JAR. `unread` finds them."""
+        return self._prober.jar_files.get(member)
+
     def _with_nested(self, listing: Listing, opens: Collection[Format], depth: int) -> Iterator[Listing]:
         """Yield the listing and those of its nested archives. A mere wrapper, such as a CI artifact, is omitted."""
         if listing.container == "file" or (listing.format.is_package and not listing.format.opens_nested_archives):

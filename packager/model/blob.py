@@ -61,6 +61,8 @@ class Blob:
     static_library: StaticLibrary | None = None
     classes: tuple[JavaClass, ...] = ()
     """One for a class file. For a JAR that is packaged unopened, its classes that have native methods."""
+    jar_files: frozenset[tuple[str, int | None]] | None = None
+    """For a JAR that is packaged unopened, the path and the CRC of each file in it."""
     damage: str | None = None
     """Why a file that starts like a binary could not be read as one."""
     script: bool = False

@@ -31,6 +31,8 @@ class Tree:
     """The size of the archive that it was read from, if any."""
     file: Blob | None = None
     """That archive itself, where the scanner was asked to hash it."""
+    is_filtered: bool = False
+    """`--include` or `--exclude` has left out some of its files."""
     flaws: tuple[Finding, ...] = ()
     """Defects of that archive that did not stop it from being read."""
     warnings: tuple[Finding, ...] = ()

@@ -120,7 +120,8 @@ def _filter_entries(tree: Tree, spec: OutputSpec) -> Tree:
         return (not include or matches(path, include)) and not matches(path, exclude)
 
     entries = tuple(entry for entry in tree.entries if is_wanted(entry.path))
-    return replace(tree, entries=entries, folders=tuple(filter(is_wanted, tree.folders)))
+    folders = tuple(filter(is_wanted, tree.folders))
+    return replace(tree, entries=entries, folders=folders, is_filtered=len(entries) < len(tree.entries))
 
 
 def _globs_for_tree(globs: Sequence[str], tree: Tree) -> list[str]:
