@@ -141,6 +141,10 @@ def basic_credentials(user: str, password: str) -> dict[str, str]:
     return {"Authorization": f"Basic {conceal(base64.b64encode(f'{user}:{password}'.encode()).decode())}"}
 
 
+def bearer_credentials(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
+
+
 def origin(url: str) -> str:
     """The scheme, host and port of a URL. Two URLs with the same origin are on the same server."""
     # requests ends the host at a backslash, and urlsplit does not.

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def to(verdaccio):
+    return f"npm:{verdaccio.origin}"
