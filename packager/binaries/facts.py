@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from packager.binaries.symbols import Symbols
 from packager.core.platforms import Platform
@@ -80,6 +80,17 @@ class ThreadLocals:
     """The variables of other libraries for which it uses that model."""
 
 
+class Assembly(NamedTuple):
+    """What the attributes of a managed .NET assembly say."""
+
+    framework: str | None = None
+    """The framework that it was compiled for, such as `.NETCoreApp,Version=v8.0`."""
+    system: str | None = None
+    """The system whose API that framework includes, such as `Windows7.0`."""
+    is_reference: bool = False
+    """It has only declarations, for compilers, and cannot run."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Binary:
     """An ELF or PE file, or one slice of a Mach-O file."""
@@ -133,6 +144,8 @@ class Binary:
     lacks: tuple[str, ...] = ()
     """Hardening that it was built without: `RELRO`, `NX`, `ASLR`, `CFG`."""
     cuda: Cuda | None = None
+    assembly: Assembly | None = None
+    """Set where the role is `managed`."""
     symbols: Symbols | None = None
     """None for a file that is never loaded, and for XCOFF."""
     exports: frozenset[str] | None = None

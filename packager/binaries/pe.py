@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from packager.binaries.assembly import read_assembly
 from packager.binaries.authenticode import signature_fault
 from packager.binaries.cuda import read_gpu_code
 from packager.binaries.facts import ALWAYS_VERIFIED_SIZE, Binary, Cuda, Need, Role
@@ -33,6 +34,8 @@ def read(file: Region, *, exports: bool, all_signatures: bool) -> Iterator[Binar
     )
     if binary.role != "debug":
         binary = replace(_with_signature(binary, image, all_signatures), version=_version(image))
+    if binary.role == "managed":
+        binary = replace(binary, assembly=read_assembly(image))
     yield _with_native_facts(binary, image, exports) if binary.is_native else binary
 
 

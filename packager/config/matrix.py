@@ -10,6 +10,8 @@ from packager.core.templates import ESCAPED, fill_some
 from packager.ecosystems.shared.naming import NAME_VARIABLES
 
 _NAME_TEMPLATES = ("file", "root")
+_FILLED_IN_LATER = {**dict.fromkeys(_NAME_TEMPLATES, NAME_VARIABLES), "dependencies": ("version",)}
+"""By key, the variables that a planner fills in."""
 _VARIABLE = re.compile(rf"{ESCAPED}|\{{(?P<name>[\w-]+)\}}")
 
 
@@ -24,7 +26,7 @@ def parse_matrix(typed: Mapping[str, Sequence[str]], origin: str) -> dict[str, l
 def expand_output(table: dict[str, Any], matrix: Mapping[str, Sequence[str]], origin: str) -> Iterator[dict[str, Any]]:
     mentioned = set()
     for key, value in table.items():
-        known = {*matrix, *(NAME_VARIABLES if key in _NAME_TEMPLATES else ())}
+        known = {*matrix, *_FILLED_IN_LATER.get(key, ())}
         for name in matrix_variables_in(value):
             if name not in known:
                 hint = nearest(name, known) if known else "give its values in the table [matrix]"
