@@ -129,7 +129,7 @@ def azure(azurite, serve, unique, monkeypatch):
         yield AzureSite(unique, account, proxy, container)
 
 
-@pytest.fixture(params=["folder", "azure"])
+@pytest.fixture(params=["folder", "azure", "s3"])
 def site(request):
     return request.getfixturevalue(request.param)
 

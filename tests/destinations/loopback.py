@@ -53,7 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
                 for name, value in answer.headers.items():
                     if name.lower() not in ("content-length", "transfer-encoding", "connection", "keep-alive"):
                         self.send_header(name, value)
-                self.send_header("Content-Length", len(answer.body))
+                stated = answer.headers.get("Content-Length") if self.command == "HEAD" else None
+                self.send_header("Content-Length", stated or len(answer.body))
                 self.end_headers()
                 self.wfile.write(answer.body[: len(answer.body) // 2] if answer.cut else answer.body)
 

@@ -139,7 +139,7 @@ def echo(request, usual):
 @pytest.mark.parametrize("fault", [echo, loopback.lose_answer])
 def test_no_secret_is_in_any_output(target, fault):
     target.proxy.interfere(fault, once_each(lambda request: request.writes))
-    result = publish(*target.files, "--to", target.to, "--debug", "--json", status=int(fault is echo))
+    result = publish(*target.files, "--to", target.to, "--retries", 20, "--debug", "--json", status=int(fault is echo))
     logins = [each.headers.get("Authorization", "") for each in target.proxy.writes]
     forms = {target.secret, quote(target.secret), quote(target.secret, safe="")}
     forms |= {login.split()[1] for login in logins if login.startswith("Basic")}

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import boto3
 from botocore.config import Config
@@ -33,8 +34,11 @@ class Account:
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        keys = {"aws_access_key_id": self.key_id, "aws_secret_access_key": self.key}
-        return boto3.client(service, self.region, endpoint_url=self.origin, config=config, **keys, **options)
+        others = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+        # A server of the whole session starts before a test has put the machine's own settings aside.
+        with patch.dict(os.environ, others | self.environment, clear=True):
+            session = boto3.Session(self.key_id, self.key, region_name=self.region)
+            return session.client(service, endpoint_url=self.origin, config=config, **options)
 
 
 def policy(bucket, *actions, **more):

@@ -1,1 +1,1 @@
-"""A static download site, kept in a file store: a folder or an Azure container."""
+"""A static download site, kept in a file store: a folder, an Azure container or an S3 bucket."""

@@ -1,4 +1,4 @@
-"""What `dir` and `azure` both do."""
+"""What `dir`, `azure` and `s3` all do."""
 
 import hashlib
 import json

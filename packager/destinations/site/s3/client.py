@@ -8,7 +8,7 @@ import boto3
 import botocore.session
 from botocore import UNSIGNED
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError
 from botocore.handlers import add_expect_header
 
 from packager.core.errors import PkgError
@@ -43,6 +43,7 @@ def open_client(timeout: float, *, anonymous: bool) -> "S3Client":
         raise PkgError("the AWS settings cannot be used", details=[str(error)], hint=SETTINGS_HINT) from None
     require_web_address(client.meta.endpoint_url, "the profile's endpoint_url")
     client.meta.events.register_first("needs-retry.s3", _refuse_redirect)
+    client.meta.events.register("before-parse.s3.GetObject", _require_whole_refusal)
     return client
 
 
@@ -97,6 +98,13 @@ def _refuse_redirect(response: Any, operation: Any, **_: Any) -> None:
         answer, parsed = response
         if "x-amz-bucket-region" not in answer.headers:
             raise ClientError(parsed, operation.name)
+
+
+def _require_whole_refusal(response_dict: dict[str, Any], **_: Any) -> None:
+    """The SDK checks the length of every answer but this one. Cut short, it no longer says which error it is."""
+    body, expected = response_dict["body"], response_dict["headers"].get("content-length", "")
+    if isinstance(body, bytes) and expected.isdecimal() and len(body) < int(expected):
+        raise IncompleteReadError(actual_bytes=len(body), expected_bytes=int(expected))
 
 
 def _variable(name: str) -> str:

@@ -1,6 +1,7 @@
 """`s3:BUCKET[/PREFIX]`: a site in S3, or in a store that speaks its protocol."""
 
 import re
+import sys
 from importlib.util import find_spec
 
 from packager.core.errors import PkgError, UsageError
@@ -21,7 +22,8 @@ def connect(place: str, access: Access) -> ReleaseStore:
         hint = "the server's address goes in AWS_ENDPOINT_URL, and the key in the environment too"
         raise UsageError("`--to s3` needs BUCKET[/PREFIX]", details=details, hint=hint)
     if not find_spec("boto3"):
-        raise PkgError("S3 needs the boto3 package", hint="install pkg with its `s3` extra")
+        hint = f'install pkg with its `s3` extra, or run "{sys.executable}" -m pip install boto3'
+        raise PkgError("S3 needs the boto3 package", hint=hint)
     from packager.destinations.site.s3.bucket import Bucket
     from packager.destinations.site.s3.client import open_client
     from packager.destinations.site.s3.store import S3Store

@@ -24,7 +24,7 @@ _RACES = {
 }
 _DAMAGE = {"BadDigest", "IncompleteBody", "InvalidDigest", "RequestTimeout"}
 _HINTS = {
-    "AccessDenied": "check the key: it must be allowed to list the bucket, and to get, put and delete its objects",
+    "AccessDenied": "use a key that may list the bucket and get its objects and, to publish, put and delete them",
     "AuthorizationHeaderMalformed": "set AWS_REGION to the bucket's region",
     "ExpiredToken": "log in again: the session has expired",
     "InvalidAccessKeyId": "check AWS_ACCESS_KEY_ID; a temporary key also needs AWS_SESSION_TOKEN",

@@ -1,7 +1,7 @@
 """A site's files in a bucket."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 
@@ -54,20 +54,27 @@ class S3Store:
         return [file_name(each.path) for each in self._list(folder)]
 
     def list_files(self, folder: str, hashed: Collection[str]) -> Iterable[FileInfo]:
+        files = self._describe(self._list(folder), lambda each: file_name(each.path) in hashed)
+        return [file._replace(name=file_name(file.name)) for file in files]
+
+    def list_tree(self, folder: str) -> list[FileInfo]:
+        """A large file's digest is looked up, or it would be downloaded to be recognised before it is deleted."""
+        return self._describe(self._list(folder, recursive=True), lambda each: each.size > PART_SIZE)
+
+    def _describe(self, objects: list[ListedObject], needs_digest: Callable[[ListedObject], bool]) -> list[FileInfo]:
+        """Named by their paths, and without any that was deleted meanwhile."""
+
         def describe(listed: ListedObject) -> FileInfo | None:
-            name, known = file_name(listed.path), self._described.get(listed.path)
-            if name not in hashed:
-                return FileInfo(name, listed.size, None)
+            if not needs_digest(listed):
+                return FileInfo(listed.path, listed.size, None)
+            known = self._described.get(listed.path)
             if not (found := known if known and known.etag == listed.etag else self._bucket.head(listed.path)):
                 return None
             self._described[listed.path] = found
-            return FileInfo(name, listed.size if found.etag == listed.etag else found.size, found.sha256)
+            return FileInfo(listed.path, found.size, found.sha256)
 
         with ThreadPoolExecutor(PARALLEL_READS) as pool:
-            return list(filter(None, pool.map(describe, self._list(folder))))
-
-    def list_tree(self, folder: str) -> list[FileInfo]:
-        return [FileInfo(each.path, each.size, None) for each in self._list(folder, recursive=True)]
+            return list(filter(None, pool.map(describe, objects)))
 
     def list_pages(self, folder: str) -> list[str]:
         return [each.path for each in self._bucket.list(folder, recursive=True) if is_page(each.path)]
