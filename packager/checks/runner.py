@@ -44,6 +44,8 @@ from packager.model.tree import Tree
 
 Rule = Callable[[PackageView], Iterable[Finding]]
 """Checks one package. Each ecosystem also has rules of its own, which the caller passes in."""
+JointRule = Callable[[Sequence[PackageView]], Iterable[Finding]]
+"""Checks that packages fit each other."""
 
 _ON_EVERY_PACKAGE: tuple[Rule, ...] = (
     structure.clashing_names,
@@ -126,9 +128,11 @@ def check_plans(
     return _filter_and_sort(findings, policy)
 
 
-def run_checks(views: Sequence[PackageView], policy: Policy, format_rules: Sequence[Rule]) -> list[Finding]:
+def run_checks(
+    views: Sequence[PackageView], policy: Policy, format_rules: Sequence[Rule], joint_rules: Sequence[JointRule] = ()
+) -> list[Finding]:
     """Check finished packages as they were scanned. They need not come from one build."""
-    findings = list(_check_together(views, policy))
+    findings = [*_check_together(views, policy), *(finding for rule in joint_rules for finding in rule(views))]
     for view, unread in zip(views, unexamined.unread_in_packages(views), strict=True):
         tree = view.tree
         size = tree.archive_size or sum(entry.blob.size for entry in tree.entries)

@@ -6,7 +6,7 @@ method that uses them.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -50,6 +50,8 @@ class Ecosystem(ABC, Generic[Spec]):
     """The kinds in `release.json` of the files that accompany its packages."""
     companion_suffixes: Mapping[str, str] = {}
     """The kind of a published companion, by the end of its name."""
+    source_files: re.Pattern[str] | None = None
+    """Matches the paths of input files that only its planner reads. They are in memory when `lay_out` runs."""
 
     restamp_option: str | None = None
     """The flag that gives a package the build's version, if by default it keeps its input's version."""
@@ -106,11 +108,23 @@ class Ecosystem(ABC, Generic[Spec]):
         This is called for packages of every format, so it can check loose files too.
         """
 
+    def check_together(self, views: Sequence["PackageView"]) -> Iterable[Finding]:
+        """Check that finished packages fit each other. `views` are of every format. Each finding names its package."""
+        return ()
+
     def holds_tests(self, tree: Tree, layout: Layout | None, recorded: Callable[[], Sequence[Artifact]]) -> bool:
         """Whether a finished file holds a project's own tests. `recorded` reads the `release.json` beside it."""
         return False
 
     # Promoting
+
+    def published_packages(self, names: Collection[str]) -> Collection[str]:
+        """Of the names of a published release's files, those of its packages."""
+        return [name for name in names if self.format.is_package and name.lower().endswith(self.format.suffix)]
+
+    def restore_records(self, files: Sequence["NightlyFile"]) -> Iterable[Artifact]:
+        """The records of its published files, with anything that only their own metadata tells."""
+        return [file.artifact for file in files]
 
     def promote(self, files: Sequence["NightlyFile"], promotion: "Promotion") -> Iterable["PromotedFile"]:
         """Plan the final form of each of a nightly's packages and companions. No binary's content may change.

@@ -1,6 +1,6 @@
 """The table of ecosystems. All other code finds the package formats through this module."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from packager.core.finding import Finding
@@ -55,3 +55,7 @@ def package_kinds() -> list[str]:
 
 def format_rules() -> list[Callable[["PackageView"], Iterable[Finding]]]:
     return [each.check for each in ECOSYSTEMS]
+
+
+def joint_rules() -> list[Callable[[Sequence["PackageView"]], Iterable[Finding]]]:
+    return [each.check_together for each in ECOSYSTEMS]

@@ -12,7 +12,7 @@ from packager.core.errors import PkgError
 from packager.core.file_names import is_litter
 from packager.core.finding import Finding
 from packager.core.options import option
-from packager.ecosystems.table import ECOSYSTEMS, format_rules
+from packager.ecosystems.table import ECOSYSTEMS, format_rules, joint_rules
 from packager.linking.package_view import PackageView
 from packager.model.layout import Layout, load_layout
 from packager.model.output_spec import zip_encoding_option
@@ -73,7 +73,7 @@ def check(request: CheckRequest) -> CheckResult:
         PackageView(tree, policy, named_layout, variant, is_loaded, label=tree.origin if names[tree.name] > 1 else "")
         for tree, is_loaded in packages
     ]
-    findings = run_checks(views, policy, format_rules())
+    findings = run_checks(views, policy, format_rules(), joint_rules())
     listed = (view for view in views if view.is_loaded or view.tree.archive_size or _count_static_libraries(view))
     described = tuple(map(_describe_package, listed))
     return CheckResult(not failing(findings, policy), tuple(findings), described)

@@ -18,6 +18,7 @@ from packager.checks.refusal import failing, refuse_on
 from packager.checks.runner import check_plans
 from packager.checks.unexamined import unread_inputs
 from packager.containers.inputs import expand
+from packager.containers.preloading import preloaded
 from packager.containers.scan import Scanner
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import is_litter, package_path
@@ -157,13 +158,16 @@ class Planner:
             hint = "look at the inputs, and at any --exclude"
             raise PkgError("there is nothing to package", details=spec.inputs, findings=findings, hint=hint)
         inputs = PlanInputs(
-            trees=tuple(self._bundle_and_join(trees, to_bundle, spec)),
+            trees=tuple(
+                replace(tree, entries=preloaded(tree.entries, ecosystem.source_files))
+                for tree in self._bundle_and_join(trees, to_bundle, spec)
+            ),
             stamp=self.stamp,
             version=lambda: ecosystem.version(self.stamp()),
             formats=self.scanner.formats,
             given_stamp=self.stamp.given,
             layout=layout,
-            extras=tuple(_scan_extras(spec.files, self.scanner)),
+            extras=preloaded(_scan_extras(spec.files, self.scanner), ecosystem.source_files),
             sides={path: scan([path])[0] for path in spec.side_inputs()},
             released=fixes.released if fixes else frozenset(),
             file=self.file,

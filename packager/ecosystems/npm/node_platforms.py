@@ -40,3 +40,16 @@ def platforms_of(os: str, cpu: str, libc: str | None = None) -> tuple[Platform, 
     """
     systems = [system for system in _SYSTEMS.get(os, ()) if libc is None or LIBCS.get(system, libc) == libc]
     return tuple(Platform(system, arch) for system in systems for arch in _ARCHITECTURES.get(cpu, ()))
+
+
+def node_names(platform: Platform) -> tuple[str, str] | None:
+    """The `os` and `cpu` of a platform. None if Node.js does not run on it."""
+    systems = [os for os, own in _SYSTEMS.items() if platform.os in own]
+    cpus = [cpu for cpu, own in _ARCHITECTURES.items() if platform.arch in own]
+    return (systems[0], cpus[-1]) if systems and cpus else None
+
+
+def node_key(platform: Platform) -> str:
+    """What the loader and the names of packages call a platform: `win32-x64`, `linux-x64-gnu` or `linux-x64-musl`."""
+    libc = {"linux": "-gnu", "linux-musl": "-musl"}.get(platform.os, "")
+    return "-".join(node_names(platform) or ()) + libc

@@ -93,7 +93,7 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
             if not (platforms := platforms_as_built(entry, tree, defaults)):
                 hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
                 raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
-            findings += _warn_if_misplaced(entry, tree, platforms)
+            findings += warn_if_misplaced(entry, tree, platforms)
             for platform in platforms:
                 builds[platform].shared.append(entry.at(file_name(entry.path)))
     if not builds:
@@ -115,7 +115,7 @@ def _is_library(entry: Entry) -> bool:
     return bool(entry.blob.native or not entry.blob.binaries)
 
 
-def _warn_if_misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
+def warn_if_misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:
     named = () if tree.stated else declared_for(tree, entry.path)
     if named and not set(named) & set(platforms):
         found, expected = (" and ".join(map(str, each)) for each in (platforms, named))

@@ -85,7 +85,7 @@ class SmokeOptions:
         default_text="that in JAVA_HOME or on PATH",
         is_path=True,
     )
-    with_dependencies: bool = option("Let pip download what a wheel requires.", False)
+    with_dependencies: bool = option("Let pip and npm download what a package requires.", False)
     command: tuple[str, ...] = option(
         "A command to run for each package, in place of its smoke test.", (), metavar="[-- COMMAND...]", positional=True
     )

@@ -13,14 +13,14 @@ from packager.core.platforms import Platform, named_in
 from packager.core.sidecars import SIGNATURE_OR_CHECKSUM
 from packager.core.stamp import Stamp
 from packager.ecosystems.shared.promotion import NightlyFile
-from packager.ecosystems.table import ECOSYSTEMS, known_formats, package_kinds
+from packager.ecosystems.table import ECOSYSTEMS, ecosystem_of, known_formats, package_kinds
 from packager.model.manifest import CHECKSUMS, MANIFEST, Artifact, Statement, file_sha256
 from packager.model.tree import Tree
 from packager.publish.asset import Asset
 from packager.publish.notes import FULL_NOTES
 from packager.signatures.provenance import Origin, is_provenance, read_origin
 from packager.steps.promoting.nightly import Nightly
-from packager.steps.published.kinds import kind_of
+from packager.steps.published.kinds import kinds_of
 
 _SIGNATURE_OR_CHECKSUM = re.compile(rf"(?:{SIGNATURE_OR_CHECKSUM})$")
 
@@ -42,18 +42,25 @@ def read_published(release: PublishedFiles, scanner: Scanner) -> Nightly:
     origins = [read_origin(path) for name, path in release.paths.items() if is_provenance(name)]
     paths = {name: path for name, path in release.paths.items() if not _is_made_again(name, release.paths)}
     trees = scanner.scan_whole(paths)
-    assets = [_as_asset(tree, path) for tree, path in zip(trees, paths.values(), strict=True)]
+    kinds = kinds_of(paths)
+    assets = [_as_asset(tree, path, kinds[tree.name]) for tree, path in zip(trees, paths.values(), strict=True)]
     identified = {each.name: each for ecosystem in ECOSYSTEMS for each in ecosystem.identify(assets)}
     artifacts = (
         _as_artifact(identified.get(each.name, each), tree, origins) for each, tree in zip(assets, trees, strict=True)
     )
+    files = list(map(NightlyFile, artifacts, trees))
+    restored = {
+        each.name: each
+        for ecosystem in ECOSYSTEMS
+        for each in ecosystem.restore_records([file for file in files if ecosystem_of(file.artifact.kind) is ecosystem])
+    }
     return Nightly(
         label=release.label,
         tag=release.tag,
         stamp=release.stamp or next((Stamp.from_token(each.stamp) for each in origins if each.stamp), None),
         commit=release.commit or next((each.checkout or each.commit for each in origins), None),
         time=release.time,
-        files=list(map(NightlyFile, artifacts, trees)),
+        files=[NightlyFile(restored.get(file.name, file.artifact), file.tree) for file in files],
         inputs=[
             msgspec.structs.replace(source, artifacts=tuple(each.digests)) for each in origins for source in each.inputs
         ],
@@ -72,12 +79,11 @@ def _is_made_again(name: str, names: Collection[str]) -> bool:
     return is_own or (subject != name and subject in names)
 
 
-def _as_asset(tree: Tree, path: Path) -> Asset:
-    blob, kind = tree.file or tree.entries[0].blob, kind_of(tree.name)
+def _as_asset(tree: Tree, path: Path, kind: str) -> Asset:
+    blob, formats = tree.file or tree.entries[0].blob, known_formats()
     # Only its content tells a package with a plain archive's suffix, such as an npm package, from such an archive.
-    by_content = known_formats().recognise(tree.name, [entry.path for entry in tree.entries])
-    if by_content.is_package and (by_content.marker or by_content.name not in package_kinds()):
-        kind = by_content.name
+    if kind in package_kinds():
+        kind = formats.recognise(tree.name, [entry.path for entry in tree.entries]).name
     return Asset(name=tree.name, kind=kind, size=blob.size, sha256=blob.sha256, source=path)
 
 

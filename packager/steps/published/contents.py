@@ -21,7 +21,7 @@ from packager.publish.release_store import ReleaseInfo, ReleaseStore
 from packager.publish.retrying import RetryPolicy
 from packager.publish.stable_names import has_time_of, stable_name
 from packager.publish.web import Web
-from packager.steps.published.kinds import kind_of
+from packager.steps.published.kinds import kinds_of
 from packager.steps.published.lookup import look_up, means_prefix
 from packager.steps.published.options import FetchOptions
 from packager.steps.published.reference import NoReleaseError, parse_reference, with_release_hints
@@ -35,7 +35,7 @@ class ReleaseFile:
     """A file as it was packaged, however the destination stores it."""
 
     name: str
-    kind: str
+    kind: str = "file"
     platforms: tuple[str, ...]
     sha256: str | None
     """None if nothing records it."""
@@ -135,7 +135,8 @@ def list_release(store: ReleaseStore, info: ReleaseInfo, retry_policy: RetryPoli
     files = sorted(_files(release), key=lambda file: file.name)
     for file in files:
         require_file_name(file.name, f"{release.label} has")
-    return replace(release, files=files)
+    kinds = kinds_of([file.name for file in files])
+    return replace(release, files=[replace(file, kind=kinds[file.name]) for file in files])
 
 
 def _files(release: PublishedRelease) -> Iterator[ReleaseFile]:
@@ -173,6 +174,4 @@ def _expected(release: PublishedRelease, name: str, sha256: str | None) -> Store
 
 def _file(name: str, sha256: str | None, parts: tuple[StoredFile, ...], *, is_listed: bool) -> ReleaseFile:
     platforms = parts[0].platforms or tuple(map(str, named_in(name)))
-    return ReleaseFile(
-        name=name, kind=kind_of(name), platforms=platforms, sha256=sha256, parts=parts, is_listed=is_listed
-    )
+    return ReleaseFile(name=name, platforms=platforms, sha256=sha256, parts=parts, is_listed=is_listed)
