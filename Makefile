@@ -33,7 +33,7 @@ generated: .venv/test.done
 bench: .venv/test.done .cache/tools/peers tools
 	# Installed as users install it: an editable install slows every Python's start.
 	$(PYTHON) -m venv --clear .cache/benchmark
-	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt . wheel auditwheel && rm -rf build
+	.cache/benchmark/bin/pip install --quiet --constraint .ci/constraints.txt '.[s3]' wheel auditwheel && rm -rf build
 	$(BIN)/python -m benchmarks
 
 .cache/tools/peers: | tools

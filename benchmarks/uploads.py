@@ -8,6 +8,9 @@ from benchmarks import inputs
 from benchmarks.measuring import Cost, measure
 from tests.support.azurite import azurite
 from tests.support.github import GitHub
+from tests.support.minio import minio
+
+_MOST_MEBIBYTES = 128
 
 
 def _twice(destination: str, environment: Mapping[str, str], state: Callable[[], object]) -> dict[str, Cost]:
@@ -19,6 +22,8 @@ def _twice(destination: str, environment: Mapping[str, str], state: Callable[[],
     again = measure(script, environment)
     if state() != sent:
         sys.exit(f"the second run sent the asset to {destination} again")
+    if first.mebibytes > _MOST_MEBIBYTES:
+        sys.exit(f"sending the asset to {destination} took {first.mebibytes:.0f} MiB, more than {_MOST_MEBIBYTES}")
     return {"pkg": first, "pkg, run again": again}
 
 
@@ -38,7 +43,26 @@ def to_azurite() -> dict[str, Cost]:
         return _twice("azure:builds", account.environment, state)
 
 
+def to_minio() -> dict[str, Cost]:
+    with minio() as account:
+        (client := account.client()).create_bucket(Bucket="builds")
+
+        def state() -> list[object]:
+            stored = client.list_objects_v2(Bucket="builds")["Contents"]
+            return [each["LastModified"] for each in stored if each["Size"] == inputs.UPLOAD_SIZE]
+
+        own = _twice("s3:builds", account.environment, state)
+        asset = quote(str(inputs.large_asset()))
+        program = 'import boto3, sys; boto3.client("s3").upload_file(sys.argv[1], "builds", "by-hand")'
+        plain = f"python -c {quote(program)} {asset}"
+        return own | {
+            "boto3's `upload_file`": measure(plain, account.environment),
+            "`sha256sum`, `upload_file`": measure(f"sha256sum {asset}; {plain}", account.environment),
+        }
+
+
 UPLOADS: dict[str, Callable[[], dict[str, Cost]]] = {
     "send 1.5 GiB to a stand-in GitHub": to_github,
     "send 1.5 GiB to Azurite": to_azurite,
+    "send 1.5 GiB to MinIO": to_minio,
 }

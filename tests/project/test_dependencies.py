@@ -57,7 +57,7 @@ def has_wheel(package, system, minor):
 
 @pytest.mark.parametrize("constraints", [[], ["--constraint", ROOT / ".ci/constraints.txt"]], ids=["newest", "pinned"])
 def test_every_dependency_has_a_wheel_for_every_system(constraints):
-    packages = resolved("--extra", "7z", "--extra", "azure-identity", *constraints)
+    packages = resolved("--extra", "7z", "--extra", "azure-identity", "--extra", "s3", *constraints)
     of_7z = {"pybcj", "pyppmd", "inflate64", "brotli", "pycryptodomex", "psutil"}
     lacking = [
         (package["name"], package["version"], system, f"3.{minor}")
