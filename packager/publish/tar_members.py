@@ -16,7 +16,7 @@ def read_tar_members(asset: Asset, pattern: str) -> dict[str, bytes]:
         with asset.open() as body, tarfile.open(fileobj=body, mode="r:gz") as archive:
             for member in archive:
                 if member.isreg() and re.fullmatch(pattern, member.name) and (file := archive.extractfile(member)):
-                    found[member.name] = file.read(METADATA_SIZE)
+                    found[member.name] = file.read(min(member.size, METADATA_SIZE))
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError):
         return {}
     return found

@@ -17,7 +17,7 @@ from packager.destinations.npm.packument import Packument
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.web import Web, bearer_credentials, response_error
 
-_JSON = {"Accept": "application/json", "Content-Type": "application/json"}
+_ACCEPT = {"Accept": "application/json"}
 _REFUSALS = (400, 401, 402, 403, 404, 409, 413, 422)
 _EXISTS = re.compile(r"publish over|previously published|already exists", re.IGNORECASE)
 _NEEDS_OTP = re.compile(r"\botp\b|one-time pass|two-factor", re.IGNORECASE)
@@ -67,7 +67,8 @@ class Registry:
 
     def publish(self, package: Package, document: Document) -> None:
         url = self.package_url(package.name)
-        response = self._writer(package).request("PUT", url, data=document, headers=_JSON, expect=_REFUSALS)
+        headers = _ACCEPT | {"Content-Type": "application/json"}
+        response = self._writer(package).request("PUT", url, data=document, headers=headers, expect=_REFUSALS)
         if not response.ok:
             raise self._refusal(package, response, len(document))
 
@@ -83,7 +84,7 @@ class Registry:
     def _fetch(self, url: str, token: str | None) -> requests.Response:
         absent = (404,) if token else (401, 403, 404)
         # `write=true` gets past the cache in front of the public registry.
-        return self._web(token).request("GET", url, params={"write": "true"}, headers=_JSON, expect=absent)
+        return self._web(token).request("GET", url, params={"write": "true"}, headers=_ACCEPT, expect=absent)
 
     def _web(self, token: str | None) -> Web:
         return Web(self.url, bearer_credentials(token) if token else {}, self._retry_policy)

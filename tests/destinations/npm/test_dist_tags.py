@@ -9,7 +9,7 @@ from tests.destinations.loopback import Answer
 from tests.destinations.npm.packages import install, refusal, tarball
 from tests.destinations.samples import publish_here
 
-NIGHTLY = "2.0.0-dev.20261201.800"
+NIGHTLY = "2.0.0-alpha.0.20261201.800"
 
 
 @pytest.fixture
