@@ -106,6 +106,14 @@ class ReleaseStore(Destination, Protocol):
         """
 
 
+@runtime_checkable
+class StatesSizeLimit(Protocol):
+    """A release store whose largest file is a setting of its server."""
+
+    def fetch_size_limit(self) -> int | None:
+        """In bytes. None if the server does not tell."""
+
+
 def find_foreign_files(store: ReleaseStore, inventory: Inventory) -> list[str]:
     """The names of the files that `pkg` did not publish, or that somebody has changed since."""
 

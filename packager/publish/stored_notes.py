@@ -39,6 +39,8 @@ class WebAddresses(NamedTuple):
     """The repository's page, without a slash at its end."""
     files: str | None
     """The folder from which the release's files are served once it is public. None if that takes a login."""
+    pull_requests: str
+    """What comes between a repository's address and the number of one of its pull requests."""
 
 
 @runtime_checkable

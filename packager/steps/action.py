@@ -17,9 +17,10 @@ from packager.core.stamp import bare_version
 from packager.core.stamping import StampRequest, choose_tag_prefix, inherited_stamp
 from packager.core.tag_prefix import parse_tag_prefix
 from packager.core.text import read_text
-from packager.destinations.github.api import RefusedError, RemoteAsset, RemoteRelease
+from packager.destinations.forge.api import RefusedError
+from packager.destinations.forge.marker import read_marker, without_marker
+from packager.destinations.github.api import RemoteAsset, RemoteRelease
 from packager.destinations.github.destination import GitHub
-from packager.destinations.github.marker import read_marker, without_marker
 from packager.destinations.github.tags import fetch_branch_commit, fetch_tag_commit, has_commit
 from packager.destinations.options import ReleaseRequest
 from packager.model.manifest import MANIFEST

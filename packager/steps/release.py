@@ -19,7 +19,7 @@ from packager.publish.destination import Destination, Release, ReleaseField, Sto
 from packager.publish.release_store import ReleaseStore
 from packager.publish.store_delivery import StoreDelivery, StoreSettings
 from packager.signatures.keys import load_signing_key
-from packager.steps.releasing.assets_for import assets_for
+from packager.steps.releasing.assets_for import assets_for, find_limits
 from packager.steps.releasing.checksums import ChecksumSigner
 from packager.steps.releasing.files import gather_files
 from packager.steps.releasing.full_release import require_final_files, require_new_version
@@ -100,7 +100,9 @@ def _plan(
     select = partial(
         assets_for, assets=gathered.assets, copies=copies, release=named, split=request.split, linked=linked
     )
-    assets_by_destination = dict(zip(destinations, _map_collecting_errors(select, destinations), strict=True))
+    limits = {each: find_limits(each, retry_policy) for each in destinations}
+    selected = _map_collecting_errors(lambda each: select(each, limits[each]), destinations)
+    assets_by_destination = dict(zip(destinations, selected, strict=True))
 
     releases = {store: retry_policy.retry(partial(list_recent_releases, store)) for store in stores}
     if is_timed_by_clock(stamp_request, manifests) and not named.rolling:
@@ -122,11 +124,10 @@ def _plan(
         ),
     )
     for destination, assets in assets_by_destination.items():
-        limits = row_of(destination).limits
         if isinstance(destination, ReleaseStore):
-            deliveries.append(StoreDelivery(destination, limits, named, assets, retry_policy, settings))
+            deliveries.append(StoreDelivery(destination, limits[destination], named, assets, retry_policy, settings))
         else:
-            deliveries.append(Delivery(destination, limits, named, assets, retry_policy))
+            deliveries.append(Delivery(destination, limits[destination], named, assets, retry_policy))
     return named, deliveries
 
 

@@ -33,7 +33,7 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     from packager.core.errors import PkgError
     from packager.core.options import parse_options
     from packager.core.text import decode
-    from packager.destinations.github.marker import read_marker
+    from packager.destinations.forge.marker import read_marker
     from packager.ecosystems.java.format import JAR
     from packager.ecosystems.java.metadata import pom
     from packager.ecosystems.java.metadata.manifest import JarManifest

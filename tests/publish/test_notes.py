@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from packager.core.errors import PkgError
-from packager.destinations.github.marker import Marker, read_marker
+from packager.destinations.forge.marker import Marker, read_marker
 from packager.publish.destination import StoredFile
 from packager.publish.notes import Notes
 from tests.publish.builds import FILES, STAMP, only_release, packaged, publish, sha256

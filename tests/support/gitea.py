@@ -1,4 +1,4 @@
-"""Gitea, a real Maven repository, NuGet feed and package index."""
+"""Gitea, a real forge, Maven repository, NuGet feed and package index."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ _SETTINGS = """
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
-ROOT_URL = http://127.0.0.1:{port}/
+ROOT_URL = http://127.0.0.1:{port}{folder}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
 [database]
@@ -40,6 +40,9 @@ LEVEL = Warn
 class Gitea:
     origin: str
     token: str
+    folder: str = ""
+    """The sub-path of its addresses, which a proxy must take off each request."""
+    password: str = ""
 
     @property
     def environment(self):
@@ -52,12 +55,12 @@ class Gitea:
 
 
 @contextmanager
-def gitea():
+def gitea(more_settings="", sub_path=""):
     """A server with one user, whose packages anybody may read."""
     port = free_port()
     with tempfile.TemporaryDirectory(prefix="gitea-") as name:
         folder = Path(name)
-        (folder / "app.ini").write_text(_SETTINGS.format(port=port))
+        (folder / "app.ini").write_text(_SETTINGS.format(port=port, folder=sub_path) + more_settings)
         program = tool("gitea")
         options = {"cwd": folder, "env": {"PATH": os.environ["PATH"], "HOME": name, "GITEA_WORK_DIR": name}}
         # Gitea does not run as root, and another user may not be let into the checkout.
@@ -74,8 +77,9 @@ def gitea():
             return done.stdout
 
         manage("migrate")
-        login = ["--username", USER, "--email", "builder@example.invalid", "--password", os.urandom(12).hex()]
+        password = os.urandom(12).hex()
+        login = ["--username", USER, "--email", "builder@example.invalid", "--password", password]
         said = manage("admin", "user", "create", *login, "--must-change-password=false", "--access-token")
         token = next(word for word in said.split() if len(word) == 40)
         with serving([*start, "web"], port, **options):
-            yield Gitea(f"http://127.0.0.1:{port}", token)
+            yield Gitea(f"http://127.0.0.1:{port}", token, sub_path, password)

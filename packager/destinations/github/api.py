@@ -6,9 +6,8 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -20,10 +19,9 @@ from requests.exceptions import RetryError
 from packager.core import git
 from packager.core.errors import PkgError, UsageError
 from packager.core.secrets import secret
+from packager.destinations.forge.api import Answer, ForgeRelease, RefusedError, Repository, decode_answer, error_text
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.web import Web, origin, response_error, retry_after, translate_connection_errors
-
-Answer = TypeVar("Answer")
 
 RELEASE_PAGES = 10
 """GitHub lists no more than 1,000 releases."""
@@ -33,20 +31,6 @@ _OWNER_AND_NAME = r"[\w-][\w.-]*/(?!\.+$)[\w.-]+?"
 _SECONDARY_LIMIT_WAIT = 60
 _FAIL_ON_202 = Retry(total=0, read=False, status_forcelist=[202], allowed_methods=["GET"])
 """No retries. A GET that is answered with 202 raises `RetryError`, because PyGithub would repeat it forever."""
-
-
-class Permissions(msgspec.Struct, frozen=True):
-    pull: bool = False
-    push: bool = False
-
-
-class Repository(msgspec.Struct, frozen=True):
-    full_name: str
-    default_branch: str = "main"
-    html_url: str = ""
-    private: bool = False
-    archived: bool = False
-    permissions: Permissions = Permissions()
 
 
 class RemoteAsset(msgspec.Struct, frozen=True):
@@ -59,26 +43,9 @@ class RemoteAsset(msgspec.Struct, frozen=True):
     digest: str | None = None
 
 
-class RemoteRelease(msgspec.Struct, frozen=True):
-    id: int
-    tag_name: str
-    draft: bool
-    prerelease: bool
-    html_url: str
+class RemoteRelease(ForgeRelease, frozen=True, kw_only=True):
     upload_url: str
-    name: str | None = None
-    body: str | None = None
-    published_at: datetime | None = None
     immutable: bool = False
-
-
-class RefusedError(PkgError):
-    """An error response that a retry would only repeat."""
-
-    def __init__(self, error: PkgError, status: int, said: str) -> None:
-        super().__init__(error.message, details=error.details, hint=error.hint)
-        self.status = status
-        self.said = said.lower()
 
 
 class GitHubApi:
@@ -221,14 +188,11 @@ def _find_repository_name(place: str) -> str:
 
 
 def _decode(text: str, kind: type[Answer], path: str) -> Answer:
-    try:
-        return msgspec.json.decode(text, type=kind)
-    except msgspec.DecodeError as error:
-        raise TransientError(f"the answer for {path} is not GitHub's", details=[str(error)]) from error
+    return decode_answer(text, kind, path, "GitHub")
 
 
 def _api_error(request: str, status: int, headers: Mapping[str, str], text: str) -> PkgError:
-    said = _error_text(text)
+    said = error_text(text)
     error = response_error(request, status, headers, said)
     if status == 429 or (status == 403 and "rate limit" in said.lower()):
         return TransientError("GitHub's rate limit is reached", details=error.details, retry_after=_limit_wait(headers))
@@ -242,16 +206,6 @@ def _api_error(request: str, status: int, headers: Mapping[str, str], text: str)
         hint = "an immutable release cannot change, nor can its tag be used again: publish under a new tag"
         error = PkgError("GitHub refuses because the release is or was immutable", details=error.details, hint=hint)
     return RefusedError(error, status, said)
-
-
-def _error_text(text: str) -> str:
-    """The messages in a JSON error response, without its syntax and links."""
-    try:
-        document = msgspec.json.decode(text, type=dict)
-    except msgspec.DecodeError:
-        return text
-    errors = [each.values() if isinstance(each, dict) else [each] for each in document.get("errors") or []]
-    return "; ".join([str(document.get("message", "")), *(" ".join(map(str, each)) for each in errors)])
 
 
 def _limit_wait(headers: Mapping[str, str]) -> float:

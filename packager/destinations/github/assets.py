@@ -2,13 +2,15 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
-from packager.destinations.github.api import GitHubApi, RefusedError, RemoteAsset, RemoteRelease
-from packager.destinations.github.marker import read_marker
+from packager.destinations.forge.api import retry_if_removed
+from packager.destinations.forge.asset_names import letter_case_problems, staging_name
+from packager.destinations.forge.marker import read_marker
+from packager.destinations.github.api import GitHubApi, RemoteAsset, RemoteRelease
 from packager.model.manifest import CHECKSUMS
 from packager.publish.asset import Asset
 from packager.publish.destination import StoredFile
@@ -22,12 +24,10 @@ _VALID_NAME = re.compile(r"(?!\.)[A-Za-z0-9._+-]+(?<!\.)")
 _TEMPORARY_NAME = re.compile(r"pkg-(?:new|old)-[0-9a-f]+-(?P<name>.+)")
 
 
-def asset_problems(assets: Iterable[Asset], present: Iterable[str]) -> Iterator[str]:
+def asset_problems(assets: Sequence[Asset], present: Iterable[str]) -> Iterator[str]:
     """The reasons why GitHub would reject or rename any of `assets`. `present` are the release's asset names."""
-    spellings = {name.lower(): name for name in present}
+    yield from letter_case_problems(assets, present)
     for asset in assets:
-        if (other := spellings.get(asset.name.lower(), asset.name)) != asset.name:
-            yield f"{asset.name} differs from {other}, which is there, only in letter case"
         if not _VALID_NAME.fullmatch(asset.name) or _TEMPORARY_NAME.fullmatch(asset.name):
             yield f"{asset.name} would be renamed: use letters, digits and ._+- with no dot at either end"
         if asset.size == 0:
@@ -56,7 +56,7 @@ class ReleaseAssets:
         self._swapping = threading.Lock()
         self.release = release
         self.marker = read_marker(release.body)
-        with _retry_if_removed():
+        with retry_if_removed():
             self._all = {each.name: each for each in api.pages(f"releases/{release.id}/assets", RemoteAsset, _PAGES)}
 
     @property
@@ -75,12 +75,12 @@ class ReleaseAssets:
 
     def upload(self, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
         old = self._all.get(asset.name)
-        with _retry_if_removed():
+        with retry_if_removed():
             if replace and old and old.state == "uploaded":
                 return self._stored(self._replace(old, asset, advance))
-            if not old and _staging_name(asset) in self._all:
+            if not old and staging_name(asset) in self._all:
                 # A replacement was interrupted between its two renames.
-                return self._stored(self._rename(self._send(asset, _staging_name(asset), advance), asset.name))
+                return self._stored(self._rename(self._send(asset, staging_name(asset), advance), asset.name))
             return self._stored(self._send(asset, asset.name, advance))
 
     def read(self, name: str, start: int = 0) -> Iterator[bytes]:
@@ -90,6 +90,9 @@ class ReleaseAssets:
         if asset.id not in self._contents:
             self._contents[asset.id] = b"".join(self._download(asset))
         return self._contents[asset.id]
+
+    def read_named(self, name: str) -> bytes | None:
+        return self.read_small(asset) if (asset := self.complete.get(name)) else None
 
     def remove(self, name: str) -> None:
         if asset := self._all.get(name):
@@ -144,7 +147,7 @@ class ReleaseAssets:
 
     def _replace(self, old: RemoteAsset, asset: Asset, advance: Advance) -> RemoteAsset:
         """GitHub cannot overwrite an asset, so upload under a temporary name and then swap the names."""
-        new = self._send(asset, _staging_name(asset), advance)
+        new = self._send(asset, staging_name(asset), advance)
         with self._swapping:
             self._api.require_rate_limit(SWAP_REQUESTS)
             try:
@@ -165,20 +168,5 @@ class ReleaseAssets:
         return renamed
 
 
-def _staging_name(asset: Asset) -> str:
-    return f"pkg-new-{asset.sha256[:12]}-{asset.name}"
-
-
 def _backup_name(old: RemoteAsset, name: str) -> str:
     return f"pkg-old-{old.id}-{name}"
-
-
-@contextmanager
-def _retry_if_removed() -> Iterator[None]:
-    """Treat a 404 as transient: another job has removed something that was just listed."""
-    try:
-        yield
-    except RefusedError as error:
-        if error.status != 404:
-            raise
-        raise TransientError("the release changed under our hands", details=[error.message]) from error

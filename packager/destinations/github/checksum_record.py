@@ -12,16 +12,15 @@ wrote the notes. If the list together with some of the signatures gives the same
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
-from packager.core.errors import PkgError
 from packager.core.sidecars import signed_name
+from packager.destinations.forge.checksum_list import listed_digests
+from packager.destinations.forge.marker import files_digest
 from packager.destinations.github.api import RemoteAsset
 from packager.destinations.github.assets import ReleaseAssets, packaged_sha256, stated_sha256
-from packager.destinations.github.marker import files_digest
-from packager.model.manifest import CHECKSUMS, checksum_list, parse_checksum_list
+from packager.model.manifest import CHECKSUMS, checksum_list
 from packager.publish.asset import Asset
 from packager.publish.parts import split_files
 
@@ -47,7 +46,7 @@ class ChecksumRecordReader:
     def read(self, release: ReleaseAssets, uploaded: dict[str, str], assets: Sequence[Asset]) -> ChecksumRecord:
         """`uploaded` has the digests found in media types, by name. `assets` are the calling job's files."""
         remote = release.checksums()
-        listed = _listed_digests(release.read_small(remote)) if remote else {}
+        listed = listed_digests(release.read_small(remote)) if remote else {}
         signatures = _unrecorded_signatures(release, listed, uploaded)
         if remote and (count := _count_own_signatures(release, [listed | uploaded, listed], signatures)) is not None:
             self._confirmed_lists.add(remote.id)
@@ -87,14 +86,6 @@ def _looks_like_own_list(
     server_keeps_types = len({each.content_type for each in release.complete.values()}) > 1
     had_only_notes = release.marker.files == files_digest(()) and not release.release.draft
     return not server_keeps_types and (has_this_jobs_files or not had_only_notes)
-
-
-def _listed_digests(content: bytes) -> dict[str, str]:
-    """The digests in a `SHA256SUMS`, and that of the list itself. Empty if it is not valid."""
-    with suppress(PkgError):
-        if listed := parse_checksum_list(content.decode(errors="replace"), CHECKSUMS):
-            return listed | {CHECKSUMS: hashlib.sha256(content).hexdigest()}
-    return {}
 
 
 def _unrecorded_signatures(

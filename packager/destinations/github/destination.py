@@ -1,32 +1,33 @@
 """`github[:OWNER/NAME]`: GitHub releases. A release stays a draft until all its files are uploaded."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from urllib.parse import quote
 
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
-from packager.core.stamp import Stamp
 from packager.destinations.access import Access
+from packager.destinations.forge.fields import fields_to_change
+from packager.destinations.forge.marker import make_marker, read_marker, with_incoming
+from packager.destinations.forge.notes_page import downloads_url, read_stored_notes
+from packager.destinations.forge.releases import check_finished, commit_problems, release_info, require_tag_in_place
 from packager.destinations.github.api import RELEASE_PAGES, GitHubApi, RemoteAsset, RemoteRelease
-from packager.destinations.github.assets import SWAP_REQUESTS, ReleaseAssets, asset_problems
+from packager.destinations.github.assets import SWAP_REQUESTS, ReleaseAssets, asset_problems, packaged_sha256
 from packager.destinations.github.checksum_record import ChecksumRecordReader
-from packager.destinations.github.fields import fields_to_change
 from packager.destinations.github.inventory import take_inventory
 from packager.destinations.github.latest import latest_field
-from packager.destinations.github.marker import make_marker, read_marker, with_incoming
-from packager.destinations.github.notes_page import find_web_addresses, read_stored_notes
 from packager.destinations.github.tags import delete_tag, fetch_tag_commit, has_commit, move_tag
 from packager.destinations.github.writes import (
     WorkflowPermissionError,
     explain_permission_errors,
-    require_tag_in_place,
     save_release,
 )
 from packager.publish.asset import Asset
 from packager.publish.destination import Contents, Release, StoredFile, require_no_problems
-from packager.publish.release_store import Inventory, ReleaseInfo, ReleaseStore, find_foreign_files, parse_stamp
+from packager.publish.release_store import Inventory, ReleaseInfo, ReleaseStore, find_foreign_files
 from packager.publish.retrying import RetryPolicy, TransientError
 from packager.publish.stored_notes import StoredNotes, WebAddresses
 
@@ -45,6 +46,7 @@ class GitHub:
     def __init__(self, place: str, retry_policy: RetryPolicy, *, anonymous: bool = False) -> None:
         self.api = GitHubApi(place, retry_policy, anonymous=anonymous)
         self.label = f"github:{self.api.name}"
+        self._tag_commit = partial(fetch_tag_commit, self.api)
         self._found: dict[str, RemoteRelease | None] = {}
         self._drafts: dict[str, dict[int, RemoteRelease]] = {}
         self._listed: dict[str, dict[int, RemoteRelease]] = {}
@@ -73,7 +75,7 @@ class GitHub:
     def check(self, release: Release, assets: Sequence[Asset]) -> None:
         present = self._assets.complete if self._assets else ()
         require_no_problems(self, [*asset_problems(assets, present), *self._find_problems(release, assets)])
-        require_tag_in_place(self.api, release)
+        require_tag_in_place(release, self._tag_commit)
         if self._assets and self._should_supersede(self._assets, release, assets):
             self._superseded = self._assets.release
 
@@ -97,8 +99,8 @@ class GitHub:
 
     def finish(self, release: Release, contents: Contents) -> str:
         self._current_assets().remove_leftovers(everything=release.rolling)
-        remote = self._current_assets().release
-        fields = fields_to_change(self._current_assets(), release, contents)
+        remote, checksums = self._current_assets().release, self._current_assets().checksums()
+        fields = fields_to_change(remote, release, contents, typed=bool(checksums and packaged_sha256(checksums)))
         if release.rolling:
             self._move_tag(remote, release, fields)
         if not release.draft:
@@ -107,31 +109,30 @@ class GitHub:
             remote = self._publish(remote, release, fields)
         elif fields:
             remote = save_release(self.api, release, remote, fields)
-        if not remote.draft and release.commit and fetch_tag_commit(self.api, release.tag) != release.commit:
-            raise TransientError(f"the tag {release.tag} is not at {release.commit}")
-        if not remote.draft and remote.prerelease != release.prerelease:
-            kind = "a prerelease" if remote.prerelease else "a full release"
-            log.warning("%s was already public on %s as %s, and stays one", release.tag, self.label, kind)
+        check_finished(remote, release, self._tag_commit, self.label)
         self._delete_duplicate_drafts(remote, release, contents)
         return remote.html_url
 
     def find_release(self, tag: str) -> ReleaseInfo | None:
         remote = self.find_remote(tag)
-        return _release_info(remote) if remote else None
+        return release_info(remote) if remote else None
 
     def list_releases(self) -> Iterator[ReleaseInfo]:
         for remote in self.api.pages("releases", RemoteRelease, RELEASE_PAGES):
             self._listed.setdefault(remote.tag_name, {})[remote.id] = remote
-            yield _release_info(remote)
+            yield release_info(remote)
 
     def large_files(self) -> Sequence[StoredFile]:
         return self._assets.marker.large if self._assets and self._assets.marker else ()
 
     def web_addresses(self, tag: str) -> WebAddresses:
-        return find_web_addresses(self.api, tag)
+        repository = self.api.repository()
+        server = re.sub(r"(?<=://)api\.|/api/v[0-9]+$", "", self.api.address)
+        page = repository.html_url or f"{server}/{repository.full_name}"
+        return WebAddresses(page, None if repository.private else downloads_url(page, tag), pull_requests="pull")
 
     def read_notes(self) -> StoredNotes | None:
-        return read_stored_notes(self._assets) if self._assets else None
+        return read_stored_notes(self._assets.release, self._assets.read_named) if self._assets else None
 
     def remove_files(self, tag: str, files: Sequence[StoredFile]) -> None:
         for file in files:
@@ -194,7 +195,7 @@ class GitHub:
         return saves and not find_foreign_files(self, take_inventory(old))
 
     def _move_tag(self, remote: RemoteRelease, release: Release, wording: Mapping[str, object]) -> None:
-        if not release.commit or fetch_tag_commit(self.api, release.tag) in (None, release.commit):
+        if not release.commit or self._tag_commit(release.tag) in (None, release.commit):
             return
         try:
             with explain_permission_errors():
@@ -259,10 +260,7 @@ class GitHub:
         # An app's token, such as that of Actions, reports no permissions at all, so only read-only ones are caught.
         if repository.permissions.pull and not repository.permissions.push:
             yield "the token may read the repository but not write to it: it needs `contents: write`"
-        if release.commit is None and fetch_tag_commit(self.api, release.tag) is None:
-            yield "there is no commit to put the tag on: name it with --commit"
-        if release.commit and not has_commit(self.api, release.commit):
-            yield f"it has no commit {release.commit}: push it, or name another with --commit"
+        yield from commit_problems(release, self._tag_commit, partial(has_commit, self.api))
         if release.rolling and self._is_immutable(remote):
             yield "releases are immutable here, so a tag cannot roll: leave out --rolling"
         elif remote and remote.immutable and missing:
@@ -278,17 +276,3 @@ class GitHub:
         if self._assets is None:
             raise TransientError("another job removed the draft")
         return self._assets
-
-
-def _release_info(remote: RemoteRelease) -> ReleaseInfo:
-    marker = read_marker(remote.body)
-    return ReleaseInfo(
-        tag=remote.tag_name,
-        stamp=Stamp.from_token(marker.stamp) if marker else None,
-        commit=marker.commit if marker else None,
-        title=remote.name or "",
-        prerelease=remote.prerelease,
-        rolling=bool(marker and marker.rolling),
-        published=None if remote.draft else remote.published_at,
-        incoming=parse_stamp(marker.incoming) if marker else None,
-    )

@@ -1,7 +1,7 @@
 """Decide which release GitHub labels Latest. By default GitHub would choose whichever was published last."""
 
+from packager.destinations.forge.marker import read_marker
 from packager.destinations.github.api import RELEASE_PAGES, GitHubApi, RemoteRelease
-from packager.destinations.github.marker import read_marker
 from packager.publish.destination import Release
 from packager.publish.release_store import parse_stamp
 from packager.publish.versions import highest_rank, is_outranked, version_rank

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from packager.core.errors import PkgError
-from packager.destinations.github.api import GitHubApi, RefusedError, RemoteRelease
+from packager.destinations.forge.api import RefusedError
+from packager.destinations.forge.releases import require_tag_in_place
+from packager.destinations.github.api import GitHubApi, RemoteRelease
 from packager.destinations.github.tags import fetch_tag_commit
 from packager.publish.destination import Release
 from packager.publish.retrying import TransientError
@@ -14,16 +17,6 @@ _NOT_PERMITTED = (403, 404)
 
 class WorkflowPermissionError(PkgError):
     """GitHub refused to put a release or a tag on the built commit."""
-
-
-def require_tag_in_place(api: GitHubApi, release: Release) -> bool:
-    """Return whether the tag exists. Raises if it points to another commit, unless the release is rolling."""
-    commit = fetch_tag_commit(api, release.tag)
-    if commit and release.commit not in (None, commit) and not release.rolling:
-        details = [f"the tag is at {commit}", f"the build is of {release.commit}"]
-        hint = "build the tag's commit, or publish under another tag"
-        raise PkgError(f"the tag {release.tag} is on another commit", details=details, hint=hint)
-    return commit is not None
 
 
 def save_release(
@@ -36,7 +29,7 @@ def save_release(
     so a refused request is then repeated with the default branch as the target.
     """
     method, path = ("PATCH", f"releases/{remote.id}") if remote else ("POST", "releases")
-    has_tag = require_tag_in_place(api, release)
+    has_tag = require_tag_in_place(release, partial(fetch_tag_commit, api))
     fields = {**fields, "tag_name": release.tag}  # A draft loses its tag if an update omits it.
     target = {"target_commitish": release.commit} if release.commit and (release.rolling or not has_tag) else {}
     with explain_permission_errors():

@@ -1,6 +1,7 @@
 """Which of a release's files each destination gets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.stamp import Stamp
@@ -10,11 +11,23 @@ from packager.ecosystems.ecosystem import is_prerelease_version
 from packager.ecosystems.table import ecosystem_of
 from packager.publish.asset import Asset
 from packager.publish.destination import Destination, Release
+from packager.publish.limits import Limits
 from packager.publish.oversize import drop_oversized, find_oversized, split_oversized
+from packager.publish.release_store import StatesSizeLimit
+from packager.publish.retrying import RetryPolicy
+
+
+def find_limits(destination: Destination, retry_policy: RetryPolicy) -> Limits:
+    """The limits of the destination's row, with the file size that its server states if that is smaller."""
+    limits = row_of(destination).limits
+    if isinstance(destination, StatesSizeLimit) and (stated := retry_policy.retry(destination.fetch_size_limit)):
+        return replace(limits, file_size=min(stated, limits.file_size or stated))
+    return limits
 
 
 def assets_for(
     destination: Destination,
+    limits: Limits,
     *,
     assets: Sequence[Asset],
     copies: Sequence[Asset],
@@ -36,13 +49,14 @@ def assets_for(
             details=[asset.name for asset in final],
             hint=_prerelease_hint(final, release.stamp),
         )
-    return _fit_size_limit(destination, selected, split=split, linked=linked)
+    return _fit_size_limit(destination, selected, limits.file_size, split=split, linked=linked)
 
 
-def _fit_size_limit(destination: Destination, assets: Sequence[Asset], *, split: bool, linked: bool) -> Sequence[Asset]:
+def _fit_size_limit(
+    destination: Destination, assets: Sequence[Asset], limit: int | None, *, split: bool, linked: bool
+) -> Sequence[Asset]:
     """Split the files that are too large for the destination, leave them to another store, or refuse them."""
     row = row_of(destination)
-    limit = row.limits.file_size
     if limit is None or not (large := find_oversized(assets, limit)):
         return assets
     if row.keeps_releases and split:

@@ -45,7 +45,7 @@ def prepare_notes(
         addresses = policy.retry(partial(store.web_addresses, release.tag))
         changes = differences = ""
         if text is None:
-            pulls_url = find_pull_requests_url(release, source, addresses.repository)
+            pulls_url = find_pull_requests_url(release, source, addresses)
             changes = describe_changes(release, recent, source, pulls_url)
         if request.notes_diff:
             from packager.steps.releasing.differences import describe_differences

@@ -1,1 +1,47 @@
-"""The fixtures of this destination."""
+"""Repositories on a real Gitea server. The tests of `publish` use them too."""
+
+import os
+
+import pytest
+
+from tests.destinations import loopback
+from tests.destinations.gitea.repository import GiteaRepository
+from tests.destinations.samples import COMMIT, file, tag
+from tests.destinations.setups import Setup, Target
+
+__all__ = ["gitea_setup", "gitea_target", "new_gitea_repository"]
+
+
+@pytest.fixture
+def new_gitea_repository(_gitea, serve, _own_folder_and_environment, monkeypatch):
+    """Makes a repository behind a proxy, and sets the token. `commits` are the hashes that the test builds with."""
+
+    def make(*commits, server=_gitea, **settings):
+        monkeypatch.setenv("GITEA_TOKEN", server.token)
+        proxy = serve(loopback.forwarding(server.origin))
+        return GiteaRepository(server, proxy, f"demo{os.urandom(5).hex()}", commits, settings)
+
+    return make
+
+
+@pytest.fixture
+def gitea_setup(new_gitea_repository):
+    repository = new_gitea_repository(COMMIT)
+    return Setup(
+        repository.to[0],
+        lambda: len(repository.proxy.writes),
+        put=repository.put,
+        notes=lambda: repository.releases()[0]["body"],
+    )
+
+
+@pytest.fixture
+def gitea_target(new_gitea_repository):
+    repository = new_gitea_repository(COMMIT)
+
+    def is_announced():
+        [release] = repository.releases()
+        is_public = not release["draft"] and repository.tags() == {tag(): COMMIT}
+        return is_public and repository.names(tag()) == ["SHA256SUMS", "a.zip"]
+
+    return Target(repository.to[0], [file("a.zip")], repository.proxy, repository.server.token, is_announced)

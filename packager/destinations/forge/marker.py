@@ -1,6 +1,6 @@
 """The marker: an HTML comment with JSON at the start of a release's notes, in which `pkg` keeps its own data.
 
-GitHub has no other place for custom data about a release.
+A forge has no other place for custom data about a release.
 """
 
 import hashlib
@@ -91,7 +91,7 @@ def with_incoming(body: str | None, release: Release) -> str | None:
 
 
 def without_marker(body: str | None) -> str:
-    """The notes that people see. GitHub's editor saves them with CRLF."""
+    """The notes that people see. A forge's editor saves them with CRLF."""
     text = (body or "").replace("\r\n", "\n")
     return text[comment.end() if (comment := _COMMENT.match(text)) else 0 :].strip()
 

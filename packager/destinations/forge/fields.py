@@ -4,19 +4,19 @@ import logging
 
 import msgspec
 
-from packager.destinations.github.api import RemoteRelease
-from packager.destinations.github.assets import ReleaseAssets, packaged_sha256
-from packager.destinations.github.marker import Marker, make_marker, without_marker
+from packager.destinations.forge.api import ForgeRelease
+from packager.destinations.forge.marker import Marker, make_marker, read_marker, without_marker
 from packager.publish.destination import Contents, Release
 from packager.publish.notes import is_generated
 
 log = logging.getLogger(__name__)
 
 
-def fields_to_change(assets: ReleaseAssets, release: Release, contents: Contents) -> dict[str, object]:
-    """The fields to send to GitHub's API. Empty if the release is up to date."""
-    remote, checksums = assets.release, assets.checksums()
-    old, new = assets.marker, make_marker(release, contents, typed=bool(checksums and packaged_sha256(checksums)))
+def fields_to_change(
+    remote: ForgeRelease, release: Release, contents: Contents, *, typed: bool = False
+) -> dict[str, object]:
+    """The fields to send to the API. Empty if the release is up to date. `typed` is that of `Marker`."""
+    old, new = read_marker(remote.body), make_marker(release, contents, typed=typed)
     if old and old.rolling and not release.rolling:
         # Files that are added with --tag become part of the build that the rolling release holds.
         new = msgspec.structs.replace(new, rolling=True, stamp=old.stamp, incoming=old.incoming)
@@ -36,7 +36,7 @@ def fields_to_change(assets: ReleaseAssets, release: Release, contents: Contents
     return fields
 
 
-def _is_outdated(old: Marker, new: Marker, remote: RemoteRelease, notes: str) -> bool:
+def _is_outdated(old: Marker, new: Marker, remote: ForgeRelease, notes: str) -> bool:
     is_unedited = old.is_unedited(remote.name or "", without_marker(remote.body))
     # The generated notes of `pkg` 0.1.0 always differ from today's, which is no reason to discard edits.
     only_form_differs = old.notes is None and is_generated(notes) and not is_unedited

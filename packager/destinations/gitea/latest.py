@@ -1,0 +1,26 @@
+"""Gitea shows the full release that was published last as the latest one, and has no way to choose another."""
+
+import logging
+from collections.abc import Iterator
+
+from packager.destinations.gitea.api import GiteaApi, RemoteRelease
+from packager.publish.destination import Release
+from packager.publish.versions import highest_rank, is_outranked
+
+_RULE = "Gitea's latest release is always the full release that was published last"
+log = logging.getLogger(__name__)
+
+
+def latest_problems(api: GiteaApi, remote: RemoteRelease | None, release: Release) -> Iterator[str]:
+    """Why `--latest` cannot have its way. Without the option, only warns if a higher version will lose its place."""
+    is_public = remote is not None and not remote.draft
+    if release.prerelease or release.draft or (remote and is_public and remote.prerelease):
+        return
+    latest = api.get("releases/latest", RemoteRelease)
+    will_be_latest = not is_public or (latest is not None and latest.tag_name == release.tag)
+    if release.latest not in (None, will_be_latest):
+        yield f"{_RULE}, so {release.tag} {'cannot' if release.latest else 'must'} be it: leave out --latest"
+    elif release.latest is None and latest and not is_public:
+        prefix = release.stamp.tag_prefix
+        if is_outranked(release.tag, highest_rank([latest.tag_name], prefix), prefix):
+            log.warning("%s, so %s takes the place of %s there", _RULE, release.tag, latest.tag_name)
