@@ -10,6 +10,7 @@ from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError
 from botocore.handlers import add_expect_header
+from botocore.parsers import ResponseParserError
 
 from packager.core.errors import PkgError
 from packager.core.secrets import conceal
@@ -44,11 +45,16 @@ def open_client(timeout: float, *, anonymous: bool) -> "S3Client":
     require_web_address(client.meta.endpoint_url, "the profile's endpoint_url")
     client.meta.events.register_first("needs-retry.s3", _refuse_redirect)
     client.meta.events.register("before-parse.s3.GetObject", _require_whole_refusal)
+    client.meta.events.register("before-parse.s3.ListObjectsV2", _require_listing)
     return client
 
 
 def _open_session(timeout: float) -> botocore.session.Session:
-    session = botocore.session.Session()
+    # These two are read here, because the SDK takes an empty variable for a name, and does not know AWS_REGION.
+    profile = _variable("AWS_DEFAULT_PROFILE") or _variable("AWS_PROFILE") or None
+    session = botocore.session.Session({"profile": (None, None, profile, None), "region": ("region", None, None, None)})
+    if region := _variable("AWS_REGION") or _variable("AWS_DEFAULT_REGION"):
+        session.set_config_variable("region", region)
     # The clients that fetch credentials, such as that of STS, get these settings too.
     session.set_default_client_config(
         Config(
@@ -61,12 +67,10 @@ def _open_session(timeout: float) -> botocore.session.Session:
             response_checksum_validation="when_required",
         )
     )
-    # boto3, unlike AWS's other SDKs, reads only the second of these.
-    if region := _variable("AWS_REGION") or _variable("AWS_DEFAULT_REGION"):
-        session.set_config_variable("region", region)
-    key_id, key = _variable("AWS_ACCESS_KEY_ID"), conceal(_variable("AWS_SECRET_ACCESS_KEY"))
+    key_id, key, token = map(_credential, ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"])
+    _conceal(key, token)
     if key_id and key:
-        session.set_credentials(key_id, key, _variable("AWS_SESSION_TOKEN") or None)
+        session.set_credentials(key_id, key, token or None)
     # A machine's own role is used only when asked for: elsewhere the look-up takes seconds to fail.
     if _variable("AWS_EC2_METADATA_DISABLED").lower() != "false":
         session.get_component("credential_provider").remove("iam-role")
@@ -107,9 +111,22 @@ def _require_whole_refusal(response_dict: dict[str, Any], **_: Any) -> None:
         raise IncompleteReadError(actual_bytes=len(body), expected_bytes=int(expected))
 
 
+def _require_listing(response_dict: dict[str, Any], **_: Any) -> None:
+    """The SDK would take a web page for a passing failure, or for an empty bucket."""
+    if response_dict["status_code"] == 200 and b"ListBucketResult" not in response_dict["body"]:
+        raise ResponseParserError
+
+
 def _variable(name: str) -> str:
     """Without the line end that a secret store adds, or the quotes that `set NAME="value"` leaves on Windows."""
     return unquoted(os.environ.get(name, ""))
+
+
+def _credential(name: str) -> str:
+    value = _variable(name)
+    if not value.isprintable():
+        raise PkgError(f"{name} has characters that no credential has, such as a line end", hint="set it again")
+    return value
 
 
 def _conceal(*secrets: str | None) -> None:

@@ -11,7 +11,7 @@ from tests.support.garage import garage as garage_server
 from tests.support.minio import minio as minio_server
 from tests.support.s3 import Account, policy
 
-__all__ = ["_garage", "_minio", "garage", "s3", "s3_setup", "s3_target"]
+__all__ = ["_garage", "_minio", "bucket", "garage", "s3", "s3_setup", "s3_target"]
 
 PREFIX = "night ly/"
 
@@ -52,8 +52,21 @@ class S3Site:
 
     def unfinished(self):
         """The paths of the multipart uploads that are neither complete nor aborted."""
-        uploads = self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", [])
-        return sorted(upload["Key"].removeprefix(PREFIX) for upload in uploads)
+        # Without a key, MinIO lists the uploads of all buckets.
+        keys = {upload["Key"] for upload in self.uploads()}
+        return sorted(key.removeprefix(PREFIX) for key in keys for each in self.uploads(key) if each["Key"] == key)
+
+    def uploads(self, key=""):
+        return self.client.list_multipart_uploads(Bucket=self.name, Prefix=key).get("Uploads", [])
+
+    def leftovers(self):
+        """The unfinished uploads, and the objects that are needed only while a job runs."""
+        temporary = (".pkg/uploads/", ".pkg/locks/", ".pkg/probe")
+        return [*self.unfinished(), *(path for path in self.paths() if path.startswith(temporary))]
+
+
+def refusal(status, code, message="No."):
+    return loopback.Answer(status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode())
 
 
 @pytest.fixture(scope="session")
@@ -93,6 +106,11 @@ def garage(_garage, serve, unique, monkeypatch):
     return new_site(_garage, unique, serve, monkeypatch)
 
 
+@pytest.fixture(params=["s3", "garage"], ids=["minio", "garage"])
+def bucket(request):
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def s3_setup(s3):
     return Setup(s3.to, lambda: len(s3.proxy.writes), put=lambda tag, name, content: s3.put(f"{tag}/{name}", content))
@@ -101,7 +119,6 @@ def s3_setup(s3):
 @pytest.fixture
 def s3_target(s3):
     def is_announced():
-        is_tidy = not s3.unfinished() and [path for path in s3.paths() if ".pkg/" in path] == [f".pkg/{tag()}.json"]
-        return is_tidy and json.loads(fetch(f"{s3.url}latest.json"))["tag"] == tag()
+        return not s3.leftovers() and json.loads(fetch(f"{s3.url}latest.json"))["tag"] == tag()
 
     return Target(s3.to, [file("large.zip", bytes(PART_SIZE + 1))], s3.proxy, s3.account.key, is_announced)
