@@ -53,8 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
                 for name, value in answer.headers.items():
                     if name.lower() not in ("content-length", "transfer-encoding", "connection", "keep-alive"):
                         self.send_header(name, value)
-                stated = answer.headers.get("Content-Length") if self.command == "HEAD" else None
-                self.send_header("Content-Length", stated or len(answer.body))
+                stated = [value for name, value in answer.headers.items() if name.lower() == "content-length"]
+                self.send_header("Content-Length", stated[0] if stated and self.command == "HEAD" else len(answer.body))
                 self.end_headers()
                 self.wfile.write(answer.body[: len(answer.body) // 2] if answer.cut else answer.body)
 
