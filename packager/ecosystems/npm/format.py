@@ -47,6 +47,10 @@ class NpmFormat(Format):
         platforms = [each for cpu in match["cpus"].split("+") for each in platforms_of(match["os"], cpu, libc)]
         return Place(match["folder"], tuple(platforms), is_certain=True) if platforms else None
 
+    def is_loaded_unaided(self, files: Mapping[str, Entry]) -> bool:
+        package = find_package_json(files.values())
+        return bool(package and package.record.get("direct") and package.record.get("addons"))
+
     def has_install_script(self, files: Mapping[str, Entry]) -> bool:
         package = find_package_json(files.values())
         return bool(package and package.has_install_script)
@@ -65,3 +69,7 @@ class NpmFormat(Format):
 
 
 NPM = NpmFormat()
+
+
+def is_addon(entry: Entry) -> bool:
+    return entry.path.endswith(".node")

@@ -10,7 +10,7 @@ from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, strictly_named_in
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
-from packager.ecosystems.npm.format import NPM, PREBUILDS
+from packager.ecosystems.npm.format import NPM, PREBUILDS, is_addon
 from packager.ecosystems.npm.metadata.package_json import PACKAGE_JSON, PackageJson
 from packager.ecosystems.npm.node_platforms import LIBCS, NODE_CPUS, NODE_SYSTEMS, platforms_of
 from packager.linking.known_libraries import has_rules
@@ -76,14 +76,14 @@ def _unpromised_binaries(
     if not promised:
         return
     usable = [entry for entry in native if entry.blob.fitting(promised)]
-    has_addon = any(map(_is_addon, usable))
+    has_addon = any(map(is_addon, usable))
     is_for_one_cpu = len({each.arch.removesuffix("le") for each in promised}) == 1
     for entry in (entry for entry in native if not entry.blob.fitting(promised)):
         binary = entry.blob.native[0]
-        is_replaced = has_addon if _is_addon(entry) else bool(usable)
+        is_replaced = has_addon if is_addon(entry) else bool(usable)
         if is_replaced and _is_named_for_own_platform(view, entry.path, binary, promised[0]):
             continue
-        is_needed = not is_replaced and (_is_addon(entry) or is_for_one_cpu)
+        is_needed = not is_replaced and (is_addon(entry) or is_for_one_cpu)
         is_emulated = any(is_emulated_program(binary, each) for each in promised)
         outcome = "it runs only under emulation" if is_emulated else "its users cannot load it"
         is_certain = is_needed and not is_emulated and any(map(has_rules, promised))
@@ -123,9 +123,9 @@ def _incomplete_prebuilds(native: Sequence[Entry], promised: Sequence[Platform])
     Those are the users of each CPU in the folder's name, and of glibc unless a tag or the package says musl.
     """
     folders: dict[str, list[Entry]] = defaultdict(list)
-    for entry in filter(_is_addon, native):
+    for entry in filter(is_addon, native):
         folders[folder_of(entry.path)].append(entry)
-    for entry in filter(_is_addon, native):
+    for entry in filter(is_addon, native):
         match, place = PREBUILDS.search(entry.path), NPM.platform_folder(entry.path)
         if not (match and place and entry.blob.fitting(place.platforms)):
             continue
@@ -143,10 +143,6 @@ def _incomplete_prebuilds(native: Sequence[Entry], promised: Sequence[Platform])
 def _contradicts_its_path(entry: Entry) -> bool:
     place = NPM.platform_folder(entry.path)
     return place is not None and not entry.blob.fitting(place.platforms)
-
-
-def _is_addon(entry: Entry) -> bool:
-    return entry.path.endswith(".node")
 
 
 def _is_named_for_own_platform(view: PackageView, path: str, binary: Binary, unlike: Platform) -> bool:

@@ -11,6 +11,9 @@ from packager.ecosystems.shared.json_files import parse_object, printable, text_
 from packager.model.entry import Entry
 
 PACKAGE_JSON = "package/package.json"
+RECORD = "native-packager"
+"""The member in which `pkg npm` tells its loader where the packages and the binaries are."""
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 
 _DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
 _LIBC_IN_NAME = re.compile(r"linux(?:-\w{1,20})?-?(?:(?P<musl>musl)|gnu|glibc)")
@@ -35,15 +38,20 @@ class PackageJson:
     """Raises `ValueError` if the content is no JSON object. Members of the wrong type count as absent."""
 
     def __init__(self, content: bytes) -> None:
-        self._members = parse_object(content)
-        self.name = text_member(self._members, "name")
-        self.version = text_member(self._members, "version")
+        self.members = parse_object(content)
+        self.name = text_member(self.members, "name")
+        self.version = text_member(self.members, "version")
         self.os, self.cpu, self.libc = (self._filter(key) for key in ("os", "cpu", "libc"))
 
     @property
     def dependencies(self) -> list[str]:
         """The names of its dependencies, optional and peer ones too."""
-        return list(dict.fromkeys(printable(name) for key in _DEPENDENCY_KEYS for name in self._object(key)))
+        return list(dict.fromkeys(printable(name) for key in _DEPENDENCY_KEYS for name in self.table(key)))
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """Empty unless `pkg npm` made the package."""
+        return self.table(RECORD)
 
     @property
     def libc_in_name(self) -> str | None:
@@ -54,20 +62,21 @@ class PackageJson:
     @property
     def has_install_script(self) -> bool:
         """Whether installing it runs a script, which may build or download binaries."""
-        return any(name in self._object("scripts") for name in ("preinstall", "install", "postinstall"))
+        return any(name in self.table("scripts") for name in INSTALL_SCRIPTS)
 
     @property
     def oldest_node(self) -> str | None:
         """The lowest version in the range `engines.node`. None if the range has no lower bound."""
-        bounds = [_lower_bound(each) for each in text_member(self._object("engines"), "node").split("||")]
+        bounds = [_lower_bound(each) for each in text_member(self.table("engines"), "node").split("||")]
         return min(filter(None, bounds), key=version_key) if all(bounds) else None
 
-    def _object(self, key: str) -> dict[str, Any]:
-        value = self._members.get(key)
+    def table(self, key: str) -> dict[str, Any]:
+        """A member that should be an object."""
+        value = self.members.get(key)
         return value if isinstance(value, dict) else {}
 
     def _filter(self, key: str) -> Filter:
-        value = self._members.get(key)
+        value = self.members.get(key)
         values = value if isinstance(value, list) else [value]
         words = tuple(printable(word) for word in values if isinstance(word, str) and word)
         return Filter(() if words == ("any",) else words)
