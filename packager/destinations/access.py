@@ -21,6 +21,10 @@ class Access:
     """The address under which a site is served. It ends with a slash."""
     azure_identity: bool = False
     """Whether Azure may use the identity of the machine or of its logged-in user."""
+    central_publish: bool = False
+    """Whether a deployment that the Central Portal has validated is also published."""
+    central_timeout: float = 3600
+    """How many seconds the Portal may take to validate a deployment, and again to publish it."""
 
 
 def require_web_address(url: str, context: str) -> str:

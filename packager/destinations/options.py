@@ -105,17 +105,32 @@ class ReleaseRequest(_WithDestinations):
         metavar="URL",
         parse=_parse_site_url,
     )
+    central_publish: bool = option("Publish on Maven Central what the Portal has validated. That is for ever.", False)
+    central_timeout: float = option(
+        "How long to wait for the Portal to validate, and again to publish.",
+        Access().central_timeout,
+        metavar="SECONDS",
+        default_text=f"{Access().central_timeout:g}",
+    )
     is_title_literal: bool = False
     """Not an option. The action's `name` has no variables."""
 
     def access(self) -> Access:
-        return replace(super().access(), index_url=self.index_url, site_url=self.site_url)
+        return replace(
+            super().access(),
+            index_url=self.index_url,
+            site_url=self.site_url,
+            central_publish=self.central_publish,
+            central_timeout=self.central_timeout,
+        )
 
     def __post_init__(self) -> None:
         """Raise `UsageError` for an invalid title or tag, and for options that exclude each other."""
         super().__post_init__()
         if self.latest and (self.prerelease or self.rolling is not None):
             raise UsageError("a prerelease cannot be marked as the latest release", hint="leave out --latest true")
+        if not 0 < self.central_timeout < 10**6:
+            raise UsageError("--central-timeout must be some seconds above 0")
         if self.title is not None:
             require_title(self.title)
         if self.tag is not None:

@@ -117,14 +117,14 @@ DESTINATIONS = [
         scheme="maven-bundle",
         usage="maven-bundle:FILE",
         order=10,
-        connect=_lazily("maven.bundle"),
+        connect=_lazily("central.bundle_file"),
         limits=Limits(parallel_uploads=1),  # The first upload writes the whole zip.
     ),
     DestinationRow(
         scheme="central",
         usage="central[:URL]",
         order=48,
-        connect=_lazily("central.portal"),
+        connect=_lazily("central.destination"),
         limits=Limits(parallel_uploads=1),  # The first upload sends the whole bundle.
     ),
     DestinationRow(

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from packager.core.errors import PkgError
 from packager.core.limits import METADATA_SIZE
-from packager.destinations.maven_files import POM, Component, Role
+from packager.destinations.maven_files import POM, Component, Role, main_role
 from packager.ecosystems.java.metadata.pom import Pom
 from packager.publish.asset import Asset
 
 _REQUIRED_POM_ELEMENTS = ("name", "description", "url", "licenses/license", "developers/developer", "scm/url")
-_REQUIRED_JARS = {"": "main", "sources": "sources", "javadoc": "javadoc"}
 
 
 def central_problems(component: Component, assets: Mapping[Role, Asset]) -> Iterator[str]:
@@ -31,6 +30,7 @@ def central_problems(component: Component, assets: Mapping[Role, Asset]) -> Iter
     # The elements may be inherited from a parent POM, which is not available here.
     if not pom.has("parent") and (lacking := [f"<{path}>" for path in _REQUIRED_POM_ELEMENTS if not pom.has(path)]):
         yield f"{assets[POM].name} lacks {', '.join(lacking)}"
-    for classifier, kind in _REQUIRED_JARS.items():
-        if pom.text("packaging") != "pom" and Role(classifier, "jar") not in assets:
-            yield f"{component} has no {kind} JAR"
+    if (packaging := pom.text("packaging")) != "pom":
+        for role in (main_role(packaging), Role("sources", "jar"), Role("javadoc", "jar")):
+            if role not in assets:
+                yield f"{component} has no {role.classifier or 'main'} {role.extension.upper()}"
