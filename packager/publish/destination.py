@@ -19,7 +19,7 @@ from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.stamp import Stamp
 from packager.publish.asset import Asset, sha256_of
-from packager.publish.stored_notes import NotesRecord
+from packager.publish.stored_notes import NotesRecord, NpmSource
 
 ReleaseField = Literal["title", "notes", "prerelease"]
 _EMPTY_RECORD = NotesRecord()
@@ -134,6 +134,8 @@ class PackageAddresses(NamedTuple):
     pip: str | None = None
     """A simple index."""
     maven: str | None = None
+    npm: tuple[NpmSource, ...] = ()
+    """Those of the selected packages that users install by name."""
 
 
 @runtime_checkable
@@ -141,7 +143,7 @@ class ServesPackages(Protocol):
     """A destination from which package managers can install. Release notes show its addresses."""
 
     def package_addresses(self) -> PackageAddresses:
-        """They need not lead anywhere yet."""
+        """They need not lead anywhere yet. `select` has been called."""
 
 
 def with_digest(destination: Destination, file: StoredFile) -> StoredFile:

@@ -1,4 +1,4 @@
-"""The lines that users paste to get a release with pip, Maven, Gradle or curl. Notes and a site's page show them.
+"""The lines that users paste to get a release with pip, Maven, Gradle, npm or curl, for notes and a site's page.
 
 Every address and name is quoted for the language of its snippet. The caller escapes a snippet for Markdown or HTML.
 """
@@ -14,6 +14,7 @@ from urllib.parse import quote, urlsplit
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from packager.model.manifest import CHECKSUMS, Coordinates
+from packager.publish.stored_notes import NpmSource
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -102,6 +103,13 @@ def gradle_from_files(folder_url: str, jars: Sequence[Coordinates]) -> Snippet:
     layout = 'patternLayout { artifact("[module]-[revision](-[classifier]).[ext]") }'
     repository = _block("ivy", [*_gradle_address(folder_url), layout, "metadataSources { artifact() }"])
     return _gradle(repository, (_gradle_notation(jar) + (f"@{jar.type}" if jar.type else "") for jar in jars))
+
+
+def npm_from_registry(package: NpmSource) -> Snippet:
+    """A scoped package names the registry for its scope alone, so that other packages come from the usual one."""
+    scope, _, _ = package.name.rpartition("/")
+    registry = f"--{scope}:registry={package.registry}" if scope else f"--registry={package.registry}"
+    return Snippet("npm", "sh", shlex.join(["npm", "install", f"{package.name}@{package.version}", registry]))
 
 
 def curl_files(folder_url: str, names: Sequence[str]) -> Snippet:

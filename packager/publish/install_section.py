@@ -1,4 +1,4 @@
-"""The section of the release notes that shows how to get the release with pip, Maven, Gradle and curl."""
+"""The section of the release notes that shows how to get the release with pip, Maven, Gradle, npm and curl."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
@@ -24,6 +24,7 @@ def install_section(files: Sequence[StoredFile], record: NotesRecord, files_url:
     """Empty if there is nothing to show. `word` is what stable names have in place of the version."""
     names = {file.name for file in files}
     snippets = [*_for_wheels(names, record.index_url, files_url), *_for_jars(names, record, files_url)]
+    snippets += [[lines.npm_from_registry(package)] for package in record.npm]
     if files_url and (example := choose_example(files, word)):
         snippets.append([lines.curl_files(files_url, [example])])
     return "\n\n".join(["### Install", *map(_folded, snippets)]) if snippets else ""
@@ -60,9 +61,10 @@ def choose_example(files: Sequence[StoredFile], word: str) -> str | None:
     """The file for the curl line. The best is an archive for the commonest platform, under its stable name."""
     parts = {name for names in split_files({file.name for file in files}).values() for name in names}
 
-    def order(file: StoredFile) -> tuple[bool, bool, bool, str]:
+    def order(file: StoredFile) -> tuple[bool, bool, bool, bool, str]:
         is_common = "linux-x64" in file.platforms or "linux-x64" in file.name
-        return word not in file.name, file.name.endswith(_FOR_OTHER_TOOLS), not is_common, file.name
+        may_be_for_npm = file.name.endswith(".tgz")
+        return word not in file.name, file.name.endswith(_FOR_OTHER_TOOLS), not is_common, may_be_for_npm, file.name
 
     candidates = [file for file in files if file.name not in parts and not is_sidecar(file.name)]
     return min(candidates, key=order).name if candidates else None

@@ -25,6 +25,7 @@ CHANGES_HEADING = "### Changes since"
 DIFFERENCES_HEADING = "### Package differences since"
 _END_OF_HEADER = "\n\n<!-- end of header -->"
 _MOST_JARS = 24
+_MOST_NPM_PACKAGES = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +35,7 @@ class Notes:
     text: str | None = None
     """The user's own notes, which replace the lines to install and the lists of files and commits."""
     sources: NotesRecord | None = None
-    """Where users get the wheels and JARs. None leaves out the lines to install."""
+    """Where users get the wheels, JARs and npm packages. None leaves out the lines to install."""
     files_url: str | None = None
     stable_word: str = ""
     """What the stable names of a rolling release have in place of the version."""
@@ -125,6 +126,7 @@ def _join_sources(preferred: NotesRecord, other: NotesRecord) -> NotesRecord:
         index_url=other.index_url if preferred.index_url is None else preferred.index_url,
         maven_url=other.maven_url if preferred.maven_url is None else preferred.maven_url,
         jars=tuple(sorted({*preferred.jars, *other.jars}, key=_jar_order)[:_MOST_JARS]),
+        npm=tuple(sorted({each.name: each for each in (*other.npm, *preferred.npm)}.values())[:_MOST_NPM_PACKAGES]),
     )
 
 

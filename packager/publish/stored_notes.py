@@ -8,6 +8,14 @@ import msgspec
 from packager.model.manifest import Coordinates
 
 
+class NpmSource(msgspec.Struct, frozen=True, order=True):
+    """An npm package that users install, and the registry that has it."""
+
+    name: str
+    version: str
+    registry: str
+
+
 class NotesRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the notes were made from, other than the release's files. The store keeps it beside their text."""
 
@@ -16,6 +24,7 @@ class NotesRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     maven_url: str | None = None
     """The Maven repository that has the JARs. Empty for Maven Central, and None if there is none."""
     jars: tuple[Coordinates, ...] = ()
+    npm: tuple[NpmSource, ...] = ()
     has_header: bool = False
     has_differences: bool = False
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 
+from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.destinations.access import Access, require_web_address
 from packager.destinations.npm.address import configured_registry
@@ -16,8 +17,16 @@ from packager.destinations.npm.package import Package, publishing_order, read_pa
 from packager.destinations.npm.packument import Packument
 from packager.destinations.npm.registry import Registry
 from packager.publish.asset import Asset
-from packager.publish.destination import Contents, Destination, Release, StoredFile, require_no_problems
+from packager.publish.destination import (
+    Contents,
+    Destination,
+    PackageAddresses,
+    Release,
+    StoredFile,
+    require_no_problems,
+)
 from packager.publish.retrying import RetryPolicy, TransientError
+from packager.publish.stored_notes import NpmSource
 from packager.publish.web import public_url
 
 log = logging.getLogger(__name__)
@@ -46,6 +55,15 @@ class NpmDestination:
         self._packages = {package.asset.name: package for package in packages}
         self._unreadable = [asset for asset, package in read.items() if not package]
         return [*(package.asset for package in self._packages.values()), *self._unreadable]
+
+    def package_addresses(self) -> PackageAddresses:
+        installed = [package for package in self._packages.values() if not package.is_for_one_platform]
+        try:
+            return PackageAddresses(
+                npm=tuple(NpmSource(each.name, each.version, self._registry.url) for each in installed)
+            )
+        except PkgError:
+            return PackageAddresses()  # `check` reports that there is no address, together with all else.
 
     def list_files(self, tag: str, assets: Sequence[Asset]) -> Mapping[str, StoredFile]:
         if not self._credentials.are_set:

@@ -54,6 +54,12 @@ class Package:
             and _NAME.fullmatch(name)
         ]
 
+    @property
+    def is_for_one_platform(self) -> bool:
+        """Whether it is a platform package, even if another job publishes its root."""
+        has_filters = bool(self.manifest.get("os") and self.manifest.get("cpu"))
+        return bool(self.root) or (has_filters and not self.platform_packages)
+
     def needs(self, other: "Package") -> bool:
         return any(other.name in self._object(key) for key in ("dependencies", "optionalDependencies"))
 

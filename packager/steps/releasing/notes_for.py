@@ -76,10 +76,12 @@ def _read(path: Path | None, consequence: str) -> str | None:
 
 
 def _find_sources(request: ReleaseRequest, assets: Sequence[Asset], destinations: Sequence[Destination]) -> NotesRecord:
-    """Where users get this job's wheels and JARs. A registry is preferred to a site, which may be pruned."""
+    """Where users get this job's packages. A registry is preferred to a site, which may be pruned."""
     if request.draft:
         # Registries get their files later. Naming them now keeps the notes the same, and so keeps manual edits.
         destinations = [connect(text, request.access()) for text in request.to]
+        for destination in destinations:
+            destination.select(assets)
     ordered = sorted(destinations, key=lambda each: (row_of(each).keeps_releases, row_of(each).order))
     offers = [each.package_addresses() for each in ordered if isinstance(each, ServesPackages)]
     has_wheels = bool(wheel_projects(asset.name for asset in assets))
@@ -88,6 +90,7 @@ def _find_sources(request: ReleaseRequest, assets: Sequence[Asset], destinations
         index_url=next((each.pip for each in offers if has_wheels and each.pip is not None), None),
         maven_url=next((each.maven for each in offers if jars and each.maven is not None), None),
         jars=jars,
+        npm=next((each.npm for each in offers if each.npm), ()),
     )
 
 
