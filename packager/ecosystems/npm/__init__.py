@@ -1,1 +1,1 @@
-"""npm packages, which `pkg` reads but does not make."""
+"""npm packages: one for each platform, under a root package that loads the right one."""

@@ -33,12 +33,12 @@ def root_name(given: str | None, own: str, variant: str | None) -> str:
         raise UsageError(f"npm takes no capital letters in `{base}`", hint=f"pass --name {base.lower()}")
     if _RESERVED.fullmatch(name):
         raise UsageError(f"Node.js and npm reserve the name `{name}`", hint=f"pass --name {name}-native")
-    return _checked(name)
+    return checked_name(name)
 
 
 def platform_name(root: str, platforms: Sequence[Platform]) -> str:
     """Several platforms are those of a universal macOS binary."""
-    return _checked(f"{root}-{'darwin-universal' if platforms[1:] else node_key(platforms[0])}")
+    return checked_name(f"{root}-{'darwin-universal' if platforms[1:] else node_key(platforms[0])}")
 
 
 def tarball_name(name: str, version: str) -> str:
@@ -65,7 +65,7 @@ def semver(stamp: Stamp) -> str:
     return version
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     if not _NAME.fullmatch(name) or len(name) > _LONGEST_NAME:
         hint = f"write it like engine or @acme/engine, with at most {_LONGEST_NAME} small letters, digits and . _ -"
         raise UsageError(f"`{name}` cannot be an npm package's name", hint=hint)

@@ -12,4 +12,9 @@ class NpmSpec(OutputSpec):
 
     kind = "npm"
 
+    name: str | None = option("The root package's name.", default_text="the one in your package.json")
+    variant: str | None = option("A suffix of that name, which tells this build from others.", metavar="V")
     description: str | None = option("What the registry shows about the package.", metavar="TEXT")
+    license: str | None = option("The licence, as an SPDX expression.", metavar="MIT")
+    repository_url: str | None = option("The git repository, which trusted publishing requires.", metavar="URL")
+    keep_install_scripts: bool = option("Keep the install scripts and binding.gyp of your package.", False)
