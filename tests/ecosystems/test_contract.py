@@ -24,6 +24,8 @@ from tests.support.files import write_tree
 from tests.support.tools import ROOT, tool
 
 PLATFORMS = ("linux-x64", "osx-arm64", "win-x64")
+OTHER_PLATFORMS = {"aar": ("android-arm64", "android-x64", "android-x86")}
+"""For each kind of output that cannot hold `PLATFORMS`, three that it can. The first has ELF files."""
 SIGNATURE = b"signed by the test"
 ADD_THE_TOYS = """
 from packager.destinations.table import DESTINATIONS
@@ -49,6 +51,10 @@ def kind_of(row):
     return row.options.kind
 
 
+def platforms_of(row):
+    return OTHER_PLATFORMS.get(kind_of(row), PLATFORMS)
+
+
 @pytest.fixture
 def with_toys(monkeypatch):
     """Every `pkg` that the test starts has one more row in each table."""
@@ -57,8 +63,9 @@ def with_toys(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _drops():
-    for platform in PLATFORMS:
+def _drops(request):
+    row = request.getfixturevalue("row") if "row" in request.fixturenames else toy.ROW
+    for platform in platforms_of(row):
         write_tree(f"drops/{platform}", {file_name("engine", platform): library("engine", platform)})
 
 
@@ -78,22 +85,26 @@ def build(row, version, *options, **keys):
 def test_a_format_works_with_every_command(row, variant, signed, with_toys):
     Path("signer.toml").write_text(PROFILE)
     keys = {"variant": variant, "sbom": True, "sign-with": "signer.toml" if signed else None}
+    first, second, third = platforms = platforms_of(row)
     packages = build(row, "1.0.0", **keys)
-    assert sorted(platform for each in packages for platform in each["platforms"]) == list(PLATFORMS)
+    assert sorted(platform for each in packages for platform in each["platforms"]) == list(platforms)
     assert all(("lite" in each["name"]) == bool(variant) for each in packages)
 
-    checked = pkg("check", "1.0.0", "--require", ",".join(PLATFORMS), "--json").json["packages"]
-    assert sum(each["binaries"] for each in checked) == len(PLATFORMS)
+    checked = pkg("check", "1.0.0", "--require", ",".join(platforms), "--json").json["packages"]
+    assert sum(each["binaries"] for each in checked) == len(platforms)
     assert pkg("check", "1.0.0", "--require", "linux-arm64", "--json", status=1).rules() == {"missing-platform"}
 
-    shipped = library("engine", "linux-x64").read_bytes() + SIGNATURE * signed
+    shipped = library("engine", first).read_bytes() + SIGNATURE * signed
     sboms = [json.loads(Path("1.0.0", f"{each['name']}.cdx.json").read_text()) for each in packages]
     assert [each["metadata"]["component"]["hashes"][0]["content"] for each in sboms] == [p["sha256"] for p in packages]
-    digests = {part["name"]: part["hashes"][0]["content"] for each in sboms for part in each["components"]}
+    digests = {part["name"]: part["hashes"][0]["content"] for each in sboms for part in each.get("components", ())}
     assert digests["libengine.so"] == hashlib.sha256(shipped).hexdigest()
 
     with_dotnet = {"PATH": os.pathsep.join([str(Path(tool("dotnet")).parent), os.environ["PATH"]])}
-    assert pkg("test", "--from", "1.0.0", "--json", env=with_dotnet).json["ran"] == ["linux-x64"]
+    runnable = [each for each in platforms if each == "linux-x64"]
+    assert (
+        pkg("test", "--from", "1.0.0", "--json", env=with_dotnet, status=0 if runnable else 1).json["ran"] == runnable
+    )
 
     pkg("release", "--from", "1.0.0", "--commit", "c" * 40, "--to", "dir:site", "--to", "toy:registry")
     pkg("verify", "--to", "dir:site", "--tag", "1.0.0")
@@ -102,10 +113,10 @@ def test_a_format_works_with_every_command(row, variant, signed, with_toys):
 
     build(row, "1.1.0", **keys)
     assert pkg("diff", "1.0.0", "1.1.0", "--json").json["differences"] == []
-    build(row, "1.2.0", **keys, inputs=["drops/linux-x64", "drops/win-x64"])
+    build(row, "1.2.0", **keys, inputs=[f"drops/{first}", f"drops/{third}"])
     differences = pkg("diff", "1.1.0", "1.2.0", "--json", status=1).json["differences"]
     [loss] = [each for each in differences if each["effect"] == "loss"]
-    assert "osx-arm64" in (loss["platform"], *loss["items"])
+    assert second in (loss["platform"], *loss["items"])
 
 
 @pytest.mark.parametrize("variant", [None, "lite"])
@@ -121,7 +132,7 @@ def test_a_promoted_nightly_has_the_bytes_of_packaging_the_version_itself(row, v
             each["name"].replace("-261225-0800", ""): (each["sha256"], each["platforms"]) for each in direct
         }
         assert all(Path(f"{each['path']}.cdx.json").exists() for each in packages)
-        assert (promoted["binaries"], promoted["findings"]) == (len(PLATFORMS), [])
+        assert (promoted["binaries"], promoted["findings"]) == (len(platforms_of(row)), [])
 
 
 def test_a_format_without_promotion_is_refused_and_not_copied(with_toys):
@@ -137,8 +148,9 @@ def test_a_format_without_promotion_is_refused_and_not_copied(with_toys):
 @pytest.mark.parametrize("row", [*ECOSYSTEMS, toy.ROW], ids=kind_of)
 def test_a_rerun_without_a_platform_leaves_no_package_for_it(row, with_toys):
     build(row, "1.0.0", sbom=True)
-    packages = build(row, "1.0.0", inputs=["drops/linux-x64", "drops/win-x64"])
-    assert sorted(platform for each in packages for platform in each["platforms"]) == ["linux-x64", "win-x64"]
+    first, _, third = platforms_of(row)
+    packages = build(row, "1.0.0", inputs=[f"drops/{first}", f"drops/{third}"])
+    assert sorted(platform for each in packages for platform in each["platforms"]) == [first, third]
     assert set(os.listdir("1.0.0")) == {"release.json", "SHA256SUMS", *(each["name"] for each in packages)}
 
 
