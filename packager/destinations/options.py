@@ -101,7 +101,7 @@ class ReleaseRequest(_WithDestinations):
     )
     index_url: str | None = option("The simple index that lists what the pypi destination has.", metavar="URL")
     site_url: str | None = option(
-        "The address under which the folder or container is served, for the lines that users paste.",
+        "The address under which the folder, container or bucket is served, for the lines that users paste.",
         metavar="URL",
         parse=_parse_site_url,
     )
