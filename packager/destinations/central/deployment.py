@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from packager.destinations.central.bundle import Bundle
+from packager.destinations.maven_files import Component
 
 VALIDATED, PUBLISHING, PUBLISHED, FAILED = "VALIDATED", "PUBLISHING", "PUBLISHED", "FAILED"
 STATES = ("PENDING", "VALIDATING", VALIDATED, PUBLISHING, PUBLISHED)
@@ -45,9 +46,13 @@ class DeploymentName(NamedTuple):
 
 def name_of(bundle: Bundle) -> DeploymentName:
     components = sorted(bundle.components)
-    prefix = f"{'-'.join(components[0])}-pkg-{_digest(map(str, components))[:8]}-"
+    prefix = f"{name_start(components[0])}{_digest(map(str, components))[:8]}-"
     files = sorted(f"{file.path()} {file.asset.sha256}" for file in bundle.files.values())
     return DeploymentName(prefix, prefix + _digest(files)[:24])
+
+
+def name_start(first: Component) -> str:
+    return f"{'-'.join(first)}-pkg-"
 
 
 def _digest(lines: Iterable[str]) -> str:

@@ -47,7 +47,7 @@ class Central:
         self._bundle = Bundle(())
         self._published: list[Component] | None = None
         """Those that Central had when this run first asked."""
-        self._recent: list[Deployment] | None = None
+        self._recent: list[Deployment] = []
         self._submission: Submission | None = None
         """Of the components that are not published."""
 
@@ -65,9 +65,9 @@ class Central:
             self._published = [each for each in self._bundle.components if self._portal.is_published(each)]
             if rest := [file.asset for file in self._bundle.files.values() if file.component not in self._published]:
                 self._submission = Submission(self._portal, Bundle(rest), self._access)
-        self._recent = self._portal.recent_deployments()
+        self._recent = self._portal.recent_deployments(self._bundle.components)
         if self._submission:
-            self._submission.resume(self._recent or ())
+            self._submission.resume(self._recent)
         is_validated = self._submission and self._submission.is_validated
         files = self._bundle.files.items()
         return {name: self._stored(file) for name, file in files if is_validated or file.component in self._published}
@@ -126,7 +126,7 @@ class Central:
         The Portal tells no digests, so only the names of `pkg`'s own deployments show which files they had.
         """
         unknown = list(self._published or ())
-        public = [each for each in self._recent or () if each.has_reached(PUBLISHING)]
+        public = [each for each in self._recent if each.has_reached(PUBLISHING)]
         files = self._bundle.files.values()
         # The components may have been published together, as those that are there now, or one by one.
         for group in filter(

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import quote
@@ -13,7 +13,8 @@ import requests
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.core.secrets import conceal
-from packager.destinations.central.deployment import Deployment
+from packager.destinations.central.deployment import Deployment, name_start
+from packager.destinations.central.upload_log import UploadLog
 from packager.destinations.maven_files import Component
 from packager.publish.asset import Asset
 from packager.publish.multipart import MultipartBody
@@ -24,6 +25,7 @@ _API = "/api/v1/publisher"
 _ADDRESS_HINT = "check the Portal's address"
 _NO_LISTING = {*range(300, 502)} - {408, 429}
 _NEWEST_FIRST = {"size": "100", "sortField": "createTimestamp", "sortDirection": "desc"}
+_MOST_LOOKED_UP = 10
 
 Answer = TypeVar("Answer")
 
@@ -42,6 +44,8 @@ class Portal:
         self._api = self._root + _API
         token = conceal(base64.b64encode(f"{user}:{password}".encode()).decode())
         self._web = Web(url, bearer_credentials(token), retry_policy)
+        self._upload_log: UploadLog | None = None
+        """Kept only for a server that does not list deployments."""
 
     @property
     def deployments_page(self) -> str:
@@ -65,12 +69,14 @@ class Portal:
             raise _refusal(f"asking the Portal for {component}", response, hint)
         return _decode(response, _Published).published
 
-    def recent_deployments(self) -> list[Deployment] | None:
-        """None if the server does not list them. Sonatype's manual does not promise this request."""
+    def recent_deployments(self, components: Iterable[Component]) -> list[Deployment]:
+        """Those that may be of these components. Sonatype's manual does not promise a listing, so none is needed."""
         response = self._web.request("GET", f"{self._api}/deployments", params=_NEWEST_FIRST, expect=_NO_LISTING)
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(response.content, type=_Listing).deployments
-        return None
+        self._upload_log = UploadLog(self._root)
+        identifiers = self._upload_log.find(tuple(map(name_start, components)))
+        return list(filter(None, map(self._find, identifiers[-_MOST_LOOKED_UP:])))
 
     def upload(self, archive: Asset, name: str, advance: Advance) -> Deployment:
         # Never AUTOMATIC: a deployment whose id was lost must not publish itself, nor may any before the release ends.
@@ -84,14 +90,15 @@ class Portal:
             raise _refusal("uploading the bundle", response, "the Portal does not take this bundle as it is")
         if not re.fullmatch(r"[\w-]{1,100}", identifier := response.text.strip().strip('"'), re.ASCII):
             raise PkgError(f"{self._api}/upload answered without a deployment's id", hint=_ADDRESS_HINT)
+        if self._upload_log:
+            self._upload_log.add(identifier, name)
         return Deployment(identifier, "PENDING", name)
 
     def status(self, deployment: Deployment) -> Deployment:
-        response = self._web.request("POST", f"{self._api}/status", params={"id": deployment.id}, expect=(404,))
-        if not response.ok:
+        if not (found := self._find(deployment.id)):
             details = ["it may be too new to be found, or somebody may have dropped it"]
             raise TransientError(f"the Portal does not know the deployment {deployment.id}", details=details)
-        return _decode(response, Deployment)
+        return found
 
     def publish(self, deployment: Deployment) -> PkgError | None:
         """Returns the error if the Portal refuses."""
@@ -102,6 +109,11 @@ class Portal:
     def drop(self, deployment: Deployment) -> bool:
         """False if it is gone already, or the Portal keeps it."""
         return self._web.request("DELETE", self._deployment_url(deployment), expect=(400, 403, 404, 409)).ok
+
+    def _find(self, identifier: str) -> Deployment | None:
+        """None if it was dropped, or is another account's."""
+        response = self._web.request("POST", f"{self._api}/status", params={"id": identifier}, expect=(400, 403, 404))
+        return _decode(response, Deployment) if response.ok else None
 
     def _deployment_url(self, deployment: Deployment) -> str:
         return f"{self._api}/deployment/{quote(deployment.id, safe='')}"

@@ -38,7 +38,7 @@ class Submission:
         return self.deployment is not None and self.deployment.has_reached(VALIDATED)
 
     def resume(self, recent: Sequence[Deployment]) -> None:
-        """Continue an earlier upload of the same files, if the Portal lists one that has not failed."""
+        """Continue an earlier upload of the same files, if there is one that has not failed."""
         own = [each for each in recent if (each.name or "").startswith(self._name.prefix)]
         usable = (each for each in own if each.name == self._name.whole and each.state != FAILED)
         self.deployment = self.deployment or max(usable, key=lambda each: each.progress, default=None)

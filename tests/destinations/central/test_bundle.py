@@ -6,18 +6,14 @@ import pysequoia
 import pytest
 
 from packager.core.errors import PkgError
-from tests.destinations.samples import CENTRAL_FIELDS, file, maven_files, maven_resolve, publish, publish_here, sent
+from tests.destinations.central.fixtures import signed
+from tests.destinations.samples import CENTRAL_FIELDS, maven_files, maven_resolve, publish, publish_here, sent
 from tests.support.cli import pkg
 from tests.support.compiled import library
 from tests.support.files import read_zip, write_tree, write_zip
 
 TO = "maven-bundle:out/bundle.zip"
 FOLDER = "org/example/demo/1.0"
-
-
-def signed(**options):
-    files = maven_files(**{"version": "1.0", "classifiers": ["sources", "javadoc"], "more": CENTRAL_FIELDS} | options)
-    return [*files, *(file(f"{path.name}.asc") for path in files)]
 
 
 def problems(files):

@@ -47,10 +47,10 @@ def family(name, version="1.0.0-rc1", value="1", **members):
     ]
 
 
-def install(verdaccio, command, name):
+def install(verdaccio, command, name, settings=None):
     """Run an `npm install` command in a new project, and return what `require(name)` gives."""
     project = write_tree("consumer", {"package.json": "{}"})
-    run(*command, cwd=project, env=os.environ | verdaccio.environment)
+    run(*command, cwd=project, env=os.environ | verdaccio.environment | (settings or {}))
     return run("node", "--print", "require(process.argv[1])", name, cwd=project).stdout.strip()
 
 
