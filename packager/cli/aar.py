@@ -6,7 +6,11 @@ from packager.ecosystems.android.options import AarSpec
 from packager.model.run_options import RunOptions
 
 
-@command(AarSpec, RunOptions, examples=["pkg aar 'drops/*' --name engine"])
+@command(
+    AarSpec,
+    RunOptions,
+    examples=["pkg aar 'per-abi/*.aar'", "pkg aar 'drops/*' engine.jar --name engine --group com.acme"],
+)
 def aar(spec: AarSpec, run: RunOptions) -> None:
     """Merge per-ABI AARs into one, or make an AAR from libraries."""
     from packager.steps.package import package

@@ -52,7 +52,16 @@ class RelativeImports:
 
     def can_mend(self, each: Import) -> bool:
         """Whether the loader would find an unreachable library with a relative import."""
+        if self.name_beside(each):
+            return True
         return bool(each.provider and self._view.package_loader.leaves_in_reach(each.provider) and self.of(each))
+
+    def name_beside(self, each: Import) -> str | None:
+        """Where the format has no search paths, the name that a library beside its importer must get."""
+        provider = each.provider
+        if not provider or provider.folder != each.importer.folder or self._may_be_wrong(each, provider):
+            return None
+        return self._view.format.required_soname(provider.path)
 
     def own_name(self, library: PlacedBinary) -> str:
         """A SONAME or install name by which search paths find a library. It keeps its file name if it can."""

@@ -1,1 +1,1 @@
-"""Android libraries (AARs), which `pkg` reads but does not make."""
+"""Android libraries (AARs)."""

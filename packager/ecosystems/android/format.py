@@ -1,9 +1,10 @@
-"""How AARs are read and loaded."""
+"""How AARs are read, written and loaded."""
 
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from packager.core.file_names import folder_of, library_name
 from packager.core.platforms import android_platform
 from packager.ecosystems.android.metadata import prefab
 from packager.ecosystems.android.metadata.manifest import MANIFEST_PATH, read_min_sdk
@@ -11,6 +12,7 @@ from packager.ecosystems.java.format import JAR
 from packager.model.entry import Entry
 from packager.model.format import Format, Place
 
+CLASSES_PATH = "classes.jar"
 _JNI_FOLDER = re.compile(r"jni/(?P<folder>(?P<id>[^/]+))/")
 _PREFAB_FOLDER = re.compile(prefab.LIBRARY_FOLDER)
 
@@ -19,7 +21,10 @@ class AarFormat(Format):
     name = "aar"
     suffix = ".aar"
     marker = MANIFEST_PATH
-    metadata_files = re.compile(r"^AndroidManifest\.xml$|^prefab/(?:prefab|modules/[^/]+/libs/[^/]+/abi)\.json$")
+    metadata_files = re.compile(
+        r"(?:^|/)(?:AndroidManifest\.xml|aar-metadata\.properties"
+        r"|prefab/(?:prefab|modules/[^/]+/(?:module|libs/[^/]+/abi))\.json)$"
+    )
     host = "the JVM"
     loads_by_path = True
 
@@ -34,6 +39,13 @@ class AarFormat(Format):
             return None
         platform = android_platform(match["id"])
         return Place(match["folder"], (platform,) if platform else (), is_certain=True)
+
+    def required_soname(self, path: str) -> str | None:
+        named = library_name(path)
+        return named.unversioned if named and self.platform_folder(path) else None
+
+    def is_linked_by_users(self, path: str) -> bool:
+        return _PREFAB_FOLDER.fullmatch(f"{folder_of(path)}/") is not None
 
     def stands_in_for_a_library(self, path: str) -> bool:
         """A Prefab module may be a static library."""

@@ -1,5 +1,6 @@
-"""The rules for AARs: the metadata can be read, and each library is in the folder of an ABI that it is built for."""
+"""The rules for AARs: the metadata can be read and is true, and each library is where Android and Prefab look."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from packager.core.file_names import file_name, folder_of, library_name
@@ -7,10 +8,12 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform, android_platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
+from packager.ecosystems.android.abis import first_api_level
 from packager.ecosystems.android.format import AAR
 from packager.ecosystems.android.metadata import prefab
 from packager.ecosystems.android.metadata.manifest import MANIFEST_PATH, read_min_sdk
 from packager.ecosystems.java.rules.jni import missing_jni_functions
+from packager.ecosystems.shared.json_files import parse_object
 from packager.linking.package_view import PackageView
 from packager.linking.search import is_installed
 
@@ -20,7 +23,11 @@ def check(view: PackageView) -> Iterator[Finding]:
         yield from _bad_manifest(view)
         yield from _unknown_abis(view)
         yield from _versioned_files(view)
+        yield from _uninstalled_names(view)
+        yield from _absent_stl(view)
+        yield from _newer_api_levels(view)
         yield from _bad_prefab(view)
+        yield from _incomplete_modules(view)
         yield from missing_jni_functions(view)
     elif any(AAR.platform_folder(entry.path) for entry in view.code):  # Other tools use the suffix `.aar` too.
         message = f"has no {MANIFEST_PATH} at its top, so Gradle cannot use it; add one"
@@ -60,16 +67,83 @@ def _versioned_files(view: PackageView) -> Iterator[Finding]:
             yield Finding.error(RuleId.MISSING_LIBRARY, placed.path, message, cause=message)
 
 
+def _uninstalled_names(view: PackageView) -> Iterator[Finding]:
+    for placed in (each for each in view.binaries if each.path.startswith("jni/") and is_installed(each)):
+        if (named := library_name(placed.path)) and named.suffix == "so" and not named.prefix:
+            message = (
+                "is not found by System.loadLibrary, and older Android versions do not install it; "
+                f"give it the file name and SONAME lib{named.unversioned}"
+            )
+            yield Finding.warning(RuleId.MISSING_LIBRARY, placed.path, message)
+
+
+def _absent_stl(view: PackageView) -> Iterator[Finding]:
+    """Android has no C++ runtime for apps. Prefab's users bring one, but a library in `jni/` reaches every app."""
+    for placed in (each for each in view.binaries if each.path.startswith("jni/")):
+        for name in (need.name for need in placed.binary.needs if need.name in prefab.SHARED_STLS):
+            if f"{placed.folder}/{name}" not in view.files and not view.policy.is_external(name):
+                message = (
+                    f"imports {name}, which Android lacks, so it loads only in an app that gets that file elsewhere; "
+                    "add the NDK's copy with --bundle-from"
+                )
+                yield Finding(RuleId.UNMET_DEPENDENCY, "warning", placed.path, message, external=name, cause=name)
+
+
+def _newer_api_levels(view: PackageView) -> Iterator[Finding]:
+    """Android's loader does not compare API levels, so a library fails only if it uses something newer."""
+    if not (promised := int(AAR.runtime_floors(view.name, [view.files[MANIFEST_PATH]]).get("minSdk", 0))):
+        return
+    for placed in (each for each in view.binaries if each.path.startswith("jni/")):
+        platform = placed.binary.platform
+        level = int(placed.binary.minimum_os or 0) if platform.os == "android" else 0
+        if level > max(promised, first_api_level(platform)):
+            message = (
+                f"is built for API level {level}, so it may not load on {promised}, the manifest's minSdkVersion; "
+                f"build it with ANDROID_PLATFORM={promised}, or package it with --min-sdk {level}"
+            )
+            yield Finding.warning(RuleId.FLOOR_TOO_HIGH, placed.path, message, cause=message)
+
+
+def _incomplete_modules(view: PackageView) -> Iterator[Finding]:
+    """Report a Prefab module that lacks an ABI for which `jni/` has its library."""
+    built: dict[str, list[str]] = defaultdict(list)
+    for path in view.files:
+        if AAR.is_linked_by_users(path) and library_name(path):
+            built[path.partition("/libs/")[0]].append(path)
+    for module, paths in built.items():
+        names, present = set(map(file_name, paths)), set(map(AAR.loaded_path, paths))
+        in_jni = (each for each in view.binaries if each.path.startswith("jni/") and file_name(each.path) in names)
+        lacking = [file_name(each.folder) for each in in_jni if each.path not in present]
+        if lacking and all(android_platform(file_name(folder_of(path))) for path in present):
+            message = f"has no library for {listed(lacking)}, so C++ builds for that fail; add its headers and library"
+            yield Finding.warning(RuleId.MISSING_PLATFORM, module, message)
+
+
 def _bad_prefab(view: PackageView) -> Iterator[Finding]:
     for entry in view.metadata:
         try:
             if entry.path == prefab.PACKAGE_PATH:
-                prefab.read_dependencies(entry.blob.content)
+                if version := prefab.invalid_version(entry.blob.content):
+                    message = f"has the version `{version}`, so Prefab refuses the package; use at most four numbers"
+                    yield Finding.error(RuleId.BAD_METADATA, entry.path, message)
             elif prefab.ABI_PATH.fullmatch(entry.path):
                 yield from _compare_with_abi(view, entry.path, prefab.read_abi(entry.blob.content))
+                yield from _static_stl(view, entry.path, prefab.read_stl(entry.blob.content))
+            elif prefab.JSON_PATH.fullmatch(entry.path):
+                parse_object(entry.blob.content)
         except ValueError as error:
             message = f"is not valid JSON ({error}), so C++ builds cannot use the package; build it again"
             yield Finding.error(RuleId.BAD_METADATA, entry.path, message)
+
+
+def _static_stl(view: PackageView, path: str, stl: str) -> Iterator[Finding]:
+    libraries = (each for each in view.binaries if folder_of(each.path) == folder_of(path))
+    for placed in libraries if stl.endswith("_static") else ():
+        message = (
+            "has its own copy of the C++ runtime, so Prefab refuses it to every app that builds C++ code; link it "
+            "with ANDROID_STL=c++_shared, or hide the runtime with a version script and state the STL `none`"
+        )
+        yield Finding.warning(RuleId.BAD_METADATA, placed.path, message)
 
 
 def _compare_with_abi(view: PackageView, path: str, abi: str) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from html import escape
 
 import msgspec
 
-from packager.core.errors import PkgError
+from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
 from packager.core.platforms import named_in
 from packager.core.rule_ids import RuleId
@@ -17,15 +17,17 @@ from packager.ecosystems.java.format import EMBEDDED_POM
 from packager.ecosystems.java.inputs import JarInputs
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest
 from packager.ecosystems.java.metadata.module_name import ATTRIBUTE, automatic_name, invalid_part, valid_name
-from packager.ecosystems.java.metadata.pom import read_coordinates, with_coordinates
+from packager.ecosystems.java.metadata.pom import Pom, read_coordinates, with_coordinates
 from packager.ecosystems.shared.naming import before_system, common_start
 from packager.model.blob import Blob
 from packager.model.entry import Entry
 from packager.model.manifest import Coordinates
+from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 # Prefer a number with a dot as the start of the version, so that `x-2-core-1.0` has the version 1.0.
 _VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
+_MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -36,18 +38,40 @@ class Identity(msgspec.Struct, frozen=True):
     group: str = ""
     classifier: str = ""
     """Set for a single-platform JAR, such as `linux-x86_64`."""
+    type: str | None = None
+    """`aar` for an AAR, and None for a JAR."""
 
     @property
     def stem(self) -> str:
         return "-".join(filter(None, [self.name, self.version]))
 
     def file_name(self, classifier: str | None = None) -> str:
-        return "-".join(filter(None, [self.stem, classifier or self.classifier])) + ".jar"
+        """The package's own name, or that of the JAR with this classifier beside it."""
+        extension = "jar" if classifier else self.type or "jar"
+        return "-".join(filter(None, [self.stem, classifier or self.classifier])) + f".{extension}"
 
     def coordinates(self, classifier: str | None = None) -> Coordinates | None:
         """The JAR's coordinates, optionally with another classifier (`""` for the POM). None without a version."""
-        classifier = self.classifier if classifier is None else classifier
-        return Coordinates(self.name, self.version, self.group or None, classifier or None) if self.version else None
+        if not self.version:
+            return None
+        classifier, kind = (self.classifier, self.type) if classifier is None else (classifier, None)
+        return Coordinates(self.name, self.version, self.group or None, classifier or None, kind)
+
+
+def require_usable_names(old: Identity, name: str | None, variant: str | None, group: str | None) -> None:
+    """Raise unless these options can be parts of Maven coordinates, and agree with the inputs' POM."""
+    for typed in filter(None, [name, variant, group]):
+        if not _MAVEN_NAME.fullmatch(typed):
+            raise UsageError(f"`{typed}` cannot be part of a Maven name", hint="use ASCII letters, digits and _ . -")
+    if group and old.group not in ("", group):
+        raise PkgError(f"the POM's group is {old.group}, not {group}", hint="leave out --group")
+
+
+def is_on_version_tag(inputs: PlanInputs) -> bool:
+    try:
+        return inputs.stamp().phase == "at"
+    except PkgError:  # A package that keeps its version needs no checkout.
+        return False
 
 
 def inherited_identity(inputs: JarInputs) -> tuple[Identity, Blob | None]:
@@ -72,7 +96,7 @@ def check_sibling_versions(jars: Iterable[Tree], own: Identity) -> Iterator[Find
     for jar in jars:
         name, version = split_version(jar.stem.rpartition("-")[0])
         if name == own.name and version and own.version not in ("", version):
-            message = f"it is of {version}, but the JAR is of {own.version}"
+            message = f"it is of {version}, but the {(own.type or 'jar').upper()} is of {own.version}"
             yield Finding.error(RuleId.VERSION_MISMATCH, jar.origin, message)
 
 
@@ -92,7 +116,8 @@ def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob |
     """The POM to publish: the inputs' own, renamed if need be, or a minimal one if group and version are known."""
     if inherited:
         version = identity.version or read_coordinates(inherited).version
-        return Blob.of(with_coordinates(inherited, identity.name, version)) if renamed else inherited
+        pom = Blob.of(with_coordinates(inherited, identity.name, version), inherited.origin) if renamed else inherited
+        return Blob.of(Pom(pom.content, pom.origin).with_packaging(identity.type)) if identity.type else pom
     if not (identity.group and identity.version):
         return None
     values = {
@@ -100,8 +125,9 @@ def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob |
         "groupId": identity.group,
         "artifactId": identity.name,
         "version": identity.version,
+        "packaging": identity.type,
     }
-    elements = "".join(f"  <{name}>{escape(value)}</{name}>\n" for name, value in values.items())
+    elements = "".join(f"  <{name}>{escape(value)}</{name}>\n" for name, value in values.items() if value)
     return Blob.of(f'<project xmlns="http://maven.apache.org/POM/4.0.0">\n{elements}</project>\n'.encode())
 
 

@@ -12,11 +12,15 @@ _KINDS = {"-sources.jar": "sources", "-javadoc.jar": "javadoc", ".jar": "jar"}
 
 
 def identify(files: Sequence[Asset]) -> Iterator[Asset]:
-    poms = {file: _read_pom(file) for file in files if file.name.lower().endswith(".pom")}
+    poms = read_poms(files)
     yield from (replace(file, kind="pom", coordinates=coordinates) for file, coordinates in poms.items())
     for file in files:
         if kind := next((kind for ending, kind in _KINDS.items() if file.name.lower().endswith(ending)), None):
-            yield replace(file, kind=kind, coordinates=_jar_coordinates(file.name[: -len(".jar")], poms.values()))
+            yield replace(file, kind=kind, coordinates=coordinates_by_name(file.name[: -len(".jar")], poms.values()))
+
+
+def read_poms(files: Sequence[Asset]) -> dict[Asset, Coordinates]:
+    return {file: _read_pom(file) for file in files if file.name.lower().endswith(".pom")}
 
 
 def _read_pom(file: Asset) -> Coordinates:
@@ -24,7 +28,7 @@ def _read_pom(file: Asset) -> Coordinates:
         return Pom(body.read(METADATA_SIZE), str(file.source)).coordinates()
 
 
-def _jar_coordinates(stem: str, poms: Iterable[Coordinates]) -> Coordinates | None:
+def coordinates_by_name(stem: str, poms: Iterable[Coordinates]) -> Coordinates | None:
     for pom in sorted(poms, key=lambda pom: -len(pom.name + pom.version)):
         if f"{stem}-".startswith(prefix := f"{pom.name}-{pom.version}-"):
             return Coordinates(pom.name, pom.version, pom.group, stem[len(prefix) :] or None)

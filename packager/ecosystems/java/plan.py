@@ -1,12 +1,11 @@
 """Plan a fat JAR and the files that go beside it."""
 
 import logging
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from packager.core.errors import PkgError, UsageError
+from packager.core.errors import UsageError
 from packager.ecosystems.java.classifiers import classifier_jars
 from packager.ecosystems.java.format import JAR, TESTS
 from packager.ecosystems.java.identity import (
@@ -14,18 +13,20 @@ from packager.ecosystems.java.identity import (
     check_kept_version,
     check_sibling_versions,
     inherited_identity,
+    is_on_version_tag,
     pom_for,
+    require_usable_names,
     rewrite_identity,
     with_module_name,
 )
 from packager.ecosystems.java.inputs import JarInputs, sort_inputs
-from packager.ecosystems.java.joining import entries_to_merge, keep_first_copies, merge_entries, remove_signature
+from packager.ecosystems.java.joining import entries_to_merge, merge_entries, remove_signature
 from packager.ecosystems.java.options import JarSpec
 from packager.ecosystems.java.placement import Placement
 from packager.ecosystems.java.places import Places, detect_layout, package_folder
+from packager.ecosystems.java.siblings import merge_jars, plan_siblings
 from packager.ecosystems.java.testing import choose_test_libraries, test_jar_name
 from packager.ecosystems.shared.absent_platforms import PlatformFile
-from packager.model.blob import Blob
 from packager.model.entry import Entry, distinct, platforms_of
 from packager.model.layout import Layout
 from packager.model.plan import Plan
@@ -33,15 +34,13 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 log = logging.getLogger(__name__)
-_MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
-_SIBLINGS = ("sources", "javadoc")
 
 
 def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
     if spec.strip and spec.keep_symbols:
         raise UsageError("--strip moves out of the JAR what --keep-symbols leaves in it", hint="give one of the two")
     jar_inputs = sort_inputs(inputs.trees, spec.base, test_jar_name(inputs.layout))
-    if spec.replace and (inputs.given_stamp or (jar_inputs.is_finished and _is_on_version_tag(inputs))):
+    if spec.replace and (inputs.given_stamp or (jar_inputs.is_finished and is_on_version_tag(inputs))):
         spec = replace(spec, restamp=True)  # Under its old coordinates, a hotfix would never reach Maven's users.
     layout = inputs.layout or detect_layout([*jar_inputs.parts, *jar_inputs.drops])
     _require_jar_or_layout(jar_inputs, layout)
@@ -75,19 +74,13 @@ def lay_out(spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
         findings=(*placement.findings, *conflicts, *placement.absent_platforms(jar_inputs.drops), *version_findings),
     )
     platform_jars = classifier_jars(fat_jar, identity, layout.jar if layout else None) if spec.classifiers else ()
-    plans = [*platform_jars, *_plan_siblings(spec, jar_inputs, input_pom, identity)]
+    siblings = plan_siblings(jar_inputs, input_pom, identity, restamp=spec.restamp, drop_signature=spec.drop_signature)
+    plans = [*platform_jars, *siblings]
     if output_pom := pom_for(identity, input_pom, is_renamed):
         plans.append(Plan.copy(f"{identity.stem}.pom", output_pom, "pom", identity.coordinates("")))
     if jar_inputs.testing or placement.test_libraries:
         plans.append(_plan_test_jar(spec, jar_inputs, placement.test_libraries, layout, fat_jar.name))
     return [fat_jar, *(replace(plan, belongs_to=fat_jar.name) for plan in plans)]
-
-
-def _is_on_version_tag(inputs: PlanInputs) -> bool:
-    try:
-        return inputs.stamp().phase == "at"
-    except PkgError:  # A JAR that keeps its version needs no checkout.
-        return False
 
 
 def _place_files(spec: JarSpec, jar_inputs: JarInputs, layout: Layout | None, version: Callable[[], str]) -> Placement:
@@ -110,11 +103,7 @@ def _symbols_that_stay(spec: JarSpec, jar_inputs: JarInputs, symbols: Sequence[E
 
 
 def _new_identity(spec: JarSpec, old_identity: Identity, inputs: PlanInputs) -> Identity:
-    for typed in filter(None, [spec.name, spec.variant, spec.group]):
-        if not _MAVEN_NAME.fullmatch(typed):
-            raise UsageError(f"`{typed}` cannot be part of a Maven name", hint="use ASCII letters, digits and _ . -")
-    if spec.group and old_identity.group not in ("", spec.group):
-        raise PkgError(f"the POM's group is {old_identity.group}, not {spec.group}", hint="leave out --group")
+    require_usable_names(old_identity, spec.name, spec.variant, spec.group)
     name = spec.name or old_identity.name or (inputs.file or "").rpartition(".")[0]
     if not name:
         raise UsageError("the JAR needs a name", hint="pass --base or --name, or name the one file with -o fat.jar")
@@ -124,28 +113,13 @@ def _new_identity(spec: JarSpec, old_identity: Identity, inputs: PlanInputs) -> 
     return Identity("-".join(filter(None, [name, spec.variant])), version, spec.group or old_identity.group, classifier)
 
 
-def _plan_siblings(spec: JarSpec, jar_inputs: JarInputs, pom: Blob | None, identity: Identity) -> Iterator[Plan]:
-    """Plan the sources and javadoc JARs. Each is copied unchanged, unless it is restamped or merged from several."""
-    for kind in _SIBLINGS:
-        sibling_jars = jar_inputs.siblings.get(kind, [])
-        name, coordinates = identity.file_name(kind), identity.coordinates(kind)
-        if len(sibling_jars) == 1 and sibling_jars[0].file and not spec.restamp:
-            yield Plan.copy(name, sibling_jars[0].file, kind, coordinates)
-        elif sibling_jars:
-            # Copies differ harmlessly between build machines: in line endings for sources, and in dates for javadoc.
-            entries, notes = keep_first_copies(_merge_jars(spec, sibling_jars))
-            restamped = rewrite_identity(entries, pom, identity, restamp=True) if spec.restamp else entries
-            tree = Tree(name=name, container="zip", format=JAR, entries=tuple(restamped))
-            yield Plan(tree=tree, kind=kind, coordinates=coordinates, findings=tuple(notes))
-
-
 def _plan_test_jar(
     spec: JarSpec, jar_inputs: JarInputs, libraries: Sequence[PlatformFile], layout: Layout | None, tested_jar_name: str
 ) -> Plan:
     chosen, notes = choose_test_libraries(libraries, layout.test_platforms if layout else ())
     stem = test_jar_name(layout).removesuffix(JAR.suffix)
     name = "-".join(filter(None, [stem, spec.variant])) + JAR.suffix
-    entries = distinct([*_merge_jars(spec, jar_inputs.testing), *chosen])
+    entries = distinct([*merge_jars(jar_inputs.testing, spec.drop_signature), *chosen])
     return Plan(
         tree=Tree(name=name, container="zip", format=JAR, entries=entries),
         kind=TESTS,
@@ -154,11 +128,6 @@ def _plan_test_jar(
         findings=tuple(notes),
         spare_name=f"{stem}-{tested_jar_name}",
     )
-
-
-def _merge_jars(spec: JarSpec, jars: Iterable[Tree]) -> list[Entry]:
-    entries = (entry for jar in jars for entry in remove_signature(jar, spec.drop_signature).entries)
-    return merge_entries(entries, has_base=True, base_is_explicit=True)[0]
 
 
 def _require_jar_or_layout(jar_inputs: JarInputs, layout: Layout | None) -> None:

@@ -30,7 +30,7 @@ _Versions = Mapping[Coordinates, str]
 
 def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[PromotedFile]:
     version = promotion.new.maven
-    identities = _identify([file for file in files if file.artifact.kind != TESTS], promotion)
+    identities = identify_nightlies([file for file in files if file.artifact.kind != TESTS], promotion)
     siblings = {Coordinates(each.name, each.version, each.group): version for each in identities.values()}
     for file in files:
         if file.artifact.kind == TESTS:
@@ -44,7 +44,7 @@ def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[Prom
             yield _promote_jar(file, old, new, siblings)
 
 
-def _identify(files: Sequence[NightlyFile], promotion: Promotion) -> dict[str, Identity]:
+def identify_nightlies(files: Sequence[NightlyFile], promotion: Promotion) -> dict[str, Identity]:
     """The identity of each file. Short names come first, since a classifier JAR's starts with the main JAR's."""
     identities: dict[str, Identity] = {}
     for file in sorted(files, key=lambda file: len(file.name)):

@@ -8,7 +8,7 @@ from packager.checks.build_paths import absolute_search_paths, removable_search_
 from packager.checks.code_signatures import bad_signatures
 from packager.checks.duplicate_rpaths import duplicate_rpaths
 from packager.checks.unreachable import reported_imports, unreachable_dependencies
-from packager.core.file_names import file_name
+from packager.core.file_names import file_name, folder_of
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.editing.edits import Edits
@@ -53,7 +53,9 @@ class LinkageRepair:
         self._names = new_names(view, self._relative, self._unreachable.values())
         # A library that was bundled under several names becomes one file.
         renamed = ((placed, self._names.get(placed.identity)) for placed in view.binaries)
-        self._new_paths = {placed.path: own.new_path for placed, own in renamed if own and own.new_path}
+        self._new_paths = {
+            placed.path: joined(folder_of(placed.path), own.new_file) for placed, own in renamed if own and own.new_file
+        }
 
     def new_path(self, entry: Entry) -> str:
         return self._new_paths.get(entry.path, entry.path)
@@ -64,7 +66,7 @@ class LinkageRepair:
         own = self._names.get(placed.identity)
         soname = own.name if own and own.name != binary.soname else None
         paths, path_reasons = self._search_paths(placed, links)
-        reasons = [own.reason] if own and soname else []
+        reasons = [own.reason] if own and (soname or self.new_path(placed.entry) != placed.path) else []
         for old, new, _, reason in links:
             reasons += [reason.also(f"imports {new} in place of {old}")] if reason and new != old else []
         reasons += path_reasons
@@ -135,7 +137,7 @@ class LinkageRepair:
 
 def _takes_new_name(each: Import, own: NewName) -> bool:
     """Whether an import follows its library's new name. One that leads to a file by another way need not."""
-    if own.new_path:
+    if own.new_file:
         return True
     if each.outcome == "found" and each.importer.relative(each.need.name) is not None:
         return False

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from packager.checks.build_paths import absolute_install_names
+from packager.checks.sonames import unusable_sonames
 from packager.core.file_names import file_name, folder_of
 from packager.core.rule_ids import RuleId
 from packager.linking.loader import Identity, Import, PlacedBinary
@@ -19,14 +20,16 @@ class NewName(NamedTuple):
     library: PlacedBinary
     name: str
     reason: Reason
-    new_path: str | None = None
+    new_file: str | None = None
     """Set if the file is renamed too."""
 
 
 def new_names(view: PackageView, relative: RelativeImports, unreachable: Iterable[Import]) -> dict[Identity, NewName]:
     """`unreachable` are the imports that are being mended."""
+    unreachable = list(unreachable)
     in_jar = _names_as_imported(relative, unreachable) if view.format.follows_layout else ()
-    names = [*in_jar, *_relative_install_names(view, relative), *_unique_names(view)]
+    required = _required_names(view, relative, unreachable)
+    names = [*in_jar, *required, *_relative_install_names(view, relative), *_unique_names(view)]
     return {each.library.identity: each for each in names}
 
 
@@ -36,6 +39,19 @@ def _names_as_imported(relative: RelativeImports, unreachable: Iterable[Import])
         library, new = each.provider, relative.of(each)
         if library and new and library.binary.soname == each.need.name != new.name and not library.binary.has_signer:
             yield _renamed(library, new.name, RuleId.UNREACHABLE_DEPENDENCY, each.importer.path)
+
+
+def _required_names(view: PackageView, relative: RelativeImports, unreachable: Iterable[Import]) -> Iterator[NewName]:
+    """In an AAR, a library's file name and its SONAME must be the same, and have no version."""
+    paths = paths_to_mend(view, unusable_sonames)
+    causes = [(each, each.path) for each in view.binaries if each.path in paths]
+    causes += [
+        (each.provider, each.importer.path) for each in unreachable if each.provider and relative.name_beside(each)
+    ]
+    for library, cause in causes:
+        if name := view.format.required_soname(library.path):
+            renamed = _renamed(library, name, RuleId.UNREACHABLE_DEPENDENCY, cause)
+            yield renamed._replace(new_file=name)
 
 
 def _relative_install_names(view: PackageView, relative: RelativeImports) -> Iterator[NewName]:
@@ -51,7 +67,7 @@ def _unique_names(view: PackageView) -> Iterator[NewName]:
         if library.binary.format == "elf":
             stem, dot, suffixes = name.partition(".")
             name = f"{stem}-{_digest_with_imports(view, library)}{dot}{suffixes}"
-            yield _renamed(library, name, RuleId.UNMET_DEPENDENCY, None)._replace(new_path=f"{folder}/{name}")
+            yield _renamed(library, name, RuleId.UNMET_DEPENDENCY, None)._replace(new_file=name)
         elif not library.binary.has_signer:
             # dyld compares the whole install name, and the folder is named after the wheel.
             yield _renamed(library, f"@rpath/{folder}/{name}", RuleId.UNMET_DEPENDENCY, None)

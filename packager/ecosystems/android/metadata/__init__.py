@@ -1,1 +1,1 @@
-"""Parsers for the metadata files of an AAR."""
+"""Readers and writers of the metadata files of an AAR."""

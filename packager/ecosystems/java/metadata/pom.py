@@ -75,6 +75,21 @@ class Pom:
             raise PkgError(f"{self._origin} cannot be renamed", hint="write its artifactId and version as plain text")
         return content
 
+    def with_packaging(self, packaging: str) -> bytes:
+        """The POM with this `<packaging>`, which is a plain word."""
+        content, element = self._content, f"<packaging>{packaging}</packaging>".encode()
+        if self.text("packaging") == packaging:
+            return content
+        if own := self._elements.get("packaging"):
+            content = content[: own.start] + packaging.encode() + content[own.end :]
+        elif b"\0" not in content and (before := self._elements.get("version") or self._elements.get("artifactId")):
+            after = content.index(b">", before.end) + 1
+            content = content[:after] + element + content[after:]
+        if b"\0" in content or Pom(content, self._origin).text("packaging") != packaging:
+            hint = f"save it as UTF-8, or write {element.decode()} into it"
+            raise PkgError(f"{self._origin} cannot be given the packaging {packaging}", hint=hint)
+        return content
+
     def with_dependency_versions(self, versions: Mapping[Coordinates, str]) -> bytes:
         """The POM with another version for each dependency or parent that has one of these coordinates."""
         content = self._content
