@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 from botocore.awsrequest import AWSResponse
+from botocore.compat import HTTPHeaders
 
 from packager.core.progress import Advance
 from packager.destinations.site.object_storage import Headers, Version, page_headers
@@ -53,7 +54,7 @@ class Bucket:
         """The address of the prefix. Read it after the first request, whose answer can correct the bucket's region."""
 
         def answer_with_url(params: Arguments, **_: Any) -> Any:
-            return AWSResponse(params["url"], 200, {}, None), {"Name": params["url"]}
+            return AWSResponse(params["url"], 200, HTTPHeaders(), None), {"Name": params["url"]}
 
         # The SDK shows its choice of host and path only in a request, so one is built and not sent.
         self.client.meta.events.register("before-call.s3.ListObjects", answer_with_url)

@@ -8,7 +8,7 @@ import boto3
 import botocore.session
 from botocore import UNSIGNED
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError
+from botocore.exceptions import BotoCoreError, ClientError, ConfigParseError, IncompleteReadError
 from botocore.handlers import add_expect_header
 from botocore.parsers import ResponseParserError
 
@@ -40,12 +40,15 @@ def open_client(timeout: float, *, anonymous: bool) -> "S3Client":
             signature_version="s3v4" if has_credentials else UNSIGNED, s3={"payload_signing_enabled": False}
         )
         client = boto3.Session(botocore_session=session).client("s3", endpoint_url=_endpoint(session), config=config)
+    except ConfigParseError as error:
+        hint = "check the file's syntax, and save it without a byte order mark"
+        raise PkgError("the AWS settings cannot be read", details=[str(error)], hint=hint) from None
     except (BotoCoreError, ValueError) as error:
         raise PkgError("the AWS settings cannot be used", details=[str(error)], hint=SETTINGS_HINT) from None
     require_web_address(client.meta.endpoint_url, "the profile's endpoint_url")
     client.meta.events.register_first("needs-retry.s3", _refuse_redirect)
     client.meta.events.register("before-parse.s3.GetObject", _require_whole_refusal)
-    client.meta.events.register("before-parse.s3.ListObjectsV2", _require_listing)
+    client.meta.events.register("before-parse.*.ListObjectsV2", _require_listing)  # With `*` it precedes the SDK's own.
     return client
 
 
@@ -81,9 +84,9 @@ def _open_session(timeout: float) -> botocore.session.Session:
             _conceal(current.secret_key, current.token)
 
     session.register("before-sign.s3", conceal_credentials)
-    session.register("before-parameter-build.sts", lambda params, **_: _conceal(params.get("WebIdentityToken")))
+    session.register("before-parameter-build.sts", lambda **event: _conceal(event["params"].get("WebIdentityToken")))
     # Behind a proxy that ignores `Expect: 100-continue`, every write would wait for a second.
-    session.unregister("before-call.s3", add_expect_header)
+    session.unregister("before-call.s3", add_expect_header)  # type: ignore[arg-type]
     return session
 
 

@@ -38,7 +38,8 @@ class MultipartUpload:
         self._parts: dict[int, str] = {}
         """Those of the parts that are known to be right. No others are joined."""
         with bucket.requesting(f"sending {path}"):
-            self._upload = bucket.at(path) | {"UploadId": self._resume(sha256) or self._begin(sha256, served_with)}
+            upload_id = self._resume(sha256) or self._begin(sha256, served_with)
+        self._upload: Arguments = bucket.at(path) | {"UploadId": upload_id}
 
     def send(self, asset: Asset, advance: Advance) -> None:
         part_size = choose_part_size(asset.size)
@@ -86,8 +87,8 @@ class MultipartUpload:
         recorded, _, upload_id = record.content.decode(errors="replace").partition(" ") if record else ("", "", "")
         if recorded == sha256 and upload_id:
             with ignoring("NoSuchUpload", "AccessDenied"):
-                upload = self._bucket.at(self._path) | {"UploadId": upload_id}
-                pages = self._client.get_paginator("list_parts").paginate(**upload)
+                paginator = self._client.get_paginator("list_parts")
+                pages = paginator.paginate(**self._bucket.at(self._path), UploadId=upload_id)
                 self._stored = {part["PartNumber"]: part["ETag"] for page in pages for part in page.get("Parts", ())}
                 return upload_id
         return None

@@ -43,10 +43,10 @@ def session(site, *actions):
     return dict(zip(names, [given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"]], strict=True))
 
 
-def profile(site, newline="\n"):
+def profile(site, newline="\n", encoding="utf-8"):
     keys = f"aws_access_key_id = {site.account.key_id}\naws_secret_access_key = {site.account.key}"
     text = f"[profile store]\n{keys}\n".replace("\n", newline)
-    return NO_KEY | {"AWS_PROFILE": "store", "AWS_CONFIG_FILE": str(file("config", text.encode()))}
+    return NO_KEY | {"AWS_PROFILE": "store", "AWS_CONFIG_FILE": str(file("config", text.encode(encoding)))}
 
 
 SPELLINGS = {
@@ -86,6 +86,7 @@ MISTAKES = {
     "a-key-to-read": (lambda site: session(site, "GetObject", "ListBucket"), "put and delete"),
     "a-key-that-may-not-list": (lambda site: session(site, "GetObject", "PutObject"), "may list the bucket"),
     "an-unknown-profile": (lambda site: NO_KEY | {"AWS_PROFILE": "other"}, "(other) could not be found"),
+    "a-profile-with-a-bom": (lambda site: profile(site, encoding="utf-8-sig"), "byte order mark"),
     "a-regions-title": (lambda site: {"AWS_REGION": "US East (Ohio)"}, "US East (Ohio)"),
 }
 
@@ -213,6 +214,19 @@ def test_a_temporary_key_is_in_no_output_even_if_the_server_repeats_it(s3, use, 
     signature = s3.proxy.writes[0].headers["Authorization"].rpartition("=")[2]
     assert "AccessDenied *** *** ***" in result.stderr
     assert not [secret for secret in (key, token[:40], signature) if secret in result.stdout + result.stderr]
+
+
+def test_signing_in_with_a_web_identity_has_a_time_limit_and_does_not_show_the_token(s3, use):
+    role = {"AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/release"}
+    use(NO_KEY | role | {"AWS_WEB_IDENTITY_TOKEN_FILE": str(file("token", "token.of.the.job"))})
+    said = "<Error><Code>InvalidIdentityToken</Code><Message>Not token.of.the.job</Message></Error>"
+    s3.proxy.interfere(lambda request, usual: Answer(400, f"<ErrorResponse>{said}</ErrorResponse>".encode()))
+    s3.proxy.interfere(loopback.stall, loopback.once_each())
+    result = publish(file("a.zip"), "--to", s3.to, "--timeout", 1, "--debug", status=1)
+    assert [b"token.of.the.job" in request.body for request in s3.proxy.requests] == [True, True]
+    assert "stalled" in result.stderr
+    assert "signing in to AWS was answered with 400" in result.stderr
+    assert "token.of.the.job" not in result.stderr
 
 
 def test_a_public_bucket_is_read_without_a_key_and_a_private_one_is_not(s3, use):

@@ -180,7 +180,8 @@ def test_the_store_copies_a_large_jar_itself_if_it_can(bucket, monkeypatch, is_r
 
     publish_here([file("a.zip")], bucket.to, day=2)
     assert (pruned(bucket), versions(bucket)) == ([tag()], {})
-    assert not any(each.method == "GET" and each.path.endswith(".jar") for each in bucket.proxy.requests)
+    downloads = [each.path for each in bucket.proxy.requests if each.method == "GET" and "?" not in each.target]
+    assert not any(path.endswith(".jar") for path in downloads)
 
 
 def test_the_same_bytes_under_two_names_are_sent_once(s3):
