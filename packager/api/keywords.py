@@ -88,19 +88,35 @@ class WheelKeywords(OutputKeywords, total=False):
 
 
 class NugetKeywords(OutputKeywords, total=False):
+    base: StrPath
     per_platform: bool
     headers: bool
+    managed: bool
+    dependencies: Sequence[str]
     description: str
     authors: str
     project_url: str
+    tags: Sequence[str]
+    license: str
+    license_url: str
+    repository_url: str
+    properties: Sequence[str]
 
 
 class NpmKeywords(OutputKeywords, total=False):
     description: str
+    license: str
+    repository_url: str
+    keep_install_scripts: bool
 
 
 class AarKeywords(OutputKeywords, total=False):
     group: str
+    package: str
+    min_sdk: str | int
+    prefab_modules: Sequence[str]
+    stl: Literal["c++_shared", "c++_static", "none", "system"]
+    restamp: bool
 
 
 class BuildKeywords(RunKeywords, total=False):
@@ -154,6 +170,7 @@ class TestKeywords(TypedDict, total=False):
     python: StrPath | Sequence[StrPath]
     java: StrPath | Sequence[StrPath]
     with_dependencies: bool
+    nuget_sources: StrPath | Sequence[StrPath]
 
 
 class SignKeywords(StampKeywords, total=False):
@@ -199,6 +216,8 @@ class ReleaseKeywords(StampKeywords, ConnectionKeywords, total=False):
     key: StrPath
     index_url: str
     site_url: str
+    central_publish: bool
+    central_timeout: float
 
 
 class PromoteKeywords(ConnectionKeywords, total=False):

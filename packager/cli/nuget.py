@@ -12,6 +12,9 @@ from packager.model.run_options import RunOptions
     examples=[
         "pkg nuget 'drops/*' --name Contoso.Engine.Native",
         "pkg nuget 'drops/*' --name Contoso.Engine.Gpu --per-platform --max-size 250MB",
+        "pkg nuget bin/Release --name Contoso.Engine.Managed --license MIT",
+        "pkg nuget 'drops/*' --name Contoso.Engine --dependency 'Contoso.Engine.Managed=[{version}]'",
+        "pkg nuget 'drops/*' --base Contoso.Engine.nuspec",
     ],
 )
 def nuget(spec: NugetSpec, run: RunOptions) -> None:

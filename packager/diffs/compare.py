@@ -13,6 +13,7 @@ from packager.diffs.exports import Side, compare_exports
 from packager.diffs.floors import compare_package_floors, compare_platform_floors
 from packager.diffs.gpu import compare_gpu_code
 from packager.diffs.interface import Interface
+from packager.diffs.package_dependencies import compare_package_dependencies
 from packager.diffs.pairing import Pairing, pair_files, pair_packages, pair_renamed_modules
 from packager.linking.outside import outside_dependencies, runtime_of
 from packager.model.entry import Entry
@@ -66,6 +67,7 @@ def _compare_packages(old: Tree, new: Tree) -> Iterator[Difference]:
     yield from _unpaired_files(files.only_old, before - after, was, "loss", "gone")
     yield from _unpaired_files(files.only_new, after - before, now, "gain", "new")
     yield from compare_package_floors(old, new)
+    yield from compare_package_dependencies(old, new)
     optional = {entry.path for entry in files.only_new if not now.is_imported(entry)}
     had, has = _external_dependencies(old), _external_dependencies(new)
     for platform in sorted(before & after):

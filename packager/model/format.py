@@ -179,6 +179,10 @@ class Format:
 
     # Comparing builds
 
+    def passed_on_dependencies(self, entries: Iterable[Entry]) -> Mapping[str, Collection[str]]:
+        """The packages that users can call because they have this one, by target framework. An empty key is for all."""
+        return {}
+
     def platforms_served_by(self, entry: Entry) -> Collection[Platform]:
         """The platforms that a file without native code is there for. Empty if it is for all."""
         return ()

@@ -14,7 +14,7 @@ from packager.steps.prune import prune
 from tests.destinations.github import faults
 from tests.destinations.github.faults import strike
 from tests.publish.builds import FILES, LATER, STAMP, TAG, checksums, only_release, packaged, publish, said
-from tests.publish.stores import InFolder, OnGitHub
+from tests.publish.stores import InFolder, OnGitHub, store_named
 from tests.signing.keyring import new_keyring
 
 LINUX, WINDOWS = FILES
@@ -24,16 +24,19 @@ THEIRS = {"installer.exe": b"by hand"}
 THIRD = replace(LATER, time=datetime(2026, 12, 27, tzinfo=UTC))
 
 
-@pytest.fixture(params=["github", "dir"])
-def host(request, github):
-    return OnGitHub(github) if request.param == "github" else InFolder()
+@pytest.fixture(params=["github", "gitea", "dir", "github-of-0.1.0", "dir-of-0.1.0"])
+def host(request):
+    """A store. In some, `first_release` leaves a release as the first version of `pkg` did."""
+    store = store_named(request, request.param.partition("-")[0])
+    store.is_of_first_version = request.param.endswith("0.1.0")
+    return store
 
 
-@pytest.fixture(params=["of-this-version", "of-the-first-version"])
-def first_release(request, host):
+@pytest.fixture
+def first_release(host):
     def make(folder=None, **options):
         publish(folder or packaged(), to=host.to, **options)
-        if request.param == "of-the-first-version":
+        if host.is_of_first_version:
             host.as_first_version()
 
     return make
@@ -80,12 +83,12 @@ def test_neither_a_rerun_nor_a_second_job_adopts_a_file_and_prune_leaves_it(host
     publish(packaged(LATE, "late"), to=host.to)
     assert host.files(TAG) == listed(FILES | LATE) | THEIRS
 
-    on_github = isinstance(host, OnGitHub)
+    on_forge = not isinstance(host, InFolder)
     for dry_run in (True, False):
-        assert prune_after_a_later_build(host, dry_run=dry_run) == ([] if on_github else [TAG])
+        assert prune_after_a_later_build(host, dry_run=dry_run) == ([] if on_forge else [TAG])
         assert any("installer.exe" in each.getMessage() for each in caplog.records if each.levelname == "WARNING")
         caplog.clear()
-    assert host.files(TAG) == (listed(FILES | LATE) if on_github else {}) | THEIRS
+    assert host.files(TAG) == (listed(FILES | LATE) if on_forge else {}) | THEIRS
 
 
 def test_prune_leaves_a_file_that_somebody_put_in_place_of_ours(host, first_release):
@@ -177,6 +180,7 @@ def test_a_rolling_release_of_the_first_version_loses_no_record_whichever_write_
         only_release(github, LATE)
 
 
+@pytest.mark.parametrize("host", ["github", "gitea", "dir"], indirect=True)
 def test_a_rerun_of_last_nights_build_does_not_list_the_files_of_an_interrupted_later_one(host):
     def die(*arguments):
         raise PkgError("killed")
@@ -248,6 +252,7 @@ def test_signatures_that_somebody_added_to_a_signed_release_stay(host, first_rel
     assert host.files("nightly") == listed(NEXT) | theirs
 
 
+@pytest.mark.parametrize("host", ["github", "gitea", "dir"], indirect=True)
 def test_a_rolling_release_still_rolls_after_a_file_was_added_by_its_tag(host):
     publish(packaged(), to=host.to, rolling="nightly")
     publish(packaged(LATE, "late", replace(STAMP, time=THIRD.time)), to=host.to, tag="nightly")
@@ -268,11 +273,11 @@ def test_a_roll_that_the_first_version_left_unfinished_is_finished_as_the_hint_s
     only_release(github, FILES)
 
 
-def test_somebody_elses_list_is_neither_extended_nor_signed(github, key):
-    github.repository.add_release(TAG, listed(THEIRS), target_commitish=STAMP.commit)
+def test_somebody_elses_list_is_neither_extended_nor_signed(forge, key):
+    forge.add_release(TAG, listed(THEIRS), target_commitish=STAMP.commit)
     with pytest.raises(PkgError, match="no record of publishing"):
-        publish(packaged(), key=str(key.secret))
-    assert github.writes == []
+        publish(packaged(), key=str(key.secret), to=forge.to)
+    assert forge.write_count == 0
 
 
 def test_a_leftover_draft_with_somebodys_file_is_not_discarded(github):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from packager.core.errors import PkgError
+from tests.destinations.rows import size_limit
 from tests.publish.builds import FILES, LATER, TAG, in_folder, only_release, packaged, publish, said, sha256, whole
 from tests.support.azurite import azurite
 from tests.support.files import write_tree
@@ -14,6 +15,12 @@ from tests.support.tools import run
 
 LARGE = {"cuda.zip": bytes(range(250)) * 20}
 PARTS = {f"cuda.zip.00{n + 1}": LARGE["cuda.zip"][n * 1667 : (n + 1) * 1667] for n in range(3)}
+
+
+@pytest.fixture
+def small_limits(small_limit):
+    with size_limit("gitea", 2000):
+        yield
 
 
 @pytest.fixture
@@ -64,32 +71,32 @@ def test_parts_have_checksums_and_the_line_in_the_notes_joins_them(github, small
     assert github.writes == []
 
 
-def test_a_large_file_goes_to_azure_and_is_linked_in_the_notes(github, small_limit, azure):
-    released = publish(packaged(FILES | LARGE), to=("github", azure))
+def test_a_large_file_goes_to_azure_and_is_linked_in_the_notes(forge, small_limits, azure):
+    released = publish(packaged(FILES | LARGE), to=(*forge.to, azure))
     (copy,) = (asset for asset in released.assets if asset.name == "cuda.zip")
     assert copy.destination == azure
-    body = only_release(github).body
+    body = forge.only_release(FILES).body
     assert f"[`cuda.zip`]({copy.url})" in body
     assert sha256(LARGE["cuda.zip"]) in body
 
-    github.requests.clear()
-    assert not any(asset.new for asset in publish(to=("github", azure)).assets)
-    assert github.writes == []
+    written = forge.write_count
+    assert not any(asset.new for asset in publish(to=(*forge.to, azure)).assets)
+    assert forge.write_count == written
 
 
-def test_every_jobs_large_files_stay_in_the_notes_whatever_options_the_next_job_has(github, small_limit, azure):
+def test_every_jobs_large_files_stay_in_the_notes_whatever_options_the_next_job_has(forge, small_limits, azure):
     linked, cut = {"linked.zip": bytes(3000)}, LARGE
-    publish(packaged())
-    copies = publish(packaged(linked, "linked"), to=("github", azure)).assets
-    publish(packaged(cut, "cut"), split=True)
-    publish(packaged({"late.zip": b"x"}, "late"))
+    publish(packaged(), to=forge.to)
+    copies = publish(packaged(linked, "linked"), to=(*forge.to, azure)).assets
+    publish(packaged(cut, "cut"), split=True, to=forge.to)
+    publish(packaged({"late.zip": b"x"}, "late"), to=forge.to)
 
-    body = only_release(github, FILES | PARTS | {"late.zip": b"x"}).body.partition("-->")[2]
+    body = forge.only_release(FILES | PARTS | {"late.zip": b"x"}).body.rpartition("-->")[2]
     assert f"[`linked.zip`]({next(each.url for each in copies if each.name == 'linked.zip')})" in body
     assert all(sha256(content) in body for content in (linked | cut).values())
 
 
-def test_a_rolling_release_forgets_the_large_files_of_the_build_before(github, small_limit, azure):
-    publish(packaged(FILES | LARGE), rolling="nightly", to=("github", azure))
-    publish(packaged(FILES, "next", LATER), rolling="nightly")
-    assert "cuda.zip" not in only_release(github).body
+def test_a_rolling_release_forgets_the_large_files_of_the_build_before(forge, small_limits, azure):
+    publish(packaged(FILES | LARGE), rolling="nightly", to=(*forge.to, azure))
+    publish(packaged(FILES, "next", LATER), rolling="nightly", to=forge.to)
+    assert "cuda.zip" not in forge.only_release(FILES).body

@@ -71,18 +71,18 @@ def test_folders_that_do_not_belong_together_are_both_named(github, folders, fil
     assert github.requests == []
 
 
-def test_a_second_job_adds_its_files_and_the_checksums_and_notes_cover_both(github, folders):
+def test_a_second_job_adds_its_files_and_the_checksums_and_notes_cover_both(forge, folders):
     for folder in folders:
-        publish(folder, to=("github", "dir:site"))
-    body = only_release(github).body
+        publish(folder, to=(*forge.to, "dir:site"))
+    body = forge.only_release(FILES).body
     assert f"| `{LINUX}` | `linux-x64` |" in body
     assert f"| `{WINDOWS}` | `win-x64` |" in body
     assert in_folder(f"site/{TAG}") == whole(FILES)
 
-    github.requests.clear()
+    written = forge.write_count
     for folder in folders:
-        publish(folder)
-    assert github.writes == []
+        publish(folder, to=forge.to)
+    assert forge.write_count == written
 
 
 def test_a_job_whose_file_was_listed_before_it_finished_still_gets_its_platforms_into_the_notes(github, folders):
@@ -138,8 +138,8 @@ def test_a_file_that_another_job_replaces_while_it_is_read_is_looked_at_again(gi
     only_release(github)
 
 
-def test_four_jobs_at_once_share_one_release_on_github_and_in_a_folder(github):
+def test_four_jobs_at_once_share_one_release_on_a_forge_and_in_a_folder(forge):
     files = {f"job-{number}.zip": b"%d" % number for number in range(4)}
-    at_once([packaged({name: files[name]}, name + ".d") for name in files], to=("github", "dir:site"))
-    only_release(github, files)
+    at_once([packaged({name: files[name]}, name + ".d") for name in files], to=(*forge.to, "dir:site"))
+    forge.only_release(files)
     assert in_folder(f"site/{TAG}") == whole(files)

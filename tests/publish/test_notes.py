@@ -8,10 +8,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from packager.core.errors import PkgError
-from packager.destinations.forge.marker import Marker, read_marker
+from packager.destinations.forge.marker import Marker, read_marker, without_marker
+from packager.destinations.gitea.record import split_record
 from packager.publish.destination import StoredFile
 from packager.publish.notes import Notes
-from tests.publish.builds import FILES, STAMP, only_release, packaged, publish, sha256
+from tests.publish.builds import FILES, STAMP, TAG, only_release, packaged, publish, sha256
 from tests.support.files import write_tree
 
 FULL = "FULL_RELEASE_NOTES.md"
@@ -32,7 +33,7 @@ class Rendered(HTMLParser):
 
 
 def notes_of(release):
-    return release.body.partition("-->\n\n")[2]
+    return without_marker(split_record(release.body)[1])
 
 
 def test_the_notes_list_each_file_with_its_platforms_size_and_checksum(github):
@@ -121,37 +122,36 @@ def test_a_notes_file_in_a_code_page_is_refused_with_the_cause(github):
 
 
 @pytest.mark.parametrize("line", ["- a change\n", "🎉"], ids=["many-lines", "one-line-of-emoji"])
-def test_notes_that_are_too_long_are_shortened_beforehand_and_attached_in_full(github, line):
+def test_notes_that_are_too_long_are_shortened_beforehand_and_attached_in_full(forge, line):
     text = (line * (140_000 // len(line))).strip()
     Path("notes.md").write_text(text, encoding="utf-8")
-    publish(packaged(), notes_file="notes.md")
-    release = only_release(github, FILES | {FULL: f"{text}\n".encode()})
+    publish(packaged(), notes_file="notes.md", to=forge.to)
+    release = forge.only_release(FILES | {FULL: f"{text}\n".encode()})
     assert notes_of(release).startswith(line * 1000)
     assert notes_of(release).endswith(f"The full text is in `{FULL}`.")
-    github.requests.clear()
-    publish(notes_file="notes.md")
-    assert github.writes == []
+    written = forge.write_count
+    publish(notes_file="notes.md", to=forge.to)
+    assert forge.write_count == written
 
 
-def test_what_a_person_has_edited_survives_a_rerun(github):
-    publish(packaged(), draft=True)
-    (release,) = github.repository.releases
-    release.body = release.body.replace("\n", "\r\n") + "\r\nThank you all!"
-    publish()
-    assert only_release(github).body.endswith("Thank you all!")
+def test_what_a_person_has_edited_survives_a_rerun(forge):
+    publish(packaged(), draft=True, to=forge.to)
+    forge.edit(TAG, lambda body: body.replace("\n", "\r\n") + "\r\nThank you all!")
+    publish(to=forge.to)
+    assert forge.only_release(FILES).body.endswith("Thank you all!")
 
 
-def test_a_draft_takes_new_notes_when_it_is_published(github):
-    publish(packaged(), draft=True)
+def test_a_draft_takes_new_notes_when_it_is_published(forge):
+    publish(packaged(), draft=True, to=forge.to)
     Path("notes.md").write_text("Reviewed")
-    publish(notes_file="notes.md")
-    assert notes_of(only_release(github)) == "Reviewed"
+    publish(notes_file="notes.md", to=forge.to)
+    assert notes_of(forge.only_release(FILES)) == "Reviewed"
 
 
 @pytest.mark.parametrize("title", ["Version\u00a01", "夜間\u3000ビルド", "Night 👩\u200d💻"])
-def test_a_title_may_have_any_space_and_joined_emoji(github, title):
-    publish(packaged(), title=title)
-    assert only_release(github).name == title
+def test_a_title_may_have_any_space_and_joined_emoji(forge, title):
+    publish(packaged(), title=title, to=forge.to)
+    assert forge.only_release(FILES).title == title
 
 
 @pytest.mark.parametrize("title", ["a\nb", "a\rb", "a\u2028b", "a\x1b[0m", "mot\udcf6r", "\u3000"])

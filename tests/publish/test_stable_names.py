@@ -47,16 +47,16 @@ def test_each_spelling_of_the_build_gives_way_to_the_tag(stamp, name, expected):
     assert stable_name(name, stamp, f"{stamp.tag_prefix}nightly") == (expected or name)
 
 
-def test_each_build_takes_over_the_stable_name_in_every_store(github):
-    publish(packaged({STAMPED: b"first"}), rolling="nightly", to=BOTH)
-    only_release(github, {STAMPED: b"first", STABLE: b"first"})
+def test_each_build_takes_over_the_stable_name_in_every_store(forge):
+    publish(packaged({STAMPED: b"first"}), rolling="nightly", to=(*forge.to, "dir:site"))
+    forge.only_release({STAMPED: b"first", STABLE: b"first"})
     later = f"engine-{LATER.tag}-linux-x64.zip"
-    publish(packaged({later: b"second"}, "next", LATER), rolling="nightly", to=BOTH)
-    only_release(github, {later: b"second", STABLE: b"second"})
+    publish(packaged({later: b"second"}, "next", LATER), rolling="nightly", to=(*forge.to, "dir:site"))
+    forge.only_release({later: b"second", STABLE: b"second"})
     assert in_folder("site/nightly") == whole({later: b"second", STABLE: b"second"})
-    github.requests.clear()
-    assert not any(each.new for each in publish("next", rolling="nightly", to=BOTH).assets)
-    assert github.writes == []
+    written = forge.write_count
+    assert not any(each.new for each in publish("next", rolling="nightly", to=(*forge.to, "dir:site")).assets)
+    assert forge.write_count == written
 
 
 @pytest.mark.parametrize("to", BOTH)

@@ -1,10 +1,12 @@
 """A .NET application that restores a package, as its users will, and runs against it."""
 
+import hashlib
 import os
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from tests.support.files import write_tree
+from tests.support.real import cached
 from tests.support.tools import run, tool
 
 ONNXRUNTIME_VERSION = """
@@ -17,6 +19,13 @@ Console.WriteLine(Marshal.PtrToStringAnsi(getVersion()));
 [DllImport("onnxruntime")] static extern IntPtr OrtGetApiBase();
 delegate IntPtr Text();
 """
+ENGINE_API = """
+public static class Engine {
+    [System.Runtime.InteropServices.DllImport("engine", EntryPoint = "engine_value")] public static extern int Value();
+}
+"""
+ENGINE_VALUE = "System.Console.WriteLine(Engine.Value());"
+"""A program that needs both the assembly of `managed_build` and the library `engine`."""
 
 
 def printing_values(*names):
@@ -68,3 +77,19 @@ def consume(source, package, version, program, folder="consumer"):
     write_tree(folder, {"nuget.config": config, "consumer.csproj": project, "Program.cs": program})
     dotnet("build", "--output", "out", folder=folder)
     return dotnet("out/consumer.dll", folder=folder).stdout.strip()
+
+
+def managed_build(name="Engine.Managed", code=ENGINE_API, **properties):
+    """The `bin/Release` of a class library, as `dotnet build` leaves it. Copy it; do not change it."""
+    settings = {"TargetFramework": "net8.0", "GenerateDocumentationFile": "true", "NuGetAudit": "false"} | properties
+    elements = "".join(f"<{key}>{value}</{key}>" for key, value in settings.items())
+    files = {
+        f"{name}.csproj": f'<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>{elements}</PropertyGroup></Project>',
+        "nuget.config": "<configuration><packageSources><clear/></packageSources></configuration>",
+        "Api.cs": code,
+    }
+
+    def build(folder):
+        dotnet("build", "-c", "Release", "-p:UseSharedCompilation=false", folder=write_tree(folder, files))
+
+    return cached(f"assembly-{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}", build) / "bin/Release"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from urllib.parse import unquote
 
 from packager.core.errors import PkgError
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, Nuspec, parse_nuspec
@@ -65,6 +66,13 @@ def gallery_problems(package: Asset, request_size: int) -> Iterator[str]:
     for name, longest in _LONGEST_IN_GALLERY.items():
         if len(fields[name]) > longest:
             yield f"{package.name}: the gallery takes at most {longest:,} characters in the {name}"
+    if nuspec.has_licence_expression and not unquote(nuspec.field("licenseUrl")).endswith(
+        f"/{nuspec.field('license')}"
+    ):
+        yield (
+            f"{package.name}: the gallery takes a licence expression only with the address of its own page for it; "
+            "give `pkg nuget --license-url` the <licenseUrl> that `dotnet pack` writes for this expression"
+        )
     if _DIGIT_STARTS_ONLY_LABEL.fullmatch(fields["version"]):
         yield f"{package.name}: the gallery refuses the version {fields['version']}; start its label with a letter"
 
@@ -72,7 +80,7 @@ def gallery_problems(package: Asset, request_size: int) -> Iterator[str]:
 def _dependencies(package: Asset) -> set[str]:
     """The ids of the packages that it depends on, in lower case."""
     nuspec = _read_nuspec(package)
-    return {name.lower() for name in nuspec.dependencies} if nuspec else set()
+    return {each.id.lower() for each in nuspec.dependencies} if nuspec else set()
 
 
 def _coordinates(package: Asset) -> Coordinates | None:

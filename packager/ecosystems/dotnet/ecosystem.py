@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from packager.core.finding import Finding
@@ -17,7 +18,9 @@ from packager.model.tree import Tree
 
 if TYPE_CHECKING:
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
+    from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import Package, SmokeRun
+    from packager.ecosystems.smoke.runners.runner import Runner
     from packager.linking.package_view import PackageView
     from packager.publish.asset import Asset
     from packager.transforms.replacing.conventions import Conventions
@@ -28,6 +31,11 @@ class DotNet(Ecosystem[NugetSpec]):
     options = NugetSpec
     command = "nuget"
     noun = "NuGet package"
+
+    def prepare(self, spec: NugetSpec, scratch: Path) -> NugetSpec:
+        from packager.ecosystems.dotnet.prepare import prepare
+
+        return prepare(spec)
 
     def replace_conventions(self, spec: NugetSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.dotnet.replacing import NugetConventions
@@ -51,6 +59,18 @@ class DotNet(Ecosystem[NugetSpec]):
         from packager.ecosystems.dotnet.smoke import smoke_test
 
         return smoke_test(run)
+
+    def load_without_runtime(self, run: "SmokeRun") -> str:
+        from packager.ecosystems.dotnet.smoke import load_without_dotnet
+
+        return load_without_dotnet(run)
+
+    def require_usable(self, options: "SmokeOptions", runners: Sequence["Runner"], *, is_tested: bool) -> None:
+        if not options.nuget_sources:
+            return
+        from packager.ecosystems.dotnet.smoke import require_sources
+
+        require_sources(options.nuget_sources)
 
     def parts(self, package: "Package", beside: Sequence["Package"]) -> list["Package"]:
         from packager.ecosystems.dotnet.smoke import parts

@@ -1,7 +1,7 @@
 """How NuGet packages are read, written and loaded."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from urllib.parse import unquote
 
 from packager.core.file_names import is_symbols
@@ -19,7 +19,9 @@ class NupkgFormat(Format):
     name = "nupkg"
     suffix = ".nupkg"
     metadata_files = re.compile(
-        r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.(?:nuspec|psmdcp)$|^build[a-z]*/.*\.(?:props|targets)$"
+        r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.(?:nuspec|psmdcp)$"
+        # A file that is added by itself is scanned under its name alone.
+        r"|^(?:build[a-z]*/.*|[^/]*)\.(?:props|targets)$"
     )
     has_folder_entries = False
     loads_by_path = True
@@ -51,10 +53,24 @@ class NupkgFormat(Format):
         return not is_symbols(path)
 
     def dependencies(self, metadata: Iterable[Entry]) -> list[str]:
-        from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, parse_nuspec
+        from packager.ecosystems.dotnet.metadata.nuspec import nuspec_in
 
-        nuspecs = (parse_nuspec(entry.blob.content) for entry in metadata if NUSPEC_PATH.fullmatch(entry.path))
-        return [name for nuspec in nuspecs if nuspec for name in nuspec.dependencies]
+        return [each.id for each in nuspec.dependencies] if (nuspec := nuspec_in(metadata)) else []
+
+    def passed_on_dependencies(self, entries: Iterable[Entry]) -> Mapping[str, Collection[str]]:
+        """A meta-package's own parts are left out, since `pkg diff` reports those as packages and platforms."""
+        from packager.ecosystems.dotnet.metadata.frameworks import parse_framework
+        from packager.ecosystems.dotnet.metadata.ids import is_part
+        from packager.ecosystems.dotnet.metadata.nuspec import nuspec_in
+
+        if not (nuspec := nuspec_in(entries)):
+            return {}
+        return {
+            str(parse_framework(framework) or framework): [
+                each.id for each in group if not is_part(each.id, of=nuspec.field("id"))
+            ]
+            for framework, group in nuspec.dependency_groups.items()
+        }
 
     def platforms_served_by(self, entry: Entry) -> Collection[Platform]:
         """An MSBuild file that names only files in `runtimes/` is there for their platforms."""

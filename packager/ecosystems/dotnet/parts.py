@@ -1,52 +1,35 @@
 """The XML parts that make a zip a NuGet package: the nuspec, and those of the Open Packaging Conventions."""
 
 import hashlib
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from packager.core.errors import UsageError
 from packager.core.file_names import file_name
+from packager.ecosystems.dotnet.draft import Draft, with_comment
 from packager.model.entry import Entry
 
 _NUGET = "http://schemas.microsoft.com/packaging/2010/07"
-_NUSPEC = "http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"
 _OPC = "http://schemas.openxmlformats.org/package/2006"
 _CONTENT_TYPES = {
     "rels": "application/vnd.openxmlformats-package.relationships+xml",
     "psmdcp": "application/vnd.openxmlformats-package.core-properties+xml",
 }
 ANY_CONTENT = "application/octet"
-# What `dotnet pack` writes beside a licence file, for clients that are too old to show one.
-_LICENCE_URL = "https://aka.ms/deprecateLicenseUrl"
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_CORE_PROPERTIES = {
+    "dc:creator": "authors",
+    "dc:description": "description",
+    "dc:identifier": "id",
+    "version": "version",
+}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NuspecFields:
-    id: str
-    version: str
-    authors: str
-    description: str
-    project_url: str | None = None
-    dependencies: tuple[str, ...] = ()
-    """The ids of the packages that it depends on, each pinned to this package's version."""
-
-    def __post_init__(self) -> None:
-        if _NOT_XML.search(self.authors + self.description + (self.project_url or "")):
-            raise UsageError("the description, authors or project URL hold a character that XML cannot store")
-        if self.project_url and not re.fullmatch(r"https?://[^\s/]+\S*", self.project_url, re.IGNORECASE):
-            raise UsageError(f"`{self.project_url}` is not a web address", hint="start it with https://")
-
-
-def package_parts(nuspec: NuspecFields, paths: Sequence[str]) -> list[Entry]:
+def package_parts(nuspec: Draft, paths: Sequence[str]) -> list[Entry]:
     """The parts for a package that holds `paths`, which are already percent-encoded."""
-    manifest = f"{nuspec.id}.nuspec"
-    properties = core_properties_path(nuspec.id, nuspec.version)
+    manifest = f"{nuspec.text('id')}.nuspec"
+    properties = core_properties_path(nuspec.text("id"), nuspec.text("version"))
     parts = {
         "_rels/.rels": _relationships(manifest, properties),
-        manifest: _manifest(nuspec, paths),
+        manifest: nuspec.to_xml(),
         properties: _core_properties(nuspec),
     }
     parts["[Content_Types].xml"] = _content_types([*parts, *paths])
@@ -68,27 +51,6 @@ def add_text(parent: Element, tag: str, text: str | None, **attributes: str) -> 
         SubElement(parent, tag, attributes).text = text
 
 
-def _manifest(nuspec: NuspecFields, paths: Sequence[str]) -> Element:
-    def find(pattern: str) -> str | None:
-        return min((path for path in paths if re.fullmatch(pattern, path, re.IGNORECASE)), default=None)
-
-    root = Element("package", xmlns=_NUSPEC)
-    metadata = SubElement(root, "metadata")
-    for tag in ("id", "version", "authors", "description"):
-        add_text(metadata, tag, getattr(nuspec, tag))
-    if licence := find(r"(?:licen[cs]e|copying)(?:\.txt|\.md)?"):
-        add_text(metadata, "license", licence, type="file")
-        add_text(metadata, "licenseUrl", _LICENCE_URL)
-    add_text(metadata, "icon", find(r"icon\.(?:png|jpe?g)"))
-    add_text(metadata, "readme", find(r"readme\.md"))
-    add_text(metadata, "projectUrl", nuspec.project_url)
-    if nuspec.dependencies:
-        group = SubElement(SubElement(metadata, "dependencies"), "group")
-        for package in nuspec.dependencies:
-            SubElement(group, "dependency", id=package, version=f"[{nuspec.version}]", include="All")
-    return root
-
-
 def _relationships(manifest: str, properties: str) -> Element:
     root = Element("Relationships", xmlns=f"{_OPC}/relationships")
     SubElement(root, "Relationship", Type=f"{_NUGET}/manifest", Target=f"/{manifest}", Id="Manifest")
@@ -97,13 +59,14 @@ def _relationships(manifest: str, properties: str) -> Element:
     return root
 
 
-def _core_properties(nuspec: NuspecFields) -> Element:
+def _core_properties(nuspec: Draft) -> Element:
     namespaces = {"xmlns": f"{_OPC}/metadata/core-properties", "xmlns:dc": "http://purl.org/dc/elements/1.1/"}
     root = Element("coreProperties", namespaces)
-    add_text(root, "dc:creator", nuspec.authors)
-    add_text(root, "dc:description", nuspec.description)
-    add_text(root, "dc:identifier", nuspec.id)
-    add_text(root, "version", nuspec.version)
+    for tag, name in _CORE_PROPERTIES.items():
+        for field in nuspec.metadata.findall(name)[:1]:
+            element = Element(tag, field.attrib)
+            element.text = field.text
+            root.extend(list(with_comment(element)))
     return root
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.stamp import is_nightly_version
-from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, SIGNATURE_PATH, parse_nuspec
+from packager.ecosystems.dotnet.metadata.nuspec import FOLLOWS_VERSION, NUSPEC_PATH, SIGNATURE_PATH, nuspec_in
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.parts import core_properties_path
+from packager.ecosystems.shared.final_names import with_replaced
 from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
 from packager.model.entry import Entry
 from packager.model.manifest import Coordinates
@@ -19,14 +20,17 @@ _DEPENDENCY = re.compile(rb"<dependency\s[^>]*>")
 _ID = re.compile(rb"""\sid\s*=\s*["']([^"']*)""")
 _RANGE = re.compile(rb"""(\sversion\s*=\s*["'])([^"']*)""")
 _BOUND = re.compile(rb"[^\s\[\](),]+")
+_FOLLOWING = re.compile(rb"<!--%b-->\s*<[^>]*>[^<]*" % re.escape(FOLLOWS_VERSION.encode()))
 
 
-def promote(files: Sequence[NightlyFile], promotion: Promotion) -> Iterator[PromotedFile]:
+def promote(files: Sequence[NightlyFile], promotion: Promotion, *, is_hotfix: bool = False) -> Iterator[PromotedFile]:
+    """A hotfix is a release of these packages alone, so its dependencies on others keep their versions."""
     packages = [_read_coordinates(file) for file in files]
     siblings = {each.name.lower(): each.version for each in packages}
     for file, old in zip(files, packages, strict=True):
         new = Coordinates(old.name, promotion.new.nuget)
-        entries = [_promote_entry(entry, old, new, siblings) for entry in file.tree.entries]
+        followed = (entry if is_hotfix else _with_marked_versions(entry, old, new) for entry in file.tree.entries)
+        entries = [_promote_entry(entry, old, new, siblings) for entry in followed]
         promoted = file.promoted(f"{new.name}.{new.version}.nupkg", entries, new)
         if _coordinates_in(entries) != new:
             hint = "its nuspec must be UTF-8, with the version as plain text in <version>"
@@ -47,8 +51,17 @@ def _read_coordinates(file: NightlyFile) -> Coordinates:
 
 
 def _coordinates_in(entries: Sequence[Entry]) -> Coordinates | None:
-    nuspecs = (parse_nuspec(entry.blob.content) for entry in entries if NUSPEC_PATH.fullmatch(entry.path))
-    return next((nuspec.coordinates for nuspec in nuspecs if nuspec), None)
+    return nuspec.coordinates if (nuspec := nuspec_in(entries)) else None
+
+
+def _with_marked_versions(entry: Entry, old: Coordinates, new: Coordinates) -> Entry:
+    """Change the version wherever it was given as `{version}` or `$version$`."""
+
+    def moved(element: re.Match[bytes]) -> bytes:
+        return with_replaced(element[0].decode("latin-1"), {old.version: new.version}).encode("latin-1")
+
+    is_metadata = NUSPEC_PATH.fullmatch(entry.path) or entry.path.endswith(".psmdcp")
+    return entry.with_content(_FOLLOWING.sub(moved, entry.blob.content)) if is_metadata else entry
 
 
 def _promote_entry(entry: Entry, old: Coordinates, new: Coordinates, siblings: Mapping[str, str]) -> Entry:

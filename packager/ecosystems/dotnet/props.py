@@ -11,7 +11,7 @@ from packager.model.entry import Entry
 from packager.model.layout import NugetLayout
 
 _HERE = "$(MSBuildThisFileDirectory)"
-_MSBUILD = "http://schemas.microsoft.com/developer/msbuild/2003"
+MSBUILD = "http://schemas.microsoft.com/developer/msbuild/2003"
 _ANY_CPU = "('$(PlatformTarget)' == '' Or '$(PlatformTarget)' == 'AnyCPU')"
 _FRAMEWORK_RUNS_AS = {
     "x64": f"'$(PlatformTarget)' == 'x64' Or ({_ANY_CPU} And '$(Prefer32Bit)' != 'true')",
@@ -30,7 +30,7 @@ def props_files(package: str, platforms: Iterable[Platform], nuget_layout: Nuget
 
 
 def _framework_props(architectures: Sequence[str], folder: str) -> Element:
-    root = Element("Project", xmlns=_MSBUILD)
+    root = Element("Project", xmlns=MSBUILD)
     for arch in architectures:
         # MSBuild evaluates item conditions after all properties, so these can test the consuming project's.
         condition = "'$(TargetFrameworkIdentifier)' == '.NETFramework'"
@@ -47,7 +47,7 @@ def _framework_props(architectures: Sequence[str], folder: str) -> Element:
 
 
 def _visual_cpp_props(architectures: Sequence[str], nuget_layout: NugetLayout) -> Element:
-    root = Element("Project", xmlns=_MSBUILD)
+    root = Element("Project", xmlns=MSBUILD)
     if nuget_layout.headers:
         compiler = SubElement(SubElement(root, "ItemDefinitionGroup"), "ClCompile")
         add_text(compiler, "AdditionalIncludeDirectories", f"{_HERE}include;%(AdditionalIncludeDirectories)")

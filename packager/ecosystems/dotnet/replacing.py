@@ -1,15 +1,14 @@
 """`--replace` for NuGet packages: what it does differently, and the plans for finished packages."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name
-from packager.core.finding import Finding
-from packager.core.rule_ids import RuleId
 from packager.core.text import listed
+from packager.ecosystems.dotnet.base import lost_signature
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.msbuild import MSBUILD_PATH
 from packager.ecosystems.dotnet.metadata.nuspec import SIGNATURE_PATH
@@ -43,16 +42,16 @@ class NugetConventions(Conventions):
 def lay_out_finished(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
     """Give each finished package the new version, as promoting does. All else that its nuspec says stays."""
     if others := [tree.origin for tree in inputs.trees if tree.format is not NUPKG and tree.binary_platforms]:
-        hint = "give fixed libraries to --replace; to add a platform, package all the drops again"
+        hint = "give fixed libraries to --replace; to add a platform, name the package with --base"
         raise UsageError("finished NuGet packages cannot be merged with other inputs", details=others, hint=hint)
     files = [NightlyFile(_record_of(tree), tree) for tree in inputs.trees if tree.format is NUPKG]
     plans = []
-    for promoted in promote(files, Promotion(None, inputs.stamp())):
+    for promoted in promote(files, Promotion(None, inputs.stamp()), is_hotfix=True):
         entries = distinct([*promoted.plan.tree.entries, *(each.at(quote(each.path)) for each in inputs.extras)])
         plan = promoted.plan.with_entries(
             _with_content_types(each, entries) for each in entries if each.path != SIGNATURE_PATH
         )
-        findings = _lost_signature(promoted.nightly.tree, spec)
+        findings = lost_signature(promoted.nightly.tree, spec)
         plans.append(replace(plan, layout=inputs.layout, findings=tuple(findings)))
     _require_same_metadata(spec, plans)
     return _with_meta_packages(plans)
@@ -61,12 +60,6 @@ def lay_out_finished(spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
 def _record_of(tree: Tree) -> Artifact:
     platforms = tuple(map(str, tree.binary_platforms))
     return Artifact(name=tree.name, kind=NUPKG.name, platforms=platforms, size=0, sha256="")
-
-
-def _lost_signature(old: Tree, spec: NugetSpec) -> Iterator[Finding]:
-    if old.find(SIGNATURE_PATH) and not spec.sign_with:
-        message = "is left out, since it signs the old package; sign the new one with --sign-with nuget"
-        yield Finding.warning(RuleId.BAD_SIGNATURE, SIGNATURE_PATH, message)
 
 
 def _with_content_types(entry: Entry, entries: Sequence[Entry]) -> Entry:
@@ -90,10 +83,16 @@ def _require_same_metadata(spec: NugetSpec, plans: Sequence[Plan]) -> None:
         "--description": spec.description,
         "--authors": spec.authors,
         "--project-url": spec.project_url,
+        "--dependency": spec.dependencies,
+        "--tags": spec.tags,
+        "--license": spec.license,
+        "--license-url": spec.license_url,
+        "--repository-url": spec.repository_url,
+        "--managed": spec.managed,
     }
     if options := [option for option, is_given in given.items() if is_given]:
         message = f"with --replace, {listed(ids)} keeps its own id and metadata"
-        raise UsageError(message, hint=f"leave out {listed(options)}")
+        raise UsageError(message, hint=f"leave out {listed(options)}, or name one package with --base")
 
 
 def _with_meta_packages(plans: Sequence[Plan]) -> list[Plan]:
@@ -101,8 +100,9 @@ def _with_meta_packages(plans: Sequence[Plan]) -> list[Plan]:
     owners = {
         part.lower(): plan.name
         for plan in plans
-        if not plan.platforms
+        if plan.coordinates and not plan.platforms
         for part in NUPKG.dependencies(plan.tree.entries)
+        if part.lower().startswith(f"{plan.coordinates.name.lower()}.")
     }
     return [
         replace(plan, belongs_to=owners.get(plan.coordinates.name.lower()))

@@ -10,6 +10,7 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, Nuspec
+from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.native_folders import libraries_outside_runtimes
 from packager.linking.package_view import PackageView
@@ -41,6 +42,7 @@ def _bad_nuspec(view: PackageView) -> Iterator[Finding]:
         problems = [f"is not valid XML ({error})"]
     else:
         problems = list(_problems({name: nuspec.field(name) for name in _REQUIRED}, view.tree.stem))
+        yield from _bad_ranges(nuspec, found[0].path)
     for problem in problems:
         yield Finding.error(RuleId.BAD_METADATA, found[0].path, f"{problem}; `pkg nuget` writes one that NuGet takes")
 
@@ -54,6 +56,14 @@ def _problems(fields: dict[str, str], stem: str) -> Iterator[str]:
         package, rest = stem[: len(fields["id"]) + 1], stem[len(fields["id"]) + 1 :].removesuffix(".symbols")
         if package.lower() != f"{fields['id'].lower()}." or parse_version(rest) != version:
             yield f"says {fields['id']} {fields['version']}, but the file is named {stem}, so folder feeds miss it"
+
+
+def _bad_ranges(nuspec: Nuspec, path: str) -> Iterator[Finding]:
+    """A floating version such as `1.*` does not belong in a package, but NuGet reads it."""
+    for name, text in dict.fromkeys(nuspec.dependencies):
+        if text and "*" not in text and ((versions := parse_range(text)) is None or versions.is_empty):
+            message = f"depends on {name} `{text}`, which is no range that a version can be in; {RANGE_HINT}"
+            yield Finding.error(RuleId.BAD_METADATA, path, message)
 
 
 def _unknown_runtimes(view: PackageView) -> Iterator[Finding]:

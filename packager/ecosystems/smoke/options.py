@@ -86,6 +86,14 @@ class SmokeOptions:
         is_path=True,
     )
     with_dependencies: bool = option("Let pip and npm download what a package requires.", False)
+    nuget_sources: tuple[str, ...] = option(
+        "A folder or a feed that has what a NuGet package depends on.",
+        (),
+        flags=("--nuget-source",),
+        metavar="DIR|URL",
+        default_text="only the output folder",
+        is_path=True,
+    )
     command: tuple[str, ...] = option(
         "A command to run for each package, in place of its smoke test.", (), metavar="[-- COMMAND...]", positional=True
     )

@@ -53,7 +53,7 @@ def test_a_bundle_is_validated_and_then_published_only_when_asked(portal, portal
     second = publish(*arguments, "--central-publish", prerelease=False)
     assert (sent(second), portal.states) == (set(), ["PUBLISHED"])
     assert "org.example:demo:1.0 is published on Maven Central" in second.stderr
-    assert second.json["url"] == f"{portal_server.origin}/artifact/{FOLDER}"
+    assert second.json["url"] == f"{portal_server.origin}/artifact/org.example/demo/1.0"
     central = write_tree("central", portal.central).resolve().as_uri()
     assert maven_resolve(central, "demo", "1.0").read_bytes() == Path("build/demo-1.0.jar").read_bytes()
 

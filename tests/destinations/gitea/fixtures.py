@@ -5,11 +5,12 @@ import os
 import pytest
 
 from tests.destinations import loopback
-from tests.destinations.gitea.repository import GiteaRepository
 from tests.destinations.samples import COMMIT, file, tag
 from tests.destinations.setups import Setup, Target
+from tests.publish import builds
+from tests.publish.stores import OnGitea
 
-__all__ = ["gitea_setup", "gitea_target", "new_gitea_repository"]
+__all__ = ["gitea_setup", "gitea_target", "new_gitea_repository", "on_gitea"]
 
 
 @pytest.fixture
@@ -19,9 +20,15 @@ def new_gitea_repository(_gitea, serve, _own_folder_and_environment, monkeypatch
     def make(*commits, server=_gitea, **settings):
         monkeypatch.setenv("GITEA_TOKEN", server.token)
         proxy = serve(loopback.forwarding(server.origin))
-        return GiteaRepository(server, proxy, f"demo{os.urandom(5).hex()}", commits, settings)
+        return OnGitea(server, proxy, f"demo{os.urandom(5).hex()}", commits, settings)
 
     return make
+
+
+@pytest.fixture
+def on_gitea(new_gitea_repository):
+    """A public repository with the commits of `tests.publish.builds`."""
+    return new_gitea_repository(builds.COMMIT, builds.OTHER_COMMIT)
 
 
 @pytest.fixture

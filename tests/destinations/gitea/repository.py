@@ -55,7 +55,8 @@ class GiteaRepository:
         return next((each for each in self.releases() if each["tag_name"] == tag), None)
 
     def add_release(self, tag, files=None, **fields):
-        self.api("POST", "releases", json={"tag_name": tag, "target_commitish": self.first_commit, **fields})
+        target = self.real.get(fields.get("target_commitish"), self.first_commit)
+        self.api("POST", "releases", json={**fields, "tag_name": tag, "target_commitish": target})
         for name, content in (files or {}).items():
             self.attach(tag, name, content)
 

@@ -21,6 +21,12 @@ class NugetVersion(NamedTuple):
         release = ".".join(map(str, self.numbers if self.numbers[3] else self.numbers[:3]))
         return f"{release}-{self.label}" if self.label else release
 
+    @property
+    def rank(self) -> tuple[tuple[int, ...], bool, list[tuple[bool, int, str]]]:
+        """A sort key: a prerelease comes before its release, and a number in a label before a word."""
+        parts = [(False, int(part), "") if part.isdigit() else (True, 0, part) for part in self.label.split(".")]
+        return self.numbers, not self.label, parts
+
 
 def parse_version(text: str) -> NugetVersion | None:
     """None if NuGet cannot read it."""
