@@ -14,7 +14,8 @@ from tests.support.files import read_zip, write_tree, write_zip
 
 LIBRARY = f"runtimes/{HERE}/native/libengine.so"
 COPYING = """<Project><ItemGroup>
-  <None Include="$(MSBuildThisFileDirectory)../runtimes/win-x64/native/engine.dll" CopyToOutputDirectory="Always" />
+  <None Include="$(MSBuildThisFileDirectory)../runtimes/win-x64/native/engine.dll"
+        Link="engine.dll" CopyToOutputDirectory="Always" />
 </ItemGroup></Project>"""
 
 

@@ -1,6 +1,5 @@
 """Packages that depend on others, and the further fields of a nuspec."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -10,18 +9,16 @@ from tests.support.cli import pkg
 from tests.support.dotnet import ENGINE_VALUE, consume, managed_build
 from tests.support.ecosystems import HERE, drop, make
 from tests.support.files import write_tree
-from tests.support.tools import tool
 
 COMMIT = "c" * 40
 
 
 def smoke_test(*arguments, **options):
-    path = os.pathsep.join([str(Path(tool("dotnet")).parent), os.environ["PATH"]])
-    return pkg("test", *arguments, "--json", env={"PATH": path}, **options)
+    return pkg("test", *arguments, "--json", **options)
 
 
 @pytest.mark.parametrize("options", [[], ["--per-platform"]], ids=["whole", "per-platform"])
-def test_dotnet_restores_a_native_package_with_the_managed_one_that_it_depends_on(options):
+def test_dotnet_restores_a_native_package_with_the_managed_one_that_it_depends_on(options, dotnet_on_path):
     managed_package()
     package = nuget(drop(value=42), drop("win-x64"), "--name", "Engine", *ON_MANAGED, *options)
 
@@ -63,7 +60,7 @@ def test_promotion_moves_a_range_that_names_the_packages_own_version_and_no_othe
     assert consume("dist", "Engine", "2.0.0", ENGINE_VALUE) == "42"
 
 
-def test_pkg_test_says_which_dependency_it_lacks_and_takes_a_source_for_it():
+def test_pkg_test_says_which_dependency_it_lacks_and_takes_a_source_for_it(dotnet_on_path):
     managed_package("--out", "feed")
     nuget(drop(), "--name", "Engine", *ON_MANAGED)
 
