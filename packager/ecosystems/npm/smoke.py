@@ -93,7 +93,7 @@ def _install(run: SmokeRun, package: Package) -> Path:
 def _summary(run: SmokeRun, name: str, output: str, *, has_addons: bool) -> str:
     lacking = re.search(r"^pkg: not required: it needs (\S+)", output, re.MULTILINE)
     if lacking:
-        run.remark(f"{name} is not required without {lacking[1]} (--with-dependencies)")
+        run.remark(f"its JavaScript did not run, since it needs {lacking[1]}, which --with-dependencies installs")
     elif "pkg: loading addons by path" in output:
         run.remark("requiring it loads no addon, so they were loaded by path")
     done = ["installed", *([] if lacking else [f"required {name}"])]

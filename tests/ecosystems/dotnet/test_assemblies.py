@@ -37,7 +37,8 @@ def test_an_assembly_among_native_libraries_is_taken_only_when_asked_for():
 
 
 @pytest.mark.parametrize(
-    ("path", "folder"), [("loose/E.dll", "net8.0"), ("NET9.0/E.DLL", "net9.0"), ("net8.0-windows/E.dll", "net8.0-windows7.0")]
+    ("path", "folder"),
+    [("loose/E.dll", "net8.0"), ("NET9.0/E.DLL", "net9.0"), ("net8.0-windows/E.dll", "net8.0-windows7.0")],
 )
 def test_the_framework_is_that_of_the_folder_or_else_the_assemblys_own(path, folder):
     write_tree("build", {path: assembly()})

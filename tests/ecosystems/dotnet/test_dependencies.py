@@ -82,7 +82,12 @@ def test_a_dependency_that_is_gone_is_a_loss_and_another_range_is_none():
 
 @pytest.mark.parametrize(
     ("typed", "written"),
-    [("A=1.2", "1.2"), (" A = [1.0, 2.0) ", "[1.0, 2.0)"), ("'A=(,{version}]'", "(,1.2.3]"), ('A="[1.0-rc.1]"', "[1.0-rc.1]")],
+    [
+        ("A=1.2", "1.2"),
+        (" A = [1.0, 2.0) ", "[1.0, 2.0)"),
+        ("'A=(,{version}]'", "(,1.2.3]"),
+        ('A="[1.0-rc.1]"', "[1.0-rc.1]"),
+    ],
 )
 def test_a_range_is_read_as_it_is_typed(typed, written):
     assert dependencies(nuget(drop(), "--name", "Engine", "--dependency", typed)) == {None: {"A": written}}

@@ -45,7 +45,7 @@ def addon_drops(*others, path="core.node"):
     return [own, *(write_tree(f"drops/{each}", {path: addon(each)}) for each in others)]
 
 
-def project(files, folder="project", **members):
+def project(files, /, folder="project", **members):
     return write_tree(folder, {"package.json": json.dumps({"name": "engine", "version": "0.1.0"} | members), **files})
 
 

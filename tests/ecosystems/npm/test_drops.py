@@ -39,7 +39,9 @@ def test_a_package_manager_installs_only_this_platform_and_require_gives_the_add
     consumer = install(registry, name, manager=manager)
 
     assert value_of(f"require('{name}').value") == "42"
-    assert node(f"import engine from '{name}'; console.log(`${{engine.value}}`)", "--input-type=module").stdout == "42\n"
+    assert (
+        node(f"import engine from '{name}'; console.log(`${{engine.value}}`)", "--input-type=module").stdout == "42\n"
+    )
     assert [each.parents[1].name for each in consumer.rglob("core.node")] == [OWN_PART]
 
 
@@ -93,13 +95,20 @@ def test_an_addon_that_would_not_find_its_library_is_refused_and_repaired():
 
 def test_without_an_addon_the_package_gives_the_libraries_paths_and_their_names_are_typed():
     consumer = installed_here(npm(drop(), drop("win-x64"), "--name", "engine"))
-    assert Path(value_of("require('engine').libraryPath('engine')")).read_bytes() == library("engine", HERE).read_bytes()
+    assert (
+        Path(value_of("require('engine').libraryPath('engine')")).read_bytes() == library("engine", HERE).read_bytes()
+    )
     imported = node("import { libraries } from 'engine'; console.log(Object.keys(libraries)[0])", "--input-type=module")
     assert imported.stdout == "engine\n"
 
     def compiles(name):
-        write_tree(consumer, {"use.ts": f"import {{ libraryPath }} from 'engine'; const p: string = libraryPath('{name}');"})
-        return run("tsc", "--strict", "--noEmit", "--module", "node16", "use.ts", cwd=consumer, check=False).returncode == 0
+        write_tree(
+            consumer, {"use.ts": f"import {{ libraryPath }} from 'engine'; const p: string = libraryPath('{name}');"}
+        )
+        return (
+            run("tsc", "--strict", "--noEmit", "--module", "node16", "use.ts", cwd=consumer, check=False).returncode
+            == 0
+        )
 
     assert (compiles("engine"), compiles("motor")) == (True, False)
 
@@ -155,7 +164,9 @@ def test_a_name_or_version_that_npm_cannot_take_is_refused(options, words):
     ids=["an-addon-that-is-none", "libraries-without-the-addon"],
 )
 def test_a_drop_without_a_working_addon_is_refused(files, rule):
-    write_tree("drops/win-x64", {name: each if isinstance(each, str) else library(*each) for name, each in files.items()})
+    write_tree(
+        "drops/win-x64", {name: each if isinstance(each, str) else library(*each) for name, each in files.items()}
+    )
     addon_drops()
 
     assert rule in make("npm", "drops/*", "--name", "engine", status=1).rules()

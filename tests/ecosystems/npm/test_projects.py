@@ -38,7 +38,10 @@ def test_the_users_script_finds_its_addon_unchanged(path, load, is_inside):
 
 
 def test_an_es_module_finds_its_addon():
-    script = "import { createRequire } from 'module'; export const { value } = createRequire(import.meta.url)('./core.node');"
+    script = """
+        import { createRequire } from 'module';
+        export const { value } = createRequire(import.meta.url)('./core.node');
+    """
     installed_here(npm(project({"index.js": script}, type="module", exports="./index.js"), *addon_drops()))
 
     assert run("node", "-e", "import('engine').then(e => console.log(`${e.value}`))", cwd="consumer").stdout == "42\n"
@@ -48,7 +51,9 @@ def test_an_es_module_finds_its_addon():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_package_json_alone_describes_the_package(encoding):
     members = {"name": "engine", "author": "Ünal", "main": "index.js", "engines": {"node": ">=18"}, "keywords": ["a"]}
-    write_tree(".", {"package.json": json.dumps(members, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode(encoding)})
+    write_tree(
+        ".", {"package.json": json.dumps(members, indent=2, ensure_ascii=False).replace("\n", "\r\n").encode(encoding)}
+    )
     packages = npm("package.json", *addon_drops())
     installed_here(packages)
 
@@ -70,7 +75,7 @@ def test_a_folder_gives_the_files_that_npm_pack_takes(members, ignores):
     paths = ["lib/a.js", "lib/a.js.map", "lib/deep/b.js.map", "index.d.ts", "test/a.js", "docs/a.txt", "lib/docs/b.txt"]
     paths += ["README.md", "LICENSE", ".env", "package-lock.json", "node_modules/other/index.js"]
     files = {**dict.fromkeys(paths, "{}"), "index.js": "require('./native-loader.cjs')", ".npmrc": "", **ignores}
-    folder = project(files, **members)
+    folder = project(files, main="index.js", **members)
     [packed] = json.loads(run("npm", "pack", "--dry-run", "--json", "--offline", cwd=folder).stdout)
 
     assert set(files_of(npm(folder, drop())["engine"])) - GENERATED == {each["path"] for each in packed["files"]}
@@ -82,7 +87,13 @@ def test_drops_may_be_inside_the_project():
     for _ in range(2):
         packages = npm(".", "drops/*")
 
-    assert set(files_of(packages["engine"])) == {*GENERATED, "README.md", "core.node/index.js", "index.js", "package.json"}
+    assert set(files_of(packages["engine"])) == {
+        *GENERATED,
+        "README.md",
+        "core.node/index.js",
+        "index.js",
+        "package.json",
+    }
 
 
 def test_install_scripts_are_removed_with_a_warning_unless_they_are_wanted():

@@ -4,10 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.ecosystems.npm.samples import install, installed_offline, manifest, node, publish, value_of
+from tests.ecosystems.npm.samples import install, installed_offline, node, publish, value_of
 from tests.support import real
 from tests.support.cli import pkg
 
+ITS_DEPENDENCIES = """
+adm-zip@0.6.1 define-data-property@1.1.4 define-properties@1.2.1 es-define-property@1.0.1 es-errors@1.3.0
+escape-string-regexp@4.0.0 global-agent@4.1.10 globalthis@1.0.4 gopd@1.2.0 has-property-descriptors@1.0.2 matcher@4.0.0
+object-keys@1.1.1 onnxruntime-common@1.31.1 semver@7.8.6 serialize-error@8.1.0 type-fest@0.20.2
+"""
+"""The registry of the tests asks no other, so it has to be given these."""
 RUN_MODEL = """
 const ort = require("onnxruntime-node");
 ort.InferenceSession.create("square.onnx")
@@ -37,12 +43,7 @@ def size_of(folder):
 
 
 def test_onnx_runtime_is_split_published_and_installed_with_only_this_platform_and_runs_a_model(registry):
-    names = ["onnxruntime-node", "onnxruntime-common"]
-    whole, common = (real.npm(f"{name}@1.31.1") for name in names)
-    # The other dependencies are for the install script, which is removed. The registry asks no other for them.
-    own = manifest(whole) | {"dependencies": {"onnxruntime-common": "1.31.1"}}
-    Path("package.json").write_text(__import__("json").dumps(own))
-    split = pkg("npm", whole, "--add", "package.json", "--json").json
+    split = pkg("npm", real.npm("onnxruntime-node@1.31.1"), "--json").json
 
     assert sorted(platform for each in split["artifacts"] for platform in each["platforms"]) == [
         "linux-arm64",
@@ -51,10 +52,12 @@ def test_onnx_runtime_is_split_published_and_installed_with_only_this_platform_a
         "win-arm64",
         "win-x64",
     ]
-    publish(registry, common, "--version", "1.31.1")
-    publish(registry)
+    publish(registry, *map(real.npm, ITS_DEPENDENCIES.split()), "--version", "1.31.1")
+    publish(registry, "--version", "1.31.1")
     consumer = install(registry, "onnxruntime-node")
-    assert sorted(each.name for each in consumer.glob("node_modules/[!.]*")) == [*sorted(names), f"{names[0]}-linux-x64-gnu"]
+    assert [each.name for each in consumer.glob("node_modules/onnxruntime-node-*")] == [
+        "onnxruntime-node-linux-x64-gnu"
+    ]
     assert size_of(consumer) < 52e6
     (consumer / "square.onnx").write_bytes(squaring_model())
     assert node(RUN_MODEL).stdout == "1,4,9\n"
@@ -75,4 +78,4 @@ def test_a_packages_own_way_of_choosing_an_addon_still_works(package, dependenci
     installed_offline(*own, *map(real.npm, dependencies))
 
     assert value_of(expression) == value
-    assert size_of(f"consumer/node_modules/{name}") < size_of("dist") * 4
+    assert not [path for path in Path("consumer/node_modules", name).rglob("*.node") if path.is_file()]
