@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from tests.destinations import loopback
-from tests.destinations.central.fixtures import *  # noqa: F403
-from tests.destinations.gitea.fixtures import *  # noqa: F403
+from tests.destinations.central.fixtures import portal, portal_server  # noqa: F401
+from tests.destinations.gitea.fixtures import new_gitea_repository, on_gitea  # noqa: F401
 from tests.destinations.github.fixtures import github  # noqa: F401
-from tests.destinations.npm.fixtures import *  # noqa: F403
-from tests.destinations.site.s3.fixtures import *  # noqa: F403
+from tests.destinations.npm.fixtures import _no_default_npm_registry, _verdaccio, npm_proxy, verdaccio  # noqa: F401
+from tests.destinations.site.s3.fixtures import _garage, _minio, bucket, garage, s3  # noqa: F401
 from tests.support import azurite as azurite_server
 from tests.support import gitea as gitea_server
 from tests.support.pypi_server import pypi_server

@@ -14,6 +14,8 @@ from packager.destinations.table import DESTINATIONS, row_of
 from packager.publish.release_store import ReleaseStore
 from packager.steps.prune import prune
 from packager.steps.verify import verify_release
+from tests.destinations.central.fixtures import signed
+from tests.destinations.npm.packages import family
 from tests.destinations.rows import size_limit
 from tests.destinations.samples import CENTRAL_FIELDS, COMMIT, file, maven_files, nupkg, publish_here, tag, wheel
 from tests.destinations.setups import Setup
@@ -66,6 +68,36 @@ def in_bundle(given):
     return Setup("maven-bundle:out/bundle.zip", lambda: files_below("out"), build, is_rewritten=True)
 
 
+def in_bucket(given):
+    s3 = given("s3")
+    return Setup(s3.to, lambda: len(s3.proxy.writes), put=lambda tag, name, content: s3.put(f"{tag}/{name}", content))
+
+
+def on_verdaccio(given):
+    to, proxy = f"npm:{given('verdaccio').origin}", given("npm_proxy")
+    return Setup(to, lambda: len(proxy.writes), lambda value: family(given("unique"), value=value))
+
+
+def on_portal(given):
+    server = given("portal_server")
+    return Setup(
+        f"central:{server.origin}",
+        lambda: len(server.writes),
+        lambda value: signed(version="1.0-rc1", value=value),
+        is_rewritten=True,  # Until it is published.
+    )
+
+
+def in_gitea_release(given):
+    repository = given("new_gitea_repository")(COMMIT)
+    return Setup(
+        repository.to[0],
+        lambda: len(repository.proxy.writes),
+        put=repository.put,
+        notes=lambda: repository.releases()[0]["body"],
+    )
+
+
 SETUPS = {
     "github": on_github,
     "dir": in_folder,
@@ -74,7 +106,10 @@ SETUPS = {
     "maven": lambda given: on_gitea(given, "maven", lambda content: maven_files(given("unique"), value=content)),
     "maven-bundle": in_bundle,
     "nuget": lambda given: on_gitea(given, "nuget", lambda content: [nupkg(given("unique"), value=content)]),
-    **{name: lambda given, name=name: given(f"{name}_setup") for name in ("s3", "npm", "central", "gitea")},
+    "s3": in_bucket,
+    "npm": on_verdaccio,
+    "central": on_portal,
+    "gitea": in_gitea_release,
 }
 
 

@@ -10,11 +10,15 @@ import pytest
 
 from packager.core.errors import PkgError
 from packager.destinations.site.azure.account import BLOCK_SIZE
+from packager.destinations.site.s3.parts import PART_SIZE
 from packager.publish.retrying import TransientError
 from tests.destinations import loopback
+from tests.destinations.central.fixtures import signed
 from tests.destinations.loopback import Answer, once_each
-from tests.destinations.samples import file, maven_files, nupkg, publish, publish_here, tag, wheel
+from tests.destinations.npm.packages import tarball
+from tests.destinations.samples import COMMIT, file, maven_files, nupkg, publish, publish_here, tag, wheel
 from tests.destinations.setups import Target, fetch
+from tests.support import portal
 
 
 def azure_with_key(given):
@@ -59,16 +63,61 @@ def snapshot(given):
 
 
 def nuget(given):
-    gitea = given("gitea")
-    return Target(f"nuget:{gitea.url('nuget')}", [nupkg(given("unique"))], given("gitea_proxy"), gitea.token)
+    server = given("gitea")
+    return Target(f"nuget:{server.url('nuget')}", [nupkg(given("unique"))], given("gitea_proxy"), server.token)
 
 
-def named(fixture):
-    return pytest.param(lambda given: given(fixture), id=fixture.removesuffix("_target"))
+def s3(given):
+    site = given("s3")
+
+    def is_announced():
+        return not site.leftovers() and json.loads(fetch(f"{site.url}latest.json"))["tag"] == tag()
+
+    return Target(site.to, [file("large.zip", bytes(PART_SIZE + 1))], site.proxy, site.account.key, is_announced)
 
 
-def targets(*makers):
-    makers = (*makers, *map(named, ["s3_target", "npm_target", "central_target", "gitea_target"]))
+def npm(given):
+    registry, name = given("verdaccio"), f"@acme/{given('unique')}"
+    return Target(
+        f"npm:{registry.origin}",
+        [tarball(name, optionalDependencies={f"{name}-any": "1.0.0-rc1"}), tarball(f"{name}-any")],
+        given("npm_proxy"),
+        registry.token,
+        is_announced=lambda: registry.packument(name)["dist-tags"]["next"] == "1.0.0-rc1",
+        is_upload=lambda request: b"_attachments" in request.body,
+    )
+
+
+def central(given):
+    server, stand_in = given("portal_server"), given("portal")
+
+    def download(asset):
+        [deployment] = stand_in.deployments.values()
+        return deployment.files[asset.url.partition(f"/{deployment.id}/download/")[2]]
+
+    return Target(
+        f"central:{server.origin}",
+        signed(version="1.0-rc1"),
+        server,
+        portal.PASSWORD,
+        is_announced=lambda: stand_in.states == ["VALIDATED"],
+        download=download,
+    )
+
+
+def gitea(given):
+    repository = given("new_gitea_repository")(COMMIT)
+
+    def is_announced():
+        [release] = repository.releases()
+        is_public = not release["draft"] and repository.tags() == {tag(): COMMIT}
+        return is_public and repository.names(tag()) == ["SHA256SUMS", "a.zip"]
+
+    return Target(repository.to[0], [file("a.zip")], repository.proxy, repository.server.token, is_announced)
+
+
+def targets(*more):
+    makers = [azure_with_key, s3, gitea, index, maven, central, npm, nuget, *more]
     return pytest.mark.parametrize("target", makers, indirect=True)
 
 
@@ -77,7 +126,7 @@ def target(request):
     return request.param(request.getfixturevalue)
 
 
-@targets(azure_with_key, index, maven, snapshot, nuget)
+@targets(snapshot)
 @pytest.mark.parametrize("fault", [loopback.lose_answer, loopback.act_and_fail, loopback.be_busy, loopback.cut_answer])
 def test_one_run_outlasts_a_fault_on_each_of_its_requests(target, fault):
     usual = target.proxy.answer
@@ -87,7 +136,7 @@ def test_one_run_outlasts_a_fault_on_each_of_its_requests(target, fault):
     target.assert_whole()
 
 
-@targets(azure_with_key, index, maven, nuget)
+@targets()
 def test_an_upload_that_stalls_is_given_up_and_made_again(target):
     name = target.files[0].name.encode()
     stalled = []
@@ -106,7 +155,7 @@ def test_an_upload_that_stalls_is_given_up_and_made_again(target):
     target.assert_whole()
 
 
-@targets(azure_with_key, index, maven, nuget)
+@targets()
 def test_a_run_that_ends_at_any_write_is_finished_by_the_next(target):
     target.proxy.interfere(loopback.lose_answer, once_each(lambda request: request.writes))
     for attempt in range(50):
@@ -117,7 +166,7 @@ def test_a_run_that_ends_at_any_write_is_finished_by_the_next(target):
     target.assert_whole()
 
 
-@targets(azure_with_key, index, maven, nuget)
+@targets()
 def test_the_wait_that_a_server_asks_for_reaches_the_retry_logic(target):
     busy = Answer(503, headers={"Retry-After": "86400"})
     target.proxy.interfere(lambda request, usual: busy, lambda request: request.writes)
@@ -135,7 +184,7 @@ def echo(request, usual):
     return Answer(403, said.encode(), {"Content-Type": "text/plain"})
 
 
-@targets(azure_with_key, azure_with_sas, index, maven, nuget)
+@targets(azure_with_sas)
 @pytest.mark.parametrize("fault", [echo, loopback.lose_answer])
 def test_no_secret_is_in_any_output(target, fault):
     target.proxy.interfere(fault, once_each(lambda request: request.writes))
@@ -147,7 +196,7 @@ def test_no_secret_is_in_any_output(target, fault):
     assert ("403" if fault is echo else "trying again") in result.stderr
 
 
-@targets(azure_with_key, azure_with_sas, index, maven, nuget)
+@targets(azure_with_sas)
 @pytest.mark.parametrize("writes", [False, True], ids=["reads", "writes"])
 def test_no_credential_follows_a_redirect(target, serve, writes):
     elsewhere = serve(lambda request: Answer(404))

@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from packager.cli.main import COMMANDS
+from packager.destinations.site.s3.parts import PART_SIZE
 from tests.destinations.conftest import tls  # noqa: F401
 from tests.destinations.samples import COMMIT, file, publish, tag, wheel
 from tests.support import cli, installations
@@ -23,6 +24,7 @@ from tests.support.files import read_zip, write_tree
 from tests.support.github import UPLOAD, GitHub
 from tests.support.github_repository import Refusal
 from tests.support.jars import write_drops
+from tests.support.minio import minio
 from tests.support.pypi_server import pypi_server
 from tests.support.tools import run
 from tests.support.windows import pkg_on_windows
@@ -120,6 +122,9 @@ def test_each_format_is_made_and_examined(installation):
     assert len(made(make("wheel", *inputs, "--name", "engine"))) == 3
     [nupkg] = made(make("nuget", *inputs, "--name", "Engine"))
     assert "runtimes/win-x64/native/engine.dll" in read_zip(nupkg)
+    assert len(made(make("npm", *inputs, "--name", "engine"))) == 4
+    [aar] = made(make("aar", drop("android-arm64"), "--name", "engine"))
+    assert "jni/arm64-v8a/libengine.so" in read_zip(aar)
     make("archive", *inputs, "--merge", "--name", "engine", "--format", "tar.gz", "--sbom")
     [sbom] = Path("dist").glob("*.cdx.json")
     assert "libengine.dylib" in sbom.read_text()
@@ -222,6 +227,16 @@ def test_a_release_is_stored_on_azure(installation):
         publish(file("a.zip"), "--to", "azure:builds", env=account.environment)
         pkg("verify", "--to", "azure:builds", "--tag", tag(), env=account.environment)
         assert account.container("builds").download_blob(f"{tag()}/a.zip").readall() == b"content"
+
+
+@uses("boto3")
+def test_a_release_is_stored_in_a_bucket(installation):
+    with minio() as account:
+        (client := account.client()).create_bucket(Bucket="builds")
+        large = file("a.zip", bytes(PART_SIZE + 1))
+        publish(large, "--to", "s3:builds", env=account.environment)
+        pkg("verify", "--to", "s3:builds", "--tag", tag(), env=account.environment)
+        assert client.get_object(Bucket="builds", Key=f"{tag()}/a.zip")["Body"].read() == large.read_bytes()
 
 
 @uses("azure-identity", windows=False)

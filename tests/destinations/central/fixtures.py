@@ -3,10 +3,7 @@
 import pytest
 
 from tests.destinations.samples import CENTRAL_FIELDS, file, maven_files
-from tests.destinations.setups import Setup, Target
 from tests.support.portal import PASSWORD, USER, Portal
-
-__all__ = ["central_setup", "central_target", "portal", "portal_server"]
 
 
 def signed(**options):
@@ -27,29 +24,3 @@ def portal_server(portal, serve, tmp_path, monkeypatch):
     monkeypatch.setenv("MAVEN_PASSWORD", PASSWORD)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return serve(portal)
-
-
-@pytest.fixture
-def central_setup(portal_server):
-    return Setup(
-        f"central:{portal_server.origin}",
-        lambda: len(portal_server.writes),
-        lambda value: signed(version="1.0-rc1", value=value),
-        is_rewritten=True,  # Until it is published.
-    )
-
-
-@pytest.fixture
-def central_target(portal, portal_server):
-    def download(asset):
-        [deployment] = portal.deployments.values()
-        return deployment.files[asset.url.partition(f"/{deployment.id}/download/")[2]]
-
-    return Target(
-        f"central:{portal_server.origin}",
-        signed(version="1.0-rc1"),
-        portal_server,
-        PASSWORD,
-        is_announced=lambda: portal.states == ["VALIDATED"],
-        download=download,
-    )

@@ -5,12 +5,8 @@ import os
 import pytest
 
 from tests.destinations import loopback
-from tests.destinations.samples import COMMIT, file, tag
-from tests.destinations.setups import Setup, Target
 from tests.publish import builds
 from tests.publish.stores import OnGitea
-
-__all__ = ["gitea_setup", "gitea_target", "new_gitea_repository", "on_gitea"]
 
 
 @pytest.fixture
@@ -29,26 +25,3 @@ def new_gitea_repository(_gitea, serve, _own_folder_and_environment, monkeypatch
 def on_gitea(new_gitea_repository):
     """A public repository with the commits of `tests.publish.builds`."""
     return new_gitea_repository(builds.COMMIT, builds.OTHER_COMMIT)
-
-
-@pytest.fixture
-def gitea_setup(new_gitea_repository):
-    repository = new_gitea_repository(COMMIT)
-    return Setup(
-        repository.to[0],
-        lambda: len(repository.proxy.writes),
-        put=repository.put,
-        notes=lambda: repository.releases()[0]["body"],
-    )
-
-
-@pytest.fixture
-def gitea_target(new_gitea_repository):
-    repository = new_gitea_repository(COMMIT)
-
-    def is_announced():
-        [release] = repository.releases()
-        is_public = not release["draft"] and repository.tags() == {tag(): COMMIT}
-        return is_public and repository.names(tag()) == ["SHA256SUMS", "a.zip"]
-
-    return Target(repository.to[0], [file("a.zip")], repository.proxy, repository.server.token, is_announced)

@@ -5,11 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.destinations import loopback
-from tests.destinations.npm.packages import family, tarball
-from tests.destinations.setups import Setup, Target
 from tests.support import verdaccio as verdaccio_server
-
-__all__ = ["_no_default_npm_registry", "_verdaccio", "npm_proxy", "npm_setup", "npm_target", "verdaccio"]
 
 
 @pytest.fixture(autouse=True)
@@ -35,22 +31,3 @@ def verdaccio(_verdaccio, npm_proxy, monkeypatch):
     """Verdaccio behind `npm_proxy`, with its token set."""
     monkeypatch.setenv("NPM_TOKEN", _verdaccio.token)
     return replace(_verdaccio, origin=npm_proxy.origin)
-
-
-@pytest.fixture
-def npm_setup(verdaccio, npm_proxy, unique):
-    return Setup(f"npm:{verdaccio.origin}", lambda: len(npm_proxy.writes), lambda value: family(unique, value=value))
-
-
-@pytest.fixture
-def npm_target(verdaccio, npm_proxy, unique):
-    name = f"@acme/{unique}"
-    files = [tarball(name, optionalDependencies={f"{name}-any": "1.0.0-rc1"}), tarball(f"{name}-any")]
-    return Target(
-        f"npm:{verdaccio.origin}",
-        files,
-        npm_proxy,
-        verdaccio.token,
-        is_announced=lambda: verdaccio.packument(name)["dist-tags"]["next"] == "1.0.0-rc1",
-        is_upload=lambda request: b"_attachments" in request.body,
-    )

@@ -10,7 +10,7 @@ _SPELLING = re.compile(
     re.ASCII,
 )
 _CORE, _STANDARD, _FRAMEWORK = "netcoreapp", "netstandard", "netframework"
-_NEWEST_STANDARD = {
+_NEWEST_STANDARD: dict[str, list[tuple[tuple[int, ...], tuple[int, ...]]]] = {
     _CORE: [((3, 0), (2, 1)), ((2, 0), (2, 0)), ((1, 0), (1, 6))],
     _FRAMEWORK: [((4, 6, 1), (2, 0)), ((4, 6), (1, 3)), ((4, 5, 1), (1, 2)), ((4, 5), (1, 1))],
 }

@@ -1,17 +1,11 @@
-import json
 from dataclasses import dataclass, replace
 
 import pytest
 
-from packager.destinations.site.s3.parts import PART_SIZE
 from tests.destinations import loopback
-from tests.destinations.samples import file, tag
-from tests.destinations.setups import Setup, Target, fetch
 from tests.support.garage import garage as garage_server
 from tests.support.minio import minio as minio_server
 from tests.support.s3 import Account, policy
-
-__all__ = ["_garage", "_minio", "bucket", "garage", "s3", "s3_setup", "s3_target"]
 
 PREFIX = "night ly/"
 
@@ -109,16 +103,3 @@ def garage(_garage, serve, unique, monkeypatch):
 @pytest.fixture(params=["s3", "garage"], ids=["minio", "garage"])
 def bucket(request):
     return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def s3_setup(s3):
-    return Setup(s3.to, lambda: len(s3.proxy.writes), put=lambda tag, name, content: s3.put(f"{tag}/{name}", content))
-
-
-@pytest.fixture
-def s3_target(s3):
-    def is_announced():
-        return not s3.leftovers() and json.loads(fetch(f"{s3.url}latest.json"))["tag"] == tag()
-
-    return Target(s3.to, [file("large.zip", bytes(PART_SIZE + 1))], s3.proxy, s3.account.key, is_announced)
