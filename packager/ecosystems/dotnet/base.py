@@ -11,7 +11,6 @@ from packager.ecosystems.dotnet.draft import Draft
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, SIGNATURE_PATH
 from packager.ecosystems.dotnet.options import NugetSpec
-from packager.ecosystems.dotnet.prepare import SpecWithNuspec
 from packager.ecosystems.dotnet.tokens import fill_element, token_values
 from packager.model.entry import Entry
 from packager.model.plan_inputs import PlanInputs
@@ -20,6 +19,15 @@ from packager.model.tree import Tree
 _WRITTEN_AGAIN = re.compile(
     r"\[Content_Types\]\.xml|\.signature\.p7s|[^/]+\.nuspec|_rels/\.rels|package/services/metadata/.+", re.IGNORECASE
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpecWithNuspec(NugetSpec):
+    """The base is the user's nuspec. The files that it lists are scanned with those of `--add`."""
+
+    listed: frozenset[tuple[str, str]] = frozenset()
+    """The origin of each, and its path in the package."""
+    has_token_in_id: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,14 +7,13 @@ from xml.etree.ElementTree import Element, tostring
 from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
-from packager.ecosystems.dotnet.base import Base
+from packager.ecosystems.dotnet.base import Base, SpecWithNuspec
 from packager.ecosystems.dotnet.draft import Draft, mark_as_following_version
 from packager.ecosystems.dotnet.metadata.ids import checked_id
 from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.option_values import OWN_VERSION
 from packager.ecosystems.dotnet.options import NugetSpec
-from packager.ecosystems.dotnet.prepare import SpecWithNuspec
 from packager.model.plan_inputs import PlanInputs
 
 # What `dotnet pack` writes beside a licence file, for clients that are too old to show one.

@@ -1,13 +1,14 @@
 """Get a NuGet output ready for its planner: choose the base, and find the files that a nuspec lists."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from packager.containers.inputs import expand, resolve_inputs
 from packager.core.errors import UsageError
 from packager.core.file_names import matches
 from packager.core.text import read_text
+from packager.ecosystems.dotnet.base import SpecWithNuspec
 from packager.ecosystems.dotnet.draft import Draft
 from packager.ecosystems.dotnet.nuspec_files import listed_files
 from packager.ecosystems.dotnet.options import NugetSpec
@@ -16,15 +17,6 @@ from packager.ecosystems.dotnet.tokens import token_values
 log = logging.getLogger(__name__)
 
 _NUSPEC, _PACKAGE = ".nuspec", ".nupkg"
-
-
-@dataclass(frozen=True, kw_only=True)
-class SpecWithNuspec(NugetSpec):
-    """The base is the user's nuspec. The files that it lists are scanned with those of `--add`."""
-
-    listed: frozenset[tuple[str, str]] = frozenset()
-    """The origin of each, and its path in the package."""
-    has_token_in_id: bool = False
 
 
 def prepare(spec: NugetSpec) -> NugetSpec:
