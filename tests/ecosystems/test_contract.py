@@ -97,8 +97,8 @@ def test_a_format_works_with_every_command(row, variant, signed, with_toys):
     shipped = library("engine", first).read_bytes() + SIGNATURE * signed
     sboms = [json.loads(Path("1.0.0", f"{each['name']}.cdx.json").read_text()) for each in packages]
     assert [each["metadata"]["component"]["hashes"][0]["content"] for each in sboms] == [p["sha256"] for p in packages]
-    digests = {part["name"]: part["hashes"][0]["content"] for each in sboms for part in each.get("components", ())}
-    assert digests["libengine.so"] == hashlib.sha256(shipped).hexdigest()
+    digests = [(part["name"], part["hashes"][0]["content"]) for each in sboms for part in each.get("components", ())]
+    assert digests.count(("libengine.so", hashlib.sha256(shipped).hexdigest())) == 1
 
     with_dotnet = {"PATH": os.pathsep.join([str(Path(tool("dotnet")).parent), os.environ["PATH"]])}
     runnable = [each for each in platforms if each == "linux-x64"]
