@@ -45,7 +45,7 @@ def test_no_two_rows_have_one_scheme_or_one_place_in_the_order():
 
 
 def test_the_usage_text_lists_all_rows_or_only_the_release_stores():
-    assert usage_text().startswith("github[:OWNER/NAME], dir:PATH, azure:CONTAINER[/PREFIX], ")
+    assert usage_text().startswith("github[:OWNER/NAME], gitea:URL, dir:PATH, azure:CONTAINER[/PREFIX], ")
     assert all(row.usage in usage_text() for row in DESTINATIONS)
     assert all((row.usage in usage_text(stores_only=True)) == row.keeps_releases for row in DESTINATIONS)
 
@@ -53,8 +53,8 @@ def test_the_usage_text_lists_all_rows_or_only_the_release_stores():
 @pytest.mark.parametrize(
     ("function", "text", "hint"),
     [
-        (connect_store, "pypi", "name github, dir:PATH or azure:CONTAINER"),
-        (connect, "https://example.invalid", "as in pypi:URL, maven:URL or nuget:URL;"),
+        (connect_store, "pypi", "name github, gitea:URL, dir:PATH, azure:CONTAINER or s3:BUCKET"),
+        (connect, "https://example.invalid", "as in gitea:URL, pypi:URL, maven:URL, central:URL, npm:URL or nuget:URL;"),
     ],
 )
 def test_a_hint_names_the_rows_that_would_work(function, text, hint):

@@ -108,9 +108,7 @@ class ReleaseAttachments:
     def upload(self, asset: Asset, *, replace: bool, advance: Advance) -> StoredFile:
         """An old file of that name is served until it is deleted, so the name is never without a file."""
         old = self.named(asset.name) if replace else []
-        path = f"{self._path}/assets/{self._stage(asset, advance).id}"
-        with retry_if_removed():
-            new = self._remember(self._api.write("PATCH", path, Attachment, json={"name": asset.name}))
+        new = self._give_final_name(asset, self._stage(asset, advance))
         # If two jobs get here at once, at least one sees the other's file and takes its own back.
         if set(self.fetch_again().named(asset.name)) - {new, *old}:
             self.remove([new])
@@ -138,13 +136,29 @@ class ReleaseAttachments:
     def _stage(self, asset: Asset, advance: Advance) -> Attachment:
         """An attachment with a temporary name and the asset's bytes. That of an interrupted run is used again."""
         name = staging_name(asset)
-        staged = next(iter(self.named(name)), None) or self.attach(asset, name, advance)
+        return self._verified(asset, next(iter(self.named(name)), None) or self.attach(asset, name, advance))
+
+    def _give_final_name(self, asset: Asset, staged: Attachment) -> Attachment:
+        """If the server limits file types, it judges a new name by its extension alone, and so refuses `SHA256SUMS`.
+
+        An upload is also judged by its content, so such a file is uploaded again under its own name.
+        """
+        path = f"{self._path}/assets/{staged.id}"
+        try:
+            with retry_if_removed():
+                return self._remember(self._api.write("PATCH", path, Attachment, json={"name": asset.name}))
+        except RefusedError as error:
+            if error.status not in _REFUSED_TYPE:
+                raise
+        return self._verified(asset, self.attach(asset, asset.name))
+
+    def _verified(self, asset: Asset, attachment: Attachment) -> Attachment:
         if asset.kind == "checksums":
-            self.read_small(staged)
-        if self.digest(staged) != asset.sha256:
-            self.remove([staged])
+            self.read_small(attachment)
+        if self.digest(attachment) != asset.sha256:
+            self.remove([attachment])
             raise TransientError(f"{asset.name} reached Gitea damaged")
-        return staged
+        return attachment
 
     def _set_release(self, remote: RemoteRelease) -> None:
         self.record, body = split_record(remote.body)

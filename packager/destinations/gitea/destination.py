@@ -8,7 +8,6 @@ from urllib.parse import quote
 from packager.core.errors import PkgError
 from packager.core.progress import Advance
 from packager.destinations.access import Access
-from packager.destinations.forge.api import RefusedError
 from packager.destinations.forge.fields import fields_to_change
 from packager.destinations.forge.marker import make_marker, with_incoming
 from packager.destinations.forge.notes_page import downloads_url, read_stored_notes
@@ -160,10 +159,12 @@ class Gitea:
         self._save(draft, release, fields, record)
         try:
             draft.save({"draft": False}, record)
-        except (RefusedError, TransientError) as error:
-            if any("protected" in line for line in error.details):
-                hint = "allow the token's user to make the tag, or push the tag yourself; then run this again"
-                raise PkgError(f"the tag {release.tag} is protected", details=error.details, hint=hint) from error
+        except TransientError as error:
+            # Gitea answers a protected tag with 500, and tells the reason only to its administrators.
+            error.hint = (
+                f"if the tag {release.tag} is protected, allow the token's user to make it, or push it yourself; "
+                "then run the same command again"
+            )
             raise
 
     def _save(

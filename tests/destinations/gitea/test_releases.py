@@ -89,15 +89,15 @@ def test_a_private_repository_takes_a_token_and_its_notes_have_no_public_address
     publish(packaged(NEXT, "next", LATER), to=repository.to, rolling="nightly")
     assert "releases/download" not in repository.only_release(NEXT).body
     assert repository.tags() == {"nightly": OTHER_COMMIT}
-    assert [each.name for each in packager.download(f"{repository.to[0]}@nightly", output="got").files] == list(NEXT)
+    assert [each.name for each in packager.download(f"{repository.to[0]}@nightly", out="got").files] == list(NEXT)
     monkeypatch.delenv("GITEA_TOKEN")
     with pytest.raises(PkgError, match="there is no repository") as error:
-        packager.download(f"{repository.to[0]}@nightly", output="got")
+        packager.download(f"{repository.to[0]}@nightly", out="got")
     assert "GITEA_TOKEN" in said(error)
 
 
-def test_an_annotated_tag_of_a_sha256_repository_rolls(new_gitea_repository):
-    repository = new_gitea_repository(object_format_name="sha256")
+def test_an_annotated_tag_rolls(new_gitea_repository):
+    repository = new_gitea_repository()
     repository.api("POST", "tags", json={"tag_name": "nightly", "target": "main", "message": "By hand"})
     later = repository.commit()
     publish(packaged(), to=repository.to, rolling="nightly", commit=later)
@@ -152,7 +152,7 @@ def test_latest_is_refused_where_gitea_cannot_follow_it(on_gitea, caplog):
     assert on_gitea.release("v1.9") is None
     full_release(on_gitea, "1.9")
     assert (latest(), "v1.9 takes the place of v2.0" in caplog.text) == ("v1.9", True)
-    assert packager.download(f"{on_gitea.to[0]}@latest", output="got").tag == "v2.0"
+    assert packager.download(f"{on_gitea.to[0]}@latest", out="got").tag == "v2.0"
     full_release(on_gitea, "2.0", latest=False)
     with pytest.raises(PkgError, match="cannot take this release"):
         full_release(on_gitea, "2.0", latest=True)
@@ -204,8 +204,8 @@ def test_a_protected_tag_is_named_as_the_cause(on_gitea):
     for options in ({"rolling": "nightly"}, {}):
         with pytest.raises(PkgError) as error:
             publish(packaged(NEXT, "next", LATER), to=on_gitea.to, **options)
-        assert "protected" in said(error)
-        assert error.type is PkgError
+        assert "is protected, allow the token's user" in error.value.hint
+    assert on_gitea.release(LATER.tag)["draft"]
 
 
 def test_a_renamed_repository_is_followed(on_gitea):

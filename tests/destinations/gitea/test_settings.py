@@ -46,7 +46,7 @@ def test_releases_are_found_on_every_page_however_small(forge):
     stamps = [replace(STAMP, time=STAMP.time.replace(day=day)) for day in (5, 4, 3, 2, 1)]
     for stamp in stamps:
         publish(packaged({"a.zip": b"x"}, stamp.tag, stamp), to=forge.to)
-    assert packager.download(f"{forge.to[0]}@newest", output="got").tag == stamps[0].tag
+    assert packager.download(f"{forge.to[0]}@newest", out="got").tag == stamps[0].tag
     assert [each.tag for each in packager.prune(to=forge.to, keep=1)] == [each.tag for each in stamps[:0:-1]]
 
 
@@ -56,7 +56,7 @@ def test_the_servers_size_limit_is_checked_first_and_split_keeps_to_it(forge):
     assert forge.write_count == 0
     publish(to=forge.to, split=True)
     assert forge.names(TAG) == ["SHA256SUMS", "cuda.zip.001", "cuda.zip.002", "fits.zip"]
-    packager.download(f"{forge.to[0]}@{TAG}", output="got")
+    packager.download(f"{forge.to[0]}@{TAG}", out="got")
     assert Path("got/cuda.zip").read_bytes() == LARGE["cuda.zip"]
 
 
