@@ -75,6 +75,8 @@ DESTINATIONS = [
         usage="gitea:URL",
         order=45,
         connect=_lazily("gitea.destination"),
+        # On MySQL a release's body takes 64 KiB. The rest is left for pkg's records and for characters outside ASCII.
+        limits=Limits(notes=50_000),
         keeps_releases=True,
         links_to_other_stores=True,
         deletes_whole_releases=True,

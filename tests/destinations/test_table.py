@@ -54,7 +54,11 @@ def test_the_usage_text_lists_all_rows_or_only_the_release_stores():
     ("function", "text", "hint"),
     [
         (connect_store, "pypi", "name github, gitea:URL, dir:PATH, azure:CONTAINER or s3:BUCKET"),
-        (connect, "https://example.invalid", "as in gitea:URL, pypi:URL, maven:URL, central:URL, npm:URL or nuget:URL;"),
+        (
+            connect,
+            "https://example.invalid",
+            "as in gitea:URL, pypi:URL, maven:URL, central:URL, npm:URL or nuget:URL;",
+        ),
     ],
 )
 def test_a_hint_names_the_rows_that_would_work(function, text, hint):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import PKG, pkg
+from tests.support.cli import PKG, pkg, restore_ctrl_c
 from tests.support.files import write_tree
 from tests.support.install_tree import NAMED, contents
 
@@ -29,11 +29,8 @@ def earlier(_own_folder_and_environment):
 
 
 def start(*arguments):
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits deafness to it.
-
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*PKG, "archive", *arguments], text=True, preexec_fn=hear_ctrl_c, **pipes)
+    return subprocess.Popen([*PKG, "archive", *arguments], text=True, preexec_fn=restore_ctrl_c, **pipes)
 
 
 def caught_writing(*options):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -57,3 +58,8 @@ def _run_here(arguments, env, limits, options):
             options["preexec_fn"] = lambda: set_limits(limits)
         done = subprocess.run([*PKG, *words], env=environment, check=False, **options)
     return done
+
+
+def restore_ctrl_c():
+    """For `preexec_fn`. If a shell started the tests in the background, their children would ignore SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

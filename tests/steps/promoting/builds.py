@@ -71,7 +71,7 @@ def described(folder):
 
 
 def members(path):
-    if path.name.endswith(".tar.gz"):
+    if path.name.endswith((".tar.gz", ".tgz")):
         with tarfile.open(path) as archive:
             return {each.name: archive.extractfile(each).read() for each in archive if each.isfile()}
     return read_zip(path) if path.suffix in (".zip", ".jar", ".whl", ".nupkg") else {path.name: path.read_bytes()}

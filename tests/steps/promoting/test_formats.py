@@ -1,5 +1,6 @@
 """What changes inside each format, and what must not."""
 
+import json
 import shutil
 import sys
 from collections import Counter
@@ -213,12 +214,12 @@ def test_a_tarball_that_pkg_cannot_write_is_copied_with_a_warning():
     assert Path("dist/sdk-1.2.0.tar.xz").read_bytes() == Path(f"sdk-{ALPHA}.tar.xz").read_bytes()
 
 
-def test_a_package_that_pkg_only_reads_is_refused_with_a_hint_that_works():
-    shutil.copy(real.npm("bufferutil@4.0.8"), "addon.tgz")
-    release = publish("addon.tgz", write_tree(".", {"NOTES.txt": "Notes"}) / "NOTES.txt")
-    assert "--exclude addon.tgz" in promote(release, status=1).stderr
-    promote(release, "--exclude", "addon.tgz")
-    assert list(described("dist")) == ["NOTES.txt"]
+def test_another_tools_npm_package_keeps_all_but_its_version():
+    promote(publish(shutil.copy(real.npm("bufferutil@4.0.8"), "addon.tgz")), version="4.1.0")
+    before, after = members(Path("addon.tgz")), members(Path("dist/bufferutil-4.1.0.tgz"))
+    metadata = "package/package.json"
+    assert json.loads(after.pop(metadata)) == json.loads(before.pop(metadata)) | {"version": "4.1.0"}
+    assert after == before
 
 
 def test_an_uncompressed_zip_stays_uncompressed():

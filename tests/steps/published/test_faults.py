@@ -17,7 +17,7 @@ from tests.destinations.github.faults import answer_lost, answering, dropped, fa
 from tests.publish.builds import FILES, packaged, publish
 from tests.publish.stores import OnGitHub
 from tests.steps.published.releases import download, got, refusal
-from tests.support.cli import PKG
+from tests.support.cli import PKG, restore_ctrl_c
 from tests.support.github_repository import Answer
 
 LARGE = {"large.zip": random.Random(1).randbytes(3 * 2**20)}
@@ -155,7 +155,8 @@ def test_a_stopped_download_has_no_name_and_the_next_run_continues_it(github, st
         return None
 
     github.interfere_with_storage = hang_after_a_third
-    with subprocess.Popen([*PKG, "download", "github@newest", "-o", "got", "--retry-delay", "0"]) as process:
+    command = [*PKG, "download", "github@newest", "-o", "got", "--retry-delay", "0"]
+    with subprocess.Popen(command, preexec_fn=restore_ctrl_c) as process:
         assert waiting.wait(60)
         process.send_signal(stop)
     done.set()
