@@ -53,6 +53,8 @@ def check_finished(remote: ForgeRelease, release: Release, fetch_tag_commit: Fet
     """Raise if a public release's tag is not on the built commit, and warn if it is not of the kind that was asked."""
     if not remote.draft and release.commit and fetch_tag_commit(release.tag) != release.commit:
         raise TransientError(f"the tag {release.tag} is not at {release.commit}")
+    if release.draft and not remote.draft:
+        log.warning("%s is public on %s, and --draft does not take it back", release.tag, label)
     if not remote.draft and remote.prerelease != release.prerelease:
         kind = "a prerelease" if remote.prerelease else "a full release"
         log.warning("%s was already public on %s as %s, and stays one", release.tag, label, kind)

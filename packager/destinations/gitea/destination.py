@@ -18,6 +18,7 @@ from packager.destinations.gitea.inventory import split_duplicates, take_invento
 from packager.destinations.gitea.journal import Job, remove_temporary_files
 from packager.destinations.gitea.latest import latest_problems
 from packager.destinations.gitea.problems import fetch_size_limit, name_problems, server_problems
+from packager.destinations.gitea.pushes import wait_for_push
 from packager.destinations.gitea.record import record_key
 from packager.destinations.gitea.tags import delete_tag, fetch_tag_commit, move_tag
 from packager.publish.asset import Asset
@@ -76,6 +77,7 @@ class Gitea:
             if marked := with_incoming(found.release.body, release):
                 self._save(found, release, {"body": marked}, found.record)
             return
+        wait_for_push(self._api, release.tag)
         body = make_marker(release, Contents(assets=(), files=())).prepend_to("")
         fields = {"tag_name": release.tag, "name": release.title, "body": body, "prerelease": release.prerelease}
         self._api.write("POST", "releases", RemoteRelease, json={**fields, **_target(release), "draft": True})

@@ -10,7 +10,7 @@ from packager.destinations.forge.releases import commit_problems
 from packager.destinations.gitea.api import GiteaApi
 from packager.destinations.gitea.attachments import TEMPORARY_NAME, ReleaseAttachments
 from packager.destinations.gitea.inventory import split_duplicates
-from packager.destinations.gitea.tags import fetch_tag_commit, find_push_problem, has_commit
+from packager.destinations.gitea.tags import fetch_tag_commit, find_push_problem, find_tags_in_the_way, has_commit
 from packager.publish.asset import Asset
 from packager.publish.destination import Release
 
@@ -48,6 +48,8 @@ def server_problems(api: GiteaApi, release: Release) -> Iterator[str]:
         yield f"a rolling tag is moved by a push over HTTP, and that is refused: {problem}"
     if not _settings(api).enabled:
         yield "the server has attachments turned off"
+    if others := find_tags_in_the_way(api, release.tag):
+        yield f"git cannot have the tag {release.tag} beside {others[0]}: choose another tag"
     yield from commit_problems(release, partial(fetch_tag_commit, api), partial(has_commit, api))
 
 

@@ -30,8 +30,19 @@ class _Tag(msgspec.Struct, frozen=True):
     commit: _Commit
 
 
+class _Ref(msgspec.Struct, frozen=True):
+    ref: str
+
+
 def fetch_tag_commit(api: GiteaApi, tag: str) -> str | None:
     return found.commit.sha if (found := _fetch_tag(api, tag)) else None
+
+
+def find_tags_in_the_way(api: GiteaApi, tag: str) -> list[str]:
+    """Git cannot have both `nightly` and `nightly/engine`, since a tag's name is a path."""
+    same_start = api.get(f"git/refs/tags/{quote(tag.partition('/')[0])}", list[_Ref]) or ()
+    names = (each.ref.removeprefix("refs/tags/") for each in same_start)
+    return [name for name in names if name.startswith(f"{tag}/") or tag.startswith(f"{name}/")]
 
 
 def has_commit(api: GiteaApi, commit: str) -> bool:

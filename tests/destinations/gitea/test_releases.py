@@ -1,6 +1,7 @@
 """Releases on a real Gitea, as users make and fetch them."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -221,3 +222,31 @@ def test_an_address_that_redirects_or_is_no_gitea_says_so(on_gitea, serve):
     assert "redirects to" in refusal(on_gitea, to=(f"gitea:{moved.origin}/builder/{on_gitea.name}",))
     site = serve(lambda request: loopback.Answer(200, b"<html>", {"Content-Type": "text/html"}))
     assert "not with Gitea's API" in refusal(on_gitea, to=(f"gitea:{site.origin}/builder/lib",))
+
+
+@pytest.mark.parametrize(("present", "wanted"), [("edge", "edge/engine"), ("edge/a/engine", "edge/a")])
+def test_a_tag_that_git_cannot_have_beside_another_is_refused_before_the_first_write(on_gitea, present, wanted):
+    on_gitea.api("POST", "tags", json={"tag_name": present, "target": "main"})
+    assert f"cannot have the tag {wanted} beside {present}" in refusal(on_gitea, packaged(), rolling=wanted)
+    publish(to=on_gitea.to, rolling=wanted.replace("edge", "edges"))
+
+
+def test_a_draft_that_follows_the_push_of_its_tag_at_once_stays_a_draft(new_gitea_repository):
+    forge = new_gitea_repository(COMMIT, private=True)
+    login = ["-c", f"http.extraHeader=Authorization: token {forge.server.token}"]
+    run("git", *login, "clone", f"{forge.server.origin}/builder/{forge.name}", "clone")
+    packaged()
+    run("git", *login, "push", "origin", "HEAD:refs/tags/trial", cwd="clone")
+    publish(to=forge.to, tag="trial", draft=True)
+    deadline = time.monotonic() + 60
+    while not any(each["op_type"] == "push_tag" for each in forge.api("GET", "activities/feeds")):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    time.sleep(0.5)
+    assert forge.release("trial")["draft"]
+
+
+def test_a_draft_of_a_release_that_is_public_is_reported(on_gitea, caplog):
+    publish(packaged(), to=on_gitea.to)
+    publish(to=on_gitea.to, draft=True)
+    assert "--draft does not take it back" in caplog.text
