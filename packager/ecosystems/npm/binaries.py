@@ -15,6 +15,7 @@ from packager.model.links import alias_groups
 from packager.model.tree import Tree
 
 _BY_PRODUCTS = ("*.exp", "*.ilk", "*.iobj", "*.ipdb", "*.lib", "*.a", "*.o", "*.obj", "*.recipe", ".forge-meta")
+_INTERMEDIATE = ("obj.target", "CMakeFiles")
 
 
 def platforms_for(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) -> tuple[Platform, ...]:
@@ -30,6 +31,11 @@ def platforms_for(entry: Entry, tree: Tree, of_tree: Sequence[Platform]) -> tupl
 def is_by_product(entry: Entry) -> bool:
     """Whether a linker left it beside a binary. Nothing reads such a file when the binary is loaded."""
     return matches(file_name(entry.path), _BY_PRODUCTS)
+
+
+def is_intermediate(entry: Entry) -> bool:
+    """Whether it is in a build tool's working folder. node-gyp links each addon there, and then copies it."""
+    return matches(entry.path, _INTERMEDIATE)
 
 
 def check_addon(entry: Entry) -> Iterator[Finding]:

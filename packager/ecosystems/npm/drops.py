@@ -11,7 +11,7 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, listed
-from packager.ecosystems.npm.binaries import check_addon, is_by_product, platforms_for
+from packager.ecosystems.npm.binaries import check_addon, is_by_product, is_intermediate, platforms_for
 from packager.ecosystems.npm.format import NPM, is_addon
 from packager.ecosystems.npm.node_platforms import node_names
 from packager.ecosystems.shared.prebuilt import is_licence, warn_if_misplaced
@@ -80,7 +80,8 @@ def _add_tree(drops: Drops, tree: Tree, layout: Layout | None) -> list[str]:
     """Returns the names of the binaries, and of the inputs that are one file, that have no place in a package."""
     beside_addons: dict[str, set[Platform]] = defaultdict(set)
     defaults, others, left_out = tree.platforms, [], []
-    for entry in tree.entries:
+    finished = {file_name(entry.path) for entry in tree.entries if not is_intermediate(entry)}
+    for entry in (each for each in tree.entries if not (is_intermediate(each) and file_name(each.path) in finished)):
         drops.findings += check_addon(entry)
         if _is_loadable(entry) and not (layout and layout.is_test_library(entry.path)):
             platforms = _add_binary(drops, entry, tree, defaults)

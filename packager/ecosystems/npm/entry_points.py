@@ -29,6 +29,12 @@ def exported(package: PackageJson) -> list[str]:
     return [posixpath.normpath(each) for each in _texts(package.members.get("exports")) if "*" not in each]
 
 
+def mapped(package: PackageJson) -> list[str]:
+    """The files in `exports`, and those for which `imports` has a name such as `#addon`."""
+    imported = (each for each in _texts(package.members.get("imports")) if each.startswith("./") and "*" not in each)
+    return [*exported(package), *map(posixpath.normpath, imported)]
+
+
 def entry_points(package: PackageJson, files: Container[str]) -> list[str]:
     """Those that exist."""
     named = [main_of(package) or ".", *exported(package), *programs_of(package)]

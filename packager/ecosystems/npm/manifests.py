@@ -1,6 +1,7 @@
 """Write the `package.json` of the root package and of each platform package."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -80,7 +81,9 @@ def with_moved_targets(value: Any, stubs: Mapping[str, str]) -> Any:
     """`exports` or `imports` with the script of each stub in place of its folder, since they must name files."""
     text = json.dumps(value)
     for path in stubs:
-        text = text.replace(json.dumps(f"./{path}"), json.dumps(f"./{path}/index.js"))
+        # A key, which a colon follows, is what users ask for, and stays.
+        parts = re.split(f"{re.escape(json.dumps(f'./{path}'))}(?!:)", text)
+        text = json.dumps(f"./{path}/index.js").join(parts)
     return json.loads(text)
 
 

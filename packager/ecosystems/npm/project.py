@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, matches
+from packager.ecosystems.npm.binaries import is_intermediate
 from packager.ecosystems.npm.entry_points import entry_points
 from packager.ecosystems.npm.format import is_addon
 from packager.ecosystems.npm.metadata.package_json import PackageJson
@@ -18,7 +19,6 @@ from packager.model.tree import Tree
 
 MANIFEST = "package.json"
 _PROJECT_FILES = (MANIFEST, "index.js", "index.d.ts")
-_INTERMEDIATE = ("obj.target", "/node_modules", "CMakeFiles")
 _PER_BUILD = ("os", "cpu", "libc")
 
 
@@ -64,9 +64,11 @@ def find_project(inputs: Sequence[Tree], extras: Sequence[Entry]) -> tuple[Proje
     ]
     package = _merged(manifests)
     chosen = [_as_packed(tree, package) for tree in own]
-    if not any(tree.binary_platforms for tree in (*chosen, *drops)):
-        # Addons are build products, which a project's ignore files often name.
-        chosen = [_with_built_binaries(each, whole) for each, whole in zip(chosen, own, strict=True)]
+    # Addons are build products, which a project's ignore files often name.
+    built = [_with_built_binaries(each, whole) for each, whole in zip(chosen, own, strict=True)]
+    taken = [*chosen, *drops]
+    if not any(tree.binary_platforms for tree in taken) or (_has_addon(built) and not _has_addon(taken)):
+        chosen = built
     replaced = {entry.path for entry in extras}
     chosen = [replace(tree, entries=tuple(e for e in tree.entries if e.path not in replaced)) for tree in chosen]
     added = [Tree(name="--add", container="folder", entries=tuple(extras))] if extras else []
@@ -105,9 +107,14 @@ def _as_packed(tree: Tree, package: PackageJson) -> Tree:
 
 
 def _with_built_binaries(chosen: Tree, whole: Tree) -> Tree:
-    built = (each for each in whole.entries if each.blob.native and not matches(each.path, _INTERMEDIATE))
-    libraries = (each for each in built if each.blob.native[0].role == "library")
-    return replace(chosen, entries=(*chosen.entries, *libraries))
+    built = (each for each in whole.entries if each.blob.native and not is_intermediate(each))
+    own = (each for each in built if not matches(each.path, ["node_modules"]))
+    libraries = (each for each in own if each.blob.native[0].role == "library")
+    return replace(chosen, entries=distinct([*chosen.entries, *libraries]))
+
+
+def _has_addon(trees: Sequence[Tree]) -> bool:
+    return any(is_addon(entry) for tree in trees for entry in tree.entries)
 
 
 def _merged(manifests: Sequence[Entry]) -> PackageJson:

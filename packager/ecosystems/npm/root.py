@@ -18,7 +18,7 @@ from packager.ecosystems.npm.options import NpmSpec
 from packager.ecosystems.npm.project import MANIFEST, Project
 from packager.ecosystems.npm.scripts import Scripts
 from packager.ecosystems.npm.split import Split
-from packager.ecosystems.npm.stubs import check_scripts, stub_files, stubs_for_drops, stubs_for_project
+from packager.ecosystems.npm.stubs import check_scripts, shadowed_addons, stub_files, stubs_for_drops, stubs_for_project
 from packager.model.entry import Entry
 
 _GYP_FILE = "binding.gyp"
@@ -53,11 +53,11 @@ def root_contents(
     findings = [*_install_scripts(package, split.root, spec), *_excluded_platforms(package, list(files))]
     if has_own_code(package, scripts):
         stubs, unasked = stubs_for_drops(drops.files, scripts)
-        stubs |= stubs_for_project(split.files, scripts)
+        stubs = stubs_for_project(split.files, scripts) | stubs
         entries += stub_files(stubs, entries, package)
         members = members | {k: with_moved_targets(members[k], stubs) for k in ("exports", "imports") if k in members}
         findings += [*unasked, *check_scripts(scripts, stubs), *_missing_entry_points(package, entries, list(stubs))]
-        findings += _unused_libraries(scripts, files)
+        findings += [*_unused_libraries(scripts, files), *shadowed_addons(split.files, drops.files, stubs)]
     else:
         is_one_addon = all(sum(map(is_addon, own)) == 1 for own in files.values())
         libraries = {name for own in files.values() for name in library_paths(own)}

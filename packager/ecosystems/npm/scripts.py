@@ -7,7 +7,7 @@ from functools import cached_property
 
 from packager.core.file_names import folder_of
 from packager.core.platforms import Platform
-from packager.ecosystems.npm.entry_points import entry_points, resolve
+from packager.ecosystems.npm.entry_points import entry_points, mapped, resolve
 from packager.ecosystems.npm.metadata.package_json import PackageJson
 from packager.ecosystems.npm.node_platforms import node_names
 from packager.model.entry import Entry
@@ -15,7 +15,9 @@ from packager.model.entry import Entry
 SCRIPT = re.compile(r"\.[cm]?js$")
 _COMMENT_LINE = re.compile(r"^[ \t]*(?://|/?\*).*", re.MULTILINE)
 _RELATIVE_PATH = re.compile(r"""["'`](\.\.?(?:/[^"'`\n]{0,500})?)["'`]""")
-_JOINED_PATH = re.compile(r"""\b__dirname((?:\s*,\s*(?:["'`][^"'`\n]{0,200}["'`]|[\w.]{1,40}(?:\(\))?)){1,20})""")
+_OWN_FOLDER = r"\b(?:__dirname|import\.meta\.dirname)"
+_APPENDED_PATH = re.compile(_OWN_FOLDER + r"""(?:\s*\+\s*["'`]|\})/([^"'`\n]{1,500})["'`]""")
+_JOINED_PATH = re.compile(_OWN_FOLDER + r"""((?:\s*,\s*(?:["'`][^"'`\n]{0,200}["'`]|[\w.]{1,40}(?:\(\))?)){1,20})""")
 _JOINED_PART = re.compile(r"""["'`]([^"'`]*)["'`]|([\w.()]+)""")
 _SYSTEM, _CPU = (re.compile(rf"\$\{{(?:\w+\.)?{word}(?:\(\))?\}}") for word in ("platform", "arch"))
 
@@ -37,9 +39,9 @@ class Scripts:
         return resolve(path, self._texts) is not None
 
     def requests(self, platform: Platform) -> set[str]:
-        """The paths in the package that the scripts and `main` spell out, as they are on that platform."""
+        """The paths in the package that the scripts and `package.json` spell out, as they are on that platform."""
         os, cpu = node_names(platform) or ("", "")
-        named = (path for own in self._paths.values() for path in own)
+        named = (path for own in (*self._paths.values(), mapped(self._package)) for path in own)
         main = self._package.members.get("main")
         filled = {_CPU.sub(cpu, _SYSTEM.sub(os, path)) for path in (*named, posixpath.normpath(str(main)))}
         return {path for path in filled if "${" not in path and not path.startswith(("..", "/"))}
@@ -70,7 +72,8 @@ class Scripts:
 
 
 def _relative_paths(text: str) -> Iterator[str]:
-    """Strings such as `"./x.node"`, and the arguments of `path.join(__dirname, "build", "x.node")`."""
+    """The paths in `"./x.node"`, `__dirname + "/x.node"` and `path.join(__dirname, "build", "x.node")`."""
     yield from _RELATIVE_PATH.findall(text)
+    yield from _APPENDED_PATH.findall(text)
     for arguments in _JOINED_PATH.findall(text):
         yield "/".join(literal or f"${{{name}}}" for literal, name in _JOINED_PART.findall(arguments)).lstrip("/")

@@ -25,7 +25,7 @@ _BUILT_BY_GYP = "build/Release"
 """Where node-gyp and CMake.js put an addon, and so where the common loaders look first."""
 
 Stubs = dict[str, str]
-"""For the path of each stub, what it asks the loader for: an addon's path or its file name."""
+"""For the path of each stub, what it asks the loader for where the platform has no addon at that path."""
 
 
 def stubs_for_drops(drops: Mapping[Platform, Sequence[Entry]], scripts: Scripts) -> tuple[Stubs, list[Finding]]:
@@ -46,7 +46,7 @@ def stubs_for_drops(drops: Mapping[Platform, Sequence[Entry]], scripts: Scripts)
             if not (asked or is_conventional or scripts.find(LOADER)):
                 unasked[name] = [path, *[f"{_BUILT_BY_GYP}/{name}"] * (len(names) == 1 and is_unique)]
             places = [*asked, *[path] * is_conventional, *unasked.get(name, ())]
-            stubs |= dict.fromkeys(places, name if is_unique else path)
+            stubs |= dict.fromkeys(places, name)
     return stubs, [_warn_of_unasked(name, places) for name, places in unasked.items()]
 
 
@@ -68,7 +68,8 @@ def stub_files(stubs: Stubs, root: Sequence[Entry], package: PackageJson) -> Ite
         if not path.endswith(".node") and (path in by_path or path in folders):
             continue
         loader = posixpath.relpath(f"/{LOADER}", f"/{path}")
-        yield Entry.made(f"{path}/index.js", render("stub.js", loader=json.dumps(loader), addon=json.dumps(addon)))
+        values = {"loader": loader, "path": f"{path.removesuffix('.node')}.node", "addon": addon}
+        yield Entry.made(f"{path}/index.js", render("stub.js", **{k: json.dumps(v) for k, v in values.items()}))
         nested = (by_path.get(f"{folder}/{MANIFEST}") for folder in reversed(parents(path)))
         nearest = next(map(read_package, filter(None, nested)), package)
         if nearest.members.get("type") == "module":
@@ -84,6 +85,24 @@ def check_scripts(scripts: Scripts, stubs: Stubs) -> Iterator[Finding]:
             f'use require, or take the path from require("./{LOADER}").addonPath()'
         )
         yield Finding.error(RuleId.MISSING_LIBRARY, f"package/{script}", message)
+
+
+def shadowed_addons(
+    project: Mapping[Platform, Sequence[Entry]], drops: Mapping[Platform, Sequence[Entry]], stubs: Stubs
+) -> Iterator[Finding]:
+    """Report a drop's addon whose every stub leads to another addon, which the project has at that path."""
+    for platform, entries in drops.items():
+        own = {entry.path: entry for entry in project.get(platform, ())}
+        for entry in filter(is_addon, entries):
+            places = (place for place, name in stubs.items() if name == file_name(entry.path))
+            taken = [own.get(f"{place.removesuffix('.node')}.node") for place in places]
+            others = [each for each in taken if each and each.blob.sha256 != entry.blob.sha256]
+            if others and len(others) == len(taken):
+                message = (
+                    f"would never be loaded, since the project has another build at {others[0].path}; "
+                    "leave one of them out with --exclude"
+                )
+                yield Finding.error(RuleId.CONFLICT, entry.blob.origin, message)
 
 
 def _warn_of_unasked(name: str, places: Sequence[str]) -> Finding:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.ecosystems.npm.samples import addon, addon_drops, files_of, installed_here, manifest, npm, project, value_of
 from tests.support.cli import pkg
+from tests.support.compiled import library
 from tests.support.ecosystems import HERE, drop, make
 from tests.support.files import write_tree
 from tests.support.tools import run
@@ -18,6 +19,8 @@ LOADS = {
     "node-gyps-folder": ("build/Release/core.node", "require('./build/Release/core.node')"),
     "a-joined-path": ("lib/core.node", "require(require('path').join(__dirname, 'lib', 'core.node'))"),
     "a-template": ("bin/linux/x64/core.node", "require(`./bin/${process.platform}/${process.arch}/core.node`)"),
+    "an-appended-path": ("out/core.node", "require(__dirname + '/out/core.node')"),
+    "a-template-with-the-folder": ("out/core.node", "require(`${__dirname}/out/core.node`)"),
     "the-loader": ("core.node", "require('./native-loader.cjs').loadAddon()"),
 }
 
@@ -144,3 +147,69 @@ def test_a_script_that_names_no_path_to_the_addon_gets_a_warning_and_pkg_test_de
 
     assert "missing-library" in make("npm", folder, *addon_drops()).rules("warning")
     assert "Cannot find module" in pkg("test", "--json", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("members", "request_"),
+    [
+        ({"imports": {"#addon": "./out/core.node"}}, "'#addon'"),
+        ({"exports": {".": "./index.js", "./out/core.node": "./out/core.node"}}, "'engine/out/core.node'"),
+        ({}, "path.join(import.meta.dirname, 'out', 'core.node')"),
+    ],
+)
+def test_an_es_module_may_name_its_addon_in_other_ways(members, request_):
+    script = f"""
+        import path from 'path';
+        import {{ createRequire }} from 'module';
+        export const {{ value }} = createRequire(import.meta.url)({request_});
+    """
+    installed_here(npm(project({"index.js": script}, type="module", **members), *addon_drops()))
+
+    assert run("node", "-e", "import('engine').then(e => console.log(`${e.value}`))", cwd="consumer").stdout == "42\n"
+
+
+@pytest.mark.parametrize("copy", ["build/Release/obj.target/core.node", "stage/core.node"])
+def test_a_drop_may_have_a_second_copy_of_its_addon(copy):
+    own = write_tree("drop", {"build/Release/core.node": addon(), copy: addon()})
+    installed_here(npm(project({"index.js": "module.exports = require('./build/Release/core.node')"}), own))
+
+    assert value_of("require('engine').value") == "7"
+
+
+def test_what_node_gyp_linked_before_it_was_stripped_is_left_out():
+    own = write_tree("build", {"Release/core.node": addon(), "Release/obj.target/core.node": addon(value=8)})
+    installed_here(npm(own, "--name", "engine"))
+
+    assert value_of("require('engine').value") == "7"
+
+
+def test_one_platform_may_have_two_addons_of_one_name_and_another_only_one():
+    script = "exports.cpu = require('./cpu/core.node'); exports.gpu = () => require('./gpu/core.node')"
+    here = write_tree("here", {"cpu/core.node": addon(value=1), "gpu/core.node": addon(value=2)})
+    other = write_tree("other", {"cpu/core.node": addon("win-x64")})
+    installed_here(npm(project({"index.js": script}), here, other))
+
+    assert value_of("[require('engine').cpu.value, require('engine').gpu().value]") == "1,2"
+
+
+def test_one_platforms_addon_may_be_in_the_project_and_anothers_in_a_drop():
+    files = {"index.js": "module.exports = require('./out/core.node')", "out/core.node": addon("win-x64")}
+    installed_here(npm(project(files), *addon_drops()))
+
+    assert value_of("require('engine').value") == "42"
+
+
+def test_a_local_build_in_the_project_does_not_silently_take_the_place_of_a_drop():
+    folder = project({"index.js": "module.exports = require('./out/core.node')", "out/core.node": addon()})
+
+    assert make("npm", folder, *addon_drops(), status=1).rules("error") == {"conflict"}
+    installed_here(npm(folder, "drops/*", "--exclude", "out"))
+    assert value_of("require('engine').value") == "42"
+
+
+def test_an_ignored_addon_is_taken_beside_a_library_that_is_not_ignored():
+    engine = library("engine", HERE, value=42)
+    files = {"index.js": "module.exports = require('./out/core.node')", ".gitignore": "*.node"}
+    installed_here(npm(project(files | {"out/core.node": addon(engine=engine), "out/libengine.so": engine})))
+
+    assert value_of("require('engine').value") == "42"
