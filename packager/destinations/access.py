@@ -28,7 +28,10 @@ class Access:
 
 
 def require_web_address(url: str, context: str) -> str:
-    """Return `url`, or raise if it is not an HTTP(S) URL or could hold a secret. `context` names its source."""
+    """Raise if `url` is not an HTTP(S) URL or could hold a secret. `context` names its source.
+
+    It is returned without its fragment, which would swallow every path that is added to it.
+    """
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -39,4 +42,4 @@ def require_web_address(url: str, context: str) -> str:
     if "@" in parts.netloc or parts.query:
         conceal(f"{parts.password or ''}\n{parts.query}")
         raise UsageError(f"the address of {context} holds a login or a query", hint="put secrets in the environment")
-    return url
+    return url.partition("#")[0]

@@ -39,7 +39,7 @@ def _parse_latest(given: bool | str) -> bool | None:
 
 def _parse_site_url(text: str) -> str:
     url = require_web_address(text.strip(), "--site-url")
-    if "#" in url or not is_one_line(url):
+    if "#" in text or not is_one_line(url):
         raise UsageError("--site-url must be the address of the site's top folder, on one line and without a #")
     return quote(url.removesuffix("/index.html").rstrip("/?"), safe="%/:[]~+,=@") + "/"
 

@@ -73,3 +73,9 @@ def test_a_storage_account_that_only_answers_202_is_given_up(azure):
     with pytest.raises(PkgError):
         publish_here([file("a.zip")], azure.to, retries=2)
     assert 0 < len(azure.proxy.requests) < 10
+
+
+@pytest.mark.parametrize("scheme", ["npm", "central", "maven", "nuget", "pypi"])
+def test_the_fragment_of_a_pasted_address_is_dropped(scheme):
+    typed = f"{scheme}:https://host.invalid/packages"
+    assert connect(f"{typed}#readme", Access(anonymous=True)).label == connect(typed, Access(anonymous=True)).label

@@ -81,6 +81,9 @@ class Central:
             log.warning(
                 "Maven Central has %s already, and the Portal does not tell whether with these files", listed(unknown)
             )
+        if self._submission and self._access.central_publish:
+            # Otherwise a dry run of a validated deployment would look as if there were nothing left to do.
+            log.info("--central-publish puts %s on Maven Central for ever", listed(self._submission.bundle.components))
 
     def begin(self, release: Release) -> None:
         """The Portal needs no preparation."""

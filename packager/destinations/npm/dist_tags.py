@@ -10,13 +10,16 @@ from packager.destinations.npm.packument import Packument
 from packager.publish.destination import Release
 
 LATEST = "latest"
+_NIGHTLY = "nightly"
 _TAG = re.compile(r"(?!(v?[0-9]+|v?[xX])(\.|$))[A-Za-z][\w.-]*", re.ASCII)
 """npm would read a word such as `v2` or `x` as a range of versions."""
 
 
 def choose_tag(package: Package, release: Release, packument: Packument) -> str:
     if is_nightly_version(package.version):
-        return "nightly"
+        # A job that is run again after a later one must not take the tag back to its own build.
+        is_overtaken = _build_time(packument.tags.get(_NIGHTLY, "")) > _build_time(package.version) > ()
+        return "earlier-nightly" if is_overtaken else _NIGHTLY
     if release.latest and not package.is_prerelease:
         return LATEST
     if (own := package.setting("tag")) and own != LATEST:
@@ -26,7 +29,7 @@ def choose_tag(package: Package, release: Release, packument: Packument) -> str:
     highest = packument.highest_release(besides=package.version)
     if release.latest is None and not (highest and version_key(highest) > version_key(package.version)):
         return LATEST
-    # Every version is published under some tag. This one leads to the newest release of its series.
+    # Every version is published under some tag. This one leads to the release of its series that was published last.
     return f"release-{package.version.rpartition('.')[0]}"
 
 
@@ -61,3 +64,9 @@ def is_latest_by_default(package: Package, release: Release, packument: Packumen
         and choose_tag(package, release, packument) != LATEST
         and not packument.highest_release(besides=package.version)
     )
+
+
+def _build_time(version: str) -> tuple[int, ...]:
+    """The date and the time that end a nightly's version. Empty for any other version."""
+    match = re.search(r"-.+\.([0-9]{8})\.?([0-9]{1,4})$", version)
+    return tuple(map(int, match.groups())) if match else ()

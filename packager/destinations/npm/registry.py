@@ -109,7 +109,9 @@ class Registry:
             hint = f"the request has {human_size(size)}: make the package smaller, or raise the registry's limit"
         elif status == 402:
             hint = "a scoped package is private by default; to make it public, set NPM_CONFIG_ACCESS=public"
-        elif status in (401, 403, 404):
+        elif status == 404:  # A registry may also answer so to hide a package.
+            hint = f"check that the credential may publish {package.name}, and that {self.url} is a registry"
+        elif status in (401, 403):
             hint = f"check that the credential may publish {package.name}; a package can demand trusted publishing"
         else:
             hint = "the registry does not take this package as it is"

@@ -229,3 +229,16 @@ def test_a_time_limit_must_be_above_zero(to):
 def test_the_notes_name_central_only_if_the_files_are_published_there(github, to, asked):
     release(signed(), "github", to, central_publish=asked)
     assert ("mavenCentral()" in github.repository.releases[0].body) == asked
+
+
+def test_a_dry_run_says_that_a_validated_deployment_would_be_published(portal, to):
+    arguments = [*signed(), "--to", to]
+    assert "for ever" not in publish(*arguments, prerelease=False).stderr
+    said = publish(*arguments, "--central-publish", "--dry-run", prerelease=False).stderr
+    assert "puts org.example:demo:1.0 on Maven Central for ever" in said
+    assert portal.states == ["VALIDATED"]
+
+
+def test_asking_to_publish_without_the_portal_among_the_destinations_is_reported(caplog):
+    release(signed(), "maven-bundle:bundle.zip", central_publish=True)
+    assert "nothing is published on Maven Central" in caplog.text

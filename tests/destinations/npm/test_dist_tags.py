@@ -56,6 +56,14 @@ def test_a_first_nightly_that_the_registry_makes_latest_is_reported_until_a_rele
     assert release("1.0.0") == {"latest": "1.0.0", "nightly": NIGHTLY}
 
 
+def test_a_nightly_that_comes_after_a_later_build_leaves_it_the_tag(release):
+    later, latest = "2.0.0-alpha.0.20261201.1000", "1.0.1-alpha.0.20261202.5"
+    release("1.0.0")
+    release(later)
+    assert release(NIGHTLY) == {"latest": "1.0.0", "nightly": later, "earlier-nightly": NIGHTLY}
+    assert release(latest)["nightly"] == latest
+
+
 def test_the_option_latest_decides_for_new_versions_and_for_published_ones(release):
     release("2.0.0")
     assert release("3.0.0", latest=False)["latest"] == "2.0.0"

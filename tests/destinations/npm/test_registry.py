@@ -150,7 +150,8 @@ def test_a_package_over_the_limit_of_the_registry_is_explained_before_another_is
     [
         (Answer(401, headers={"WWW-Authenticate": "OTP"}), "wants a one-time password"),
         (Answer(402, b'{"error": "Payment required"}'), "set NPM_CONFIG_ACCESS=public"),
-        (Answer(404), "check that the credential may publish"),
+        (Answer(403), "check that the credential may publish"),
+        (Answer(404), "is a registry"),
         (Answer(403, b'{"error": "previously published"}'), "but does not serve it"),
     ],
 )
