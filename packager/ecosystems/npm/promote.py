@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from packager.core.errors import PkgError
 from packager.ecosystems.npm.manifests import encode
-from packager.ecosystems.npm.metadata.package_json import PACKAGE_JSON, PackageJson
+from packager.ecosystems.npm.metadata.package_json import DEPENDENCY_KEYS, PACKAGE_JSON, PackageJson
 from packager.ecosystems.npm.names import checked_name, tarball_name
 from packager.ecosystems.npm.sets import listed_parts, package_of
 from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile
 from packager.model.manifest import Coordinates
-
-_RANGES = ("dependencies", "optionalDependencies", "peerDependencies")
 
 
 def promote(files: Sequence[NightlyFile], version: str) -> Iterator[PromotedFile]:
@@ -22,7 +20,7 @@ def promote(files: Sequence[NightlyFile], version: str) -> Iterator[PromotedFile
             hint = "a root package and all its platform packages get a new version together"
             raise PkgError(f"{file.name} lacks platform packages of its version", details=absent, hint=hint)
         members = package.members | {"version": version}
-        for key in filter(package.table, _RANGES):
+        for key in filter(package.table, DEPENDENCY_KEYS):
             ranges = package.table(key).items()
             members[key] = {name: _moved(wanted, siblings.get(name), version) for name, wanted in ranges}
         content = encode(members) if members != package.members else None

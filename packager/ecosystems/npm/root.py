@@ -7,11 +7,12 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
+from packager.ecosystems.npm.dependencies import check_dependencies
 from packager.ecosystems.npm.drops import README, Drops
 from packager.ecosystems.npm.entry_points import exported, main_of, programs_of, resolve
 from packager.ecosystems.npm.format import is_addon
 from packager.ecosystems.npm.loader import LOADER, index_files, loader_files
-from packager.ecosystems.npm.manifests import Members, library_paths, with_moved_targets
+from packager.ecosystems.npm.manifests import Members, encode, library_paths, with_moved_targets
 from packager.ecosystems.npm.metadata.package_json import INSTALL_SCRIPTS, PACKAGE_JSON, PackageJson
 from packager.ecosystems.npm.node_platforms import LIBCS, node_names
 from packager.ecosystems.npm.options import NpmSpec
@@ -23,6 +24,7 @@ from packager.model.entry import Entry
 
 _GYP_FILE = "binding.gyp"
 """Package managers compile a package that has this file and no install script."""
+_SHRINKWRAP = "npm-shrinkwrap.json"
 
 
 class Root(NamedTuple):
@@ -48,9 +50,11 @@ def root_contents(
 ) -> Root:
     package = project.package
     entries = [each for each in split.root if spec.keep_install_scripts or each.path != _GYP_FILE]
+    entries = [each for each in entries if each.path != _SHRINKWRAP]
     present = {entry.path.lower() for entry in entries}
     entries += [each for each in drops.documents if each.path.lower() not in present]
     findings = [*_install_scripts(package, split.root, spec), *_excluded_platforms(package, list(files))]
+    findings += [*_lost_shrinkwrap(split.root), *check_dependencies(PackageJson(encode(members)), entries)]
     if has_own_code(package, scripts):
         stubs, unasked = stubs_for_drops(drops.files, scripts)
         stubs = stubs_for_project(split.files, scripts) | stubs
@@ -83,6 +87,15 @@ def _install_scripts(package: PackageJson, entries: Sequence[Entry], spec: NpmSp
     elif any(entry.path == _GYP_FILE for entry in entries):
         message = "is left out, since package managers would compile it on every install"
         yield Finding.note(RuleId.STRAY_FILE, f"package/{_GYP_FILE}", message)
+
+
+def _lost_shrinkwrap(entries: Sequence[Entry]) -> Iterator[Finding]:
+    if any(entry.path == _SHRINKWRAP for entry in entries):
+        message = (
+            "is left out, since npm would install only what it lists, and so no platform package; "
+            "write exact versions in package.json where they matter"
+        )
+        yield Finding.warning(RuleId.BAD_METADATA, f"package/{_SHRINKWRAP}", message)
 
 
 def _excluded_platforms(package: PackageJson, platforms: Sequence[Platform]) -> Iterator[Finding]:

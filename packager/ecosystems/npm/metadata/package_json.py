@@ -14,8 +14,8 @@ PACKAGE_JSON = "package/package.json"
 RECORD = "native-packager"
 """The member in which `pkg npm` tells its loader where the packages and the binaries are."""
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
 
-_DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
 _LIBC_IN_NAME = re.compile(r"linux(?:-\w{1,20})?-?(?:(?P<musl>musl)|gnu|glibc)")
 _COMPARATOR = re.compile(r"(?<![\w.+-])(?:(<=?|>=?|\^|~>?|=)\s{0,9})?v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})(?![0-9])")
 
@@ -46,7 +46,7 @@ class PackageJson:
     @property
     def dependencies(self) -> list[str]:
         """The names of its dependencies, optional and peer ones too."""
-        return list(dict.fromkeys(printable(name) for key in _DEPENDENCY_KEYS for name in self.table(key)))
+        return list(dict.fromkeys(printable(name) for key in DEPENDENCY_KEYS for name in self.table(key)))
 
     @property
     def record(self) -> dict[str, Any]:
