@@ -10,7 +10,7 @@ from packager.core.rule_ids import RuleId
 from packager.ecosystems.dotnet.base import Base, SpecWithNuspec
 from packager.ecosystems.dotnet.draft import Draft, mark_as_following_version
 from packager.ecosystems.dotnet.metadata.ids import checked_id
-from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
+from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, is_unsatisfiable
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.option_values import OWN_VERSION
 from packager.ecosystems.dotnet.options import NugetSpec
@@ -80,7 +80,7 @@ def require_usable_dependencies(nuspec: Draft) -> None:
             raise PkgError(f"{name} would depend on itself", hint="give one of the two packages another id")
         if not name:
             raise PkgError("the base has a <dependency> without an id", hint='add id="..." to it')
-        if versions and ((parsed := parse_range(versions)) is None or parsed.is_empty):
+        if is_unsatisfiable(versions):
             raise PkgError(f"no version of {name} is in the range `{versions}`", hint=RANGE_HINT)
 
 

@@ -10,7 +10,7 @@ from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, Nuspec
-from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
+from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, is_unsatisfiable
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.native_folders import libraries_outside_runtimes
 from packager.linking.package_view import PackageView
@@ -59,9 +59,8 @@ def _problems(fields: dict[str, str], stem: str) -> Iterator[str]:
 
 
 def _bad_ranges(nuspec: Nuspec, path: str) -> Iterator[Finding]:
-    """A floating version such as `1.*` does not belong in a package, but NuGet reads it."""
     for name, text in dict.fromkeys(nuspec.dependencies):
-        if text and "*" not in text and ((versions := parse_range(text)) is None or versions.is_empty):
+        if is_unsatisfiable(text):
             message = f"depends on {name} `{text}`, which is no range that a version can be in; {RANGE_HINT}"
             yield Finding.error(RuleId.BAD_METADATA, path, message)
 

@@ -58,6 +58,15 @@ def test_a_nuspec_gives_its_metadata_and_its_files(encoding):
     assert consume("dist", "Engine", "1.2.3", ENGINE_VALUE) == "42"
 
 
+def test_a_floating_version_in_a_nuspec_is_kept_since_nuget_reads_it():
+    managed_package()
+    fields = '<dependencies><dependency id="Engine.Managed" version="1.2.*" /></dependencies>'
+    write_tree(".", {"Engine.nuspec": nuspec(fields)})
+    package = nuget(drop(value=42), "Engine.nuspec")
+    assert metadata(package).find("dependencies//dependency").get("version") == "1.2.*"
+    assert consume("dist", "Engine", "1.2.3", ENGINE_VALUE) == "42"
+
+
 def test_a_nuspecs_files_are_placed_as_nuget_itself_places_them():
     files = """
         <file src="docs/**/*.txt" target="docs" exclude="docs/**/secret*" />

@@ -41,3 +41,8 @@ def parse_range(text: str) -> VersionRange | None:
     if not any(bounds) or any(bound and not version for bound, version in zip(bounds, versions, strict=True)):
         return None
     return VersionRange(versions[0], versions[1], opening == "[", closing == "]")
+
+
+def is_unsatisfiable(text: str) -> bool:
+    """Whether a nuspec's range accepts no version. NuGet also reads an empty one there, and a floating one."""
+    return bool(text) and "*" not in text and ((versions := parse_range(text)) is None or versions.is_empty)
