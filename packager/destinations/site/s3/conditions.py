@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
+from typing import Any
 
 from botocore.exceptions import ClientError
 
@@ -31,6 +32,7 @@ class Conditions:
         self._locks = Locks(bucket)
         self._support: _Support | None = None
         self._probing = threading.Lock()
+        bucket.client.meta.events.register("before-send.s3.PutObject", _close_after_probe)
 
     @contextmanager
     def if_unchanged(self, path: str, etag: str | None) -> Iterator[Arguments]:
@@ -70,3 +72,9 @@ class Conditions:
                 return _Support.REFUSED
             raise
         return _Support.IGNORED
+
+
+def _close_after_probe(request: Any, **_: Any) -> None:
+    """After a false condition MinIO closes the connection without saying so, and the next request on it would fail."""
+    if request.url.endswith(f"/{PROBE}"):
+        request.headers["Connection"] = "close"

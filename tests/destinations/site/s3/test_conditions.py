@@ -49,6 +49,13 @@ def test_minio_enforces_conditions_and_garage_ignores_them(s3, garage):
     assert garage.files() == {"a": b"second"}
 
 
+def test_trying_out_the_conditions_breaks_no_later_request(s3, _minio, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", _minio[0].origin)  # The proxy keeps no connection open.
+    for _ in range(30):
+        new_job(s3).update("count.txt", lambda old: (old or b"") + b"x")
+    assert s3.files() == {"count.txt": b"x" * 30}
+
+
 def test_no_change_to_a_record_is_lost(store):
     def add_lines(job):
         for _ in range(3):
