@@ -59,6 +59,8 @@ def semver(stamp: Stamp) -> str:
     try:
         version = stamp.nuget
     except PkgError as error:
+        if stamp.phase != "at":
+            raise  # The error says why this version can have no nightly.
         raise PkgError(f"`{stamp.version}` gives no npm version", hint=hint) from error
     if not VERSION.fullmatch(version):
         raise PkgError(f"`{stamp.version}` cannot be an npm version", hint=hint)

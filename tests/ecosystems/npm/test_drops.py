@@ -149,6 +149,7 @@ def test_metadata_and_the_licence_reach_every_package():
         (["--name", "../engine"], "cannot be an npm package's name"),
         (["--name", "e" * 210], "cannot be an npm package's name"),
         (["--name", "engine", "--version", "1.2.3.4"], "at most three numbers"),
+        (["--name", "engine", "--version", "2.0.0-rc1.2", "--nightly"], "no nightly version sorts just before"),
     ],
 )
 def test_a_name_or_version_that_npm_cannot_take_is_refused(options, words):
