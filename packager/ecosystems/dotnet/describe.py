@@ -10,7 +10,7 @@ from packager.core.rule_ids import RuleId
 from packager.ecosystems.dotnet.base import Base, SpecWithNuspec
 from packager.ecosystems.dotnet.draft import Draft, mark_as_following_version
 from packager.ecosystems.dotnet.metadata.ids import checked_id
-from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, is_unsatisfiable
+from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, is_unsatisfiable, parse_range
 from packager.ecosystems.dotnet.metadata.version import parse_version
 from packager.ecosystems.dotnet.option_values import OWN_VERSION
 from packager.ecosystems.dotnet.options import NugetSpec
