@@ -75,7 +75,7 @@ def _expect_table(trees: Sequence[Tree], unknown: set[str]) -> Iterator[str]:
 
 
 def _output_tables(trees: Sequence[Tree]) -> Iterator[list[str]]:
-    """An `[[output]]` table for each format, all but one commented out.
+    """An `[[output]]` table for each format that suits the platforms, all but one commented out.
 
     The enabled one is for the format that the inputs already have, or else for an archive.
     """
@@ -85,7 +85,9 @@ def _output_tables(trees: Sequence[Tree]) -> Iterator[list[str]]:
     formats = {tree.format for tree in trees}
     repackaging = [each for each in ECOSYSTEMS if each.repackages and each.format in formats]
     enabled = next(iter(repackaging or [each for each in ECOSYSTEMS if each.format is PLAIN]))
-    for ecosystem in sorted(ECOSYSTEMS, key=lambda each: each is not enabled):
+    platforms = {platform for tree in trees for platform in tree.binary_platforms}
+    others = (each for each in ECOSYSTEMS if each is not enabled and all(map(each.is_for, platforms)))
+    for ecosystem in (enabled, *others):
         keys = {} if ecosystem in repackaging else ecosystem.sample_output(name, recognise(paths))
         lines = ["[[output]]", f'kind = "{ecosystem.options.kind}"', *_assignments(keys, ecosystem.options)]
         yield lines if ecosystem is enabled else [f"# {line}" for line in lines]

@@ -1,6 +1,8 @@
 """The options of `pkg release`, `pkg prune` and `pkg verify`."""
 
+import logging
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
@@ -18,6 +20,7 @@ from packager.destinations.table import DEFAULT_DESTINATION, usage_text
 from packager.publish.tags import require_tag
 
 _HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168}
+log = logging.getLogger(__name__)
 
 
 def _parse_age(text: str) -> timedelta:
@@ -123,6 +126,11 @@ class ReleaseRequest(_WithDestinations):
             central_publish=self.central_publish,
             central_timeout=self.central_timeout,
         )
+
+    def warn_of_unused_options(self, schemes: Collection[str]) -> None:
+        """`schemes` are those of the destinations that are written to, which for a draft are no registries."""
+        if self.central_publish and "central" not in schemes and not self.draft:
+            log.warning("nothing is published on Maven Central: --central-publish needs --to central")
 
     def __post_init__(self) -> None:
         """Raise `UsageError` for an invalid title or tag, and for options that exclude each other."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.platforms import Platform
 from packager.core.stamp import Stamp
 from packager.model.format import Format
 from packager.model.layout import Layout
@@ -94,6 +95,10 @@ class Ecosystem(ABC, Generic[Spec]):
     @abstractmethod
     def version(self, stamp: Stamp) -> str:
         """The build's version as this ecosystem spells it."""
+
+    def is_for(self, platform: Platform) -> bool:
+        """Whether its packages can hold binaries of this platform. `pkg init` suggests only formats that can."""
+        return True
 
     @abstractmethod
     def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:

@@ -58,9 +58,7 @@ def publish(
     overwrite: frozenset[ReleaseField] = frozenset(),
 ) -> Released:
     """As `release`, but a request without files or folders makes a release that has only notes."""
-    has_central = any(row_of(each).scheme == "central" for each in destinations)
-    if request.central_publish and not (has_central or request.draft):
-        log.warning("nothing is published on Maven Central: --central-publish needs --to central")
+    request.warn_of_unused_options({row_of(each).scheme for each in destinations})
     named, deliveries = _plan(request, stamp, destinations, overwrite)
     _map_collecting_errors(lambda delivery: delivery.check(), deliveries)
     url = None if request.dry_run else _deliver(deliveries)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.ecosystems.android import samples as android
 from tests.support import paddle
 from tests.support.cli import pkg
 from tests.support.compiled import library
@@ -32,7 +33,20 @@ def test_install_trees_get_archives_and_the_suggested_outputs_work_too(repositor
     text = Path("pkg.toml").read_text()
     assert 'external = ["libcrypto3.so"]' in text
     Path("pkg.toml").write_text(re.sub(r"# (?=\[\[output|kind|name|layout)", "", text))
-    assert {each["kind"] for each in pkg("build", "--json").json["artifacts"]} == {"archive", "jar", "wheel", "nupkg"}
+    kinds = {each["kind"] for each in pkg("build", "--json").json["artifacts"]}
+    assert kinds == {"archive", "jar", "wheel", "nupkg", "npm"}
+
+
+def test_android_libraries_get_the_suggestion_of_an_aar():
+    android.drop("x86_64")
+    pkg("init", "drops/*")
+    assert '# kind = "aar"\n# name = "engine"' in Path("pkg.toml").read_text()
+
+
+def test_the_aars_of_single_abis_are_merged():
+    pkg("init", android.part("x86_64"), android.part("arm64-v8a"))
+    [made] = pkg("build", "--json").json["artifacts"]
+    assert (made["kind"], made["platforms"]) == ("aar", ["android-arm64", "android-x64"])
 
 
 @pytest.mark.windows

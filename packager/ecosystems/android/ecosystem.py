@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from packager.core.finding import Finding
+from packager.core.platforms import Platform
 from packager.core.stamp import Stamp
 from packager.ecosystems.android.format import AAR
 from packager.ecosystems.android.options import AarSpec
@@ -69,6 +70,9 @@ class Android(Ecosystem[AarSpec]):
         from packager.ecosystems.smoke.errors import NotRunError
 
         raise NotRunError("only an app on an Android device or emulator can load an AAR")
+
+    def is_for(self, platform: Platform) -> bool:
+        return platform.os == "android"
 
     def sample_output(self, name: str, layout: Layout | None) -> dict[str, str]:
         return {"name": name}
