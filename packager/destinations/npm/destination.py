@@ -142,7 +142,7 @@ class NpmDestination:
             yield f"{asset.name} has no package.json with a valid name and version"
         first: dict[str, str] = {}
         for name, package in self._packages.items():
-            if package.manifest.get("private"):
+            if package.manifest.members.get("private"):
                 yield f'{package} has `"private": true` in its package.json, which forbids publishing it'
             yield from tag_problems(package, release)
             if (access := _access(package)) not in (None, "public", "restricted"):
@@ -180,5 +180,5 @@ def _dropped_filters(packuments: Mapping[Package, Packument]) -> str:
     return ", ".join(
         f"`{key}`"
         for key in ("os", "cpu", "libc")
-        if any(version and package.manifest.get(key) and not getattr(version, key) for package, version in served)
+        if any(version and each.manifest.members.get(key) and not getattr(version, key) for each, version in served)
     )

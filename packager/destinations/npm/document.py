@@ -35,7 +35,7 @@ class Document:
         self, package: Package, digests: Digests, *, url: str, tag: str, access: str | None, advance: Advance
     ) -> None:
         self._asset, self._advance = package.asset, advance
-        manifest = package.manifest | {"_id": str(package), "version": package.version}
+        manifest = package.manifest.members | {"_id": str(package), "version": package.version}
         manifest["dist"] = digests._asdict() | {"tarball": url}
         if package.readme:
             manifest["readme"] = package.readme

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from packager.ecosystems.npm.metadata.package_json import PackageJson
 from packager.publish.asset import Asset
@@ -21,8 +20,8 @@ class Package:
     asset: Asset
     name: str
     version: str
-    """As a registry lists it, which is without a leading `v` and without build metadata."""
-    manifest: dict[str, Any]
+    """As a registry lists it."""
+    manifest: PackageJson
     readme: str
     root: "Package | None" = None
     """The package of this release that lists it as a platform package."""
@@ -48,8 +47,8 @@ class Package:
         """The optional dependencies that are released with it: those of its own version, and of its scope or name."""
         return [
             name
-            for name, wanted in self._object("optionalDependencies").items()
-            if wanted in (self.version, self.manifest["version"])
+            for name, wanted in self.manifest.table("optionalDependencies").items()
+            if wanted in (self.version, self.manifest.members["version"])
             and (self.base_name in name or name.startswith(f"{self.scope}/"))
             and _NAME.fullmatch(name)
         ]
@@ -57,22 +56,18 @@ class Package:
     @property
     def is_for_one_platform(self) -> bool:
         """Whether it is a platform package, even if another job publishes its root."""
-        has_filters = bool(self.manifest.get("os") and self.manifest.get("cpu"))
+        has_filters = bool(self.manifest.members.get("os") and self.manifest.members.get("cpu"))
         return bool(self.root) or (has_filters and not self.platform_packages)
 
     def needs(self, other: "Package") -> bool:
-        return any(other.name in self._object(key) for key in ("dependencies", "optionalDependencies"))
+        return any(other.name in self.manifest.table(key) for key in ("dependencies", "optionalDependencies"))
 
     def setting(self, key: str) -> str | None:
         """A member of its `publishConfig`, or else of its root package's."""
-        value = self._object("publishConfig").get(key)
+        value = self.manifest.table("publishConfig").get(key)
         if isinstance(value, str) and value.strip():
             return value.strip()
         return self.root.setting(key) if self.root else None
-
-    def _object(self, key: str) -> dict[str, Any]:
-        value = self.manifest.get(key)
-        return value if isinstance(value, dict) else {}
 
 
 def read_package(asset: Asset) -> Package | None:
@@ -82,11 +77,11 @@ def read_package(asset: Asset) -> Package | None:
         parsed = PackageJson(files.pop("package.json", b""))
     except ValueError:
         return None
-    version = parsed.version.strip().lstrip("=v").partition("+")[0]
+    version = parsed.clean_version
     if not (_NAME.fullmatch(parsed.name) and _VERSION.fullmatch(version)):
         return None
     readme = files.get("readme.md") or next(iter(files.values()), b"")
-    return Package(asset, parsed.name, version, parsed.members, readme.decode("utf-8-sig", errors="replace"))
+    return Package(asset, parsed.name, version, parsed, readme.decode("utf-8-sig", errors="replace"))
 
 
 def with_roots(packages: Sequence[Package]) -> list[Package]:

@@ -1,11 +1,9 @@
-"""Parse the values of the options of `pkg nuget`."""
+"""Parse the values of the options of `pkg nuget`. Most commands import this, so the parsers import what they need."""
 
 import re
 
 from packager.core.errors import UsageError
 from packager.core.text import split_list, unquoted
-from packager.ecosystems.dotnet.metadata.ids import checked_id
-from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
 
 OWN_VERSION = "{version}"
 _REPOSITORY = re.compile(r"(?:https?|ssh|git)://[^\s/]+\S*|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
@@ -14,6 +12,9 @@ _WITH_CREDENTIALS = re.compile(r"https?://[^/]*@|://[^/]*:[^/]*@", re.IGNORECASE
 
 def parse_dependencies(typed: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
     """Each id with its range, in which `{version}` is still to be filled in."""
+    from packager.ecosystems.dotnet.metadata.ids import checked_id
+    from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, parse_range
+
     found: dict[str, tuple[str, str]] = {}
     for each in typed:
         name, _, versions = map(unquoted, unquoted(each).partition("="))

@@ -46,11 +46,6 @@ def xml_entry(path: str, root: Element) -> Entry:
     return Entry.made(path, f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
-def add_text(parent: Element, tag: str, text: str | None, **attributes: str) -> None:
-    if text:
-        SubElement(parent, tag, attributes).text = text
-
-
 def _relationships(manifest: str, properties: str) -> Element:
     root = Element("Relationships", xmlns=f"{_OPC}/relationships")
     SubElement(root, "Relationship", Type=f"{_NUGET}/manifest", Target=f"/{manifest}", Id="Manifest")

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from packager.core.platforms import Platform
 from packager.core.templates import fill
-from packager.ecosystems.dotnet.parts import add_text, xml_entry
+from packager.ecosystems.dotnet.parts import xml_entry
 from packager.model.entry import Entry
 from packager.model.layout import NugetLayout
 
@@ -42,7 +42,7 @@ def _framework_props(architectures: Sequence[str], folder: str) -> Element:
         group = SubElement(root, "ItemGroup", Condition=condition)
         item = SubElement(group, "None", Include=f"{_HERE}../runtimes/win-{arch}/native/*.dll")
         for tag, text in {"Link": link, "CopyToOutputDirectory": "PreserveNewest", "Visible": "false"}.items():
-            add_text(item, tag, text)
+            SubElement(item, tag).text = text
     return root
 
 
@@ -50,13 +50,13 @@ def _visual_cpp_props(architectures: Sequence[str], nuget_layout: NugetLayout) -
     root = Element("Project", xmlns=MSBUILD)
     if nuget_layout.headers:
         compiler = SubElement(SubElement(root, "ItemDefinitionGroup"), "ClCompile")
-        add_text(compiler, "AdditionalIncludeDirectories", f"{_HERE}include;%(AdditionalIncludeDirectories)")
+        SubElement(compiler, "AdditionalIncludeDirectories").text = f"{_HERE}include;%(AdditionalIncludeDirectories)"
     for arch in architectures:
         native = f"{_HERE}../../runtimes/win-{arch}/native"
         condition = f"'$(Platform)' == '{'Win32' if arch == 'x86' else arch}'"
         if nuget_layout.import_libraries:
             linker = SubElement(SubElement(root, "ItemDefinitionGroup", Condition=condition), "Link")
-            add_text(linker, "AdditionalLibraryDirectories", f"{native};%(AdditionalLibraryDirectories)")
+            SubElement(linker, "AdditionalLibraryDirectories").text = f"{native};%(AdditionalLibraryDirectories)"
         group = SubElement(root, "ItemGroup", Condition=condition)
         SubElement(group, "ReferenceCopyLocalPaths", Include=f"{native}/*.dll")
     return root

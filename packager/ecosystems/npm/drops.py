@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_extension_module, library_name, symbols_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
@@ -14,7 +13,7 @@ from packager.core.text import count, listed
 from packager.ecosystems.npm.binaries import check_addon, is_by_product, is_intermediate, platforms_for
 from packager.ecosystems.npm.format import NPM, is_addon
 from packager.ecosystems.npm.node_platforms import node_names
-from packager.ecosystems.shared.prebuilt import is_licence, warn_if_misplaced
+from packager.ecosystems.shared.prebuilt import is_licence, no_platform_error, warn_if_misplaced
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry, below, distinct
 from packager.model.layout import Layout, recognise
@@ -104,8 +103,7 @@ def _add_tree(drops: Drops, tree: Tree, layout: Layout | None) -> list[str]:
 
 def _add_binary(drops: Drops, entry: Entry, tree: Tree, defaults: Sequence[Platform]) -> list[Platform]:
     if not (platforms := platforms_for(entry, tree, defaults)):
-        hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
-        raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
+        raise no_platform_error(entry)
     drops.findings += warn_if_misplaced(entry, tree, platforms)
     served = list(filter(node_names, platforms))
     if not served:

@@ -79,6 +79,8 @@ class Npm(Ecosystem[NpmSpec]):
         return check(view)
 
     def check_together(self, views: Sequence["PackageView"]) -> Iterable[Finding]:
+        if not any(view.format is NPM for view in views):
+            return ()
         from packager.ecosystems.npm.sets import check_sets
 
         return check_sets(views)

@@ -108,7 +108,7 @@ def _groups(files: Mapping[Platform, Sequence[Entry]]) -> list[tuple[Platform, .
 
 def _version(project: Project, inputs: PlanInputs) -> str:
     """A finished tarball keeps its version unless the user gives one."""
-    own = project.package.version.strip().lstrip("=v").partition("+")[0]
+    own = project.package.clean_version
     if project.is_finished and not inputs.given_stamp and VERSION.fullmatch(own):
         return own
     if local := inputs.stamp().version.partition("+")[2]:

@@ -91,8 +91,7 @@ def sort_builds(trees: Sequence[Tree], layout: Layout | None) -> tuple[dict[Plat
                 others.append((tree, entry))
                 continue
             if not (platforms := platforms_as_built(entry, tree, defaults)):
-                hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
-                raise PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
+                raise no_platform_error(entry)
             findings += warn_if_misplaced(entry, tree, platforms)
             for platform in platforms:
                 builds[platform].shared.append(entry.at(file_name(entry.path)))
@@ -113,6 +112,11 @@ def _is_library(entry: Entry) -> bool:
     if not library_name(entry.path) or is_symbols(entry.path) or is_extension_module(entry.path):
         return False
     return bool(entry.blob.native or not entry.blob.binaries)
+
+
+def no_platform_error(entry: Entry) -> PkgError:
+    hint = "if it is meant to be packaged, state its platform: linux-x64=INPUT"
+    return PkgError(f"{entry.blob.origin} is no library that tells its platform", hint=hint)
 
 
 def warn_if_misplaced(entry: Entry, tree: Tree, platforms: tuple[Platform, ...]) -> Iterator[Finding]:

@@ -80,10 +80,10 @@ def _is_made_again(name: str, names: Collection[str]) -> bool:
 
 
 def _as_asset(tree: Tree, path: Path, kind: str) -> Asset:
-    blob, formats = tree.file or tree.entries[0].blob, known_formats()
+    blob = tree.file or tree.entries[0].blob
     # Only its content tells a package with a plain archive's suffix, such as an npm package, from such an archive.
     if kind in package_kinds():
-        kind = formats.recognise(tree.name, [entry.path for entry in tree.entries]).name
+        kind = known_formats().recognise(tree.name, [entry.path for entry in tree.entries]).name
     return Asset(name=tree.name, kind=kind, size=blob.size, sha256=blob.sha256, source=path)
 
 

@@ -49,6 +49,11 @@ class PackageJson:
         return list(dict.fromkeys(printable(name) for key in DEPENDENCY_KEYS for name in self.table(key)))
 
     @property
+    def clean_version(self) -> str:
+        """The version as npm publishes it: without a leading `v` and without build metadata."""
+        return self.version.strip().lstrip("=v").partition("+")[0]
+
+    @property
     def record(self) -> dict[str, Any]:
         """Empty unless `pkg npm` made the package."""
         return self.table(RECORD)
