@@ -53,7 +53,7 @@ def _is_certain(view: PackageView, each: Import, provider: PlacedBinary) -> bool
     if not is_installed(provider):
         return view.format.is_package
     # Many JARs that follow a general loader's layout extract their files with code of their own.
-    return view.package_loader.is_fixed(each.importer) or view.format.is_loaded_unaided(view.files)
+    return view.package_loader.is_fixed(each.importer) or view.format.has_only_generated_loader(view.files)
 
 
 def _can_be_loaded_first(view: PackageView, each: Import, provider: PlacedBinary) -> bool:

@@ -55,7 +55,7 @@ def retry_if_removed() -> Iterator[None]:
     except RefusedError as error:
         if error.status != 404:
             raise
-        raise TransientError("the release changed under our hands", details=[error.message]) from error
+        raise TransientError("the release changed while pkg was working on it", details=[error.message]) from error
 
 
 def decode_answer(text: str, kind: type[Answer], path: str, forge: str) -> Answer:

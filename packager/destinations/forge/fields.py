@@ -15,7 +15,10 @@ log = logging.getLogger(__name__)
 def fields_to_change(
     remote: ForgeRelease, release: Release, contents: Contents, *, typed: bool = False
 ) -> dict[str, object]:
-    """The fields to send to the API. Empty if the release is up to date. `typed` is that of `Marker`."""
+    """The fields to send to the API. Empty if the release is up to date.
+
+    `typed` says that the media type of `SHA256SUMS` has its digest, as it can on GitHub.
+    """
     old, new = read_marker(remote.body), make_marker(release, contents, typed=typed)
     if old and old.rolling and not release.rolling:
         # Files that are added with --tag become part of the build that the rolling release holds.

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def latest_problems(api: GiteaApi, remote: RemoteRelease | None, release: Release) -> Iterator[str]:
-    """Why `--latest` cannot have its way. Without the option, only warns if a higher version will lose its place."""
+    """Why Gitea cannot do what `--latest` asks. Without it, only warns if a higher version will be displaced."""
     is_public = remote is not None and not remote.draft
     if release.prerelease or release.draft or (remote and is_public and remote.prerelease):
         return

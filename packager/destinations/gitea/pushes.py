@@ -14,7 +14,7 @@ from packager.destinations.gitea.api import GiteaApi
 from packager.destinations.gitea.tags import fetch_tag_commit
 
 _PAUSE = 0.5
-_LOOKS = 16
+_MOST_POLLS = 16
 """An idle server takes up to three seconds. The wait must end, because an old or imported tag is not in the feed."""
 
 
@@ -26,7 +26,7 @@ class _Activity(msgspec.Struct, frozen=True):
 def wait_for_push(api: GiteaApi, tag: str) -> None:
     if fetch_tag_commit(api, tag) is None or _is_in_feed(api, tag):
         return
-    for _ in range(_LOOKS):
+    for _ in range(_MOST_POLLS):
         time.sleep(_PAUSE)
         if _is_in_feed(api, tag):
             time.sleep(_PAUSE)  # Gitea writes to the feed just before it updates the releases.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
-from packager.ecosystems.dotnet.draft import Draft
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.nuspec import NUSPEC_PATH, SIGNATURE_PATH
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.dotnet.tokens import fill_element, token_values
 from packager.model.entry import Entry
@@ -36,7 +36,7 @@ class Base:
     """Empty if there is no base."""
     name: str = ""
     """The id that its files were made for."""
-    nuspec: Draft = field(default_factory=Draft)
+    nuspec: NuspecBuilder = field(default_factory=NuspecBuilder)
     files: tuple[Entry, ...] = ()
     """At their paths as they are installed, so not percent-encoded."""
     findings: tuple[Finding, ...] = ()
@@ -72,7 +72,7 @@ def lost_signature(old: Tree, spec: NugetSpec) -> Iterator[Finding]:
 
 
 def _from_nuspec(tree: Tree, spec: SpecWithNuspec, inputs: PlanInputs) -> Base:
-    nuspec = Draft.parse(tree.entries[0].blob.text, tree.origin)
+    nuspec = NuspecBuilder.parse(tree.entries[0].blob.text, tree.origin)
     values = token_values(nuspec, spec) | {"version": inputs.version()}
     if commit := inputs.stamp().commit:
         values.setdefault("commit", commit)
@@ -99,7 +99,7 @@ def _from_package(tree: Tree, spec: NugetSpec) -> Base:
     if tree.format is not NUPKG or len(found) != 1:
         message = f"{tree.origin} cannot be the base, since it does not have one nuspec at its top"
         raise PkgError(message, hint="`pkg check` shows what is wrong with it")
-    nuspec = Draft.parse(found[0].blob.text, found[0].blob.origin)
+    nuspec = NuspecBuilder.parse(found[0].blob.text, found[0].blob.origin)
     files = (each.at(NUPKG.unpacked_path(each.path)) for each in tree.entries)
     return Base(
         origin=tree.origin,

@@ -8,10 +8,10 @@ from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.dotnet.base import Base, SpecWithNuspec
-from packager.ecosystems.dotnet.draft import Draft, mark_as_following_version
 from packager.ecosystems.dotnet.metadata.ids import checked_id
 from packager.ecosystems.dotnet.metadata.ranges import RANGE_HINT, is_unsatisfiable, parse_range
 from packager.ecosystems.dotnet.metadata.version import parse_version
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder, mark_as_following_version
 from packager.ecosystems.dotnet.option_values import OWN_VERSION
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.model.plan_inputs import PlanInputs
@@ -21,7 +21,7 @@ _LICENCE_URL = "https://aka.ms/deprecateLicenseUrl"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def identified(base: Base, spec: NugetSpec, inputs: PlanInputs, *, has_libraries: bool) -> Draft:
+def identified(base: Base, spec: NugetSpec, inputs: PlanInputs, *, has_libraries: bool) -> NuspecBuilder:
     """The nuspec with the fields that every package must have."""
     nuspec = base.nuspec.copy()
     # In `<id>$id$.Native</id>`, the name is only a part of the id.
@@ -38,7 +38,7 @@ def identified(base: Base, spec: NugetSpec, inputs: PlanInputs, *, has_libraries
     return nuspec
 
 
-def describe(nuspec: Draft, spec: NugetSpec, inputs: PlanInputs, added: Sequence[str]) -> None:
+def describe(nuspec: NuspecBuilder, spec: NugetSpec, inputs: PlanInputs, added: Sequence[str]) -> None:
     """Set the optional fields. A licence, an icon or a readme among the `added` paths is named if the base has none."""
 
     def find(pattern: str) -> str | None:
@@ -72,7 +72,7 @@ def given_dependencies(spec: NugetSpec, version: str) -> Iterator[Element]:
         yield mark_as_following_version(element) if OWN_VERSION in versions else element
 
 
-def require_usable_dependencies(nuspec: Draft) -> None:
+def require_usable_dependencies(nuspec: NuspecBuilder) -> None:
     """Raise for a dependency that no restore can satisfy."""
     for element in nuspec.dependencies:
         name, versions = element.get("id", "").strip(), element.get("version", "").strip()
@@ -84,7 +84,7 @@ def require_usable_dependencies(nuspec: Draft) -> None:
             raise PkgError(f"no version of {name} is in the range `{versions}`", hint=RANGE_HINT)
 
 
-def dependencies_left_behind(base: Base, spec: NugetSpec, nuspec: Draft) -> Iterator[Finding]:
+def dependencies_left_behind(base: Base, spec: NugetSpec, nuspec: NuspecBuilder) -> Iterator[Finding]:
     """Note each dependency that had a finished base's own version, and keeps it while the package gets a new one."""
     old = parse_version(base.nuspec.text("version"))
     if old is None or old == parse_version(nuspec.text("version")):

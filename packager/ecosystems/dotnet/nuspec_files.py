@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, is_litter, package_path
-from packager.ecosystems.dotnet.draft import Draft
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder
 from packager.ecosystems.dotnet.tokens import fill_tokens, names_version
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _NEVER_PACKED = re.compile(r"(?:^|/)\.[^/]*$|\.(?:nupkg|nuspec)$", re.IGNORECASE
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*.*": "[^/]*", "*": "[^/]*", "?": "[^/]"}
 
 
-def listed_files(nuspec: Draft, path: Path, values: Mapping[str, str]) -> Iterator[tuple[Path, str]]:
+def listed_files(nuspec: NuspecBuilder, path: Path, values: Mapping[str, str]) -> Iterator[tuple[Path, str]]:
     """Each file with its path in the package.
 
     Without `<files>`, NuGet packs the nuspec's whole folder. That is often a checkout, so here it means only the

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from packager.core.file_names import file_name
-from packager.ecosystems.dotnet.draft import Draft, with_comment
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder, with_comment
 from packager.model.entry import Entry
 
 _NUGET = "http://schemas.microsoft.com/packaging/2010/07"
@@ -23,7 +23,7 @@ _CORE_PROPERTIES = {
 }
 
 
-def package_parts(nuspec: Draft, paths: Sequence[str]) -> list[Entry]:
+def package_parts(nuspec: NuspecBuilder, paths: Sequence[str]) -> list[Entry]:
     """The parts for a package that holds `paths`, which are already percent-encoded."""
     manifest = f"{nuspec.text('id')}.nuspec"
     properties = core_properties_path(nuspec.text("id"), nuspec.text("version"))
@@ -54,7 +54,7 @@ def _relationships(manifest: str, properties: str) -> Element:
     return root
 
 
-def _core_properties(nuspec: Draft) -> Element:
+def _core_properties(nuspec: NuspecBuilder) -> Element:
     namespaces = {"xmlns": f"{_OPC}/metadata/core-properties", "xmlns:dc": "http://purl.org/dc/elements/1.1/"}
     root = Element("coreProperties", namespaces)
     for tag, name in _CORE_PROPERTIES.items():

@@ -13,10 +13,10 @@ from packager.ecosystems.dotnet import describe, own_msbuild
 from packager.ecosystems.dotnet.assemblies import add_assemblies, frameworks_in, is_assembly, without_assemblies
 from packager.ecosystems.dotnet.base import Base, split_off_base
 from packager.ecosystems.dotnet.documents import collect_licences, merge_platform_copies
-from packager.ecosystems.dotnet.draft import Draft
 from packager.ecosystems.dotnet.format import NUPKG
 from packager.ecosystems.dotnet.metadata.ids import checked_id, is_part
 from packager.ecosystems.dotnet.natives import add_libraries, native_folder, platforms_in
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.dotnet.parts import package_parts
 from packager.ecosystems.dotnet.props import props_files
@@ -95,12 +95,12 @@ class _Planner:
     had_generated_props: bool
     takes_assemblies: bool
 
-    def whole(self, nuspec: Draft, files: Sequence[Entry], builds: _Builds) -> Plan:
+    def whole(self, nuspec: NuspecBuilder, files: Sequence[Entry], builds: _Builds) -> Plan:
         require_no_other_part(self.base, builds, ())
         files = [*files, *own_msbuild.under_new_id(files, self.base.name, nuspec.text("id"))]
         return self._with_libraries(nuspec, files, builds)
 
-    def split(self, nuspec: Draft, files: Sequence[Entry], builds: _Builds) -> list[Plan]:
+    def split(self, nuspec: NuspecBuilder, files: Sequence[Entry], builds: _Builds) -> list[Plan]:
         by_platform, common = split_by_platform(files)
         ids = {each: checked_id(f"{nuspec.text('id')}.{each}") for each in sorted({*builds, *by_platform})}
         if not ids:
@@ -125,7 +125,7 @@ class _Planner:
         meta_package = replace(self._package(nuspec, common, builds, on_parts), platforms=platforms_in(common))
         return [*(replace(part, belongs_to=meta_package.name) for part in parts), meta_package]
 
-    def _nuspec_of_part(self, whole: Draft, name: str) -> Draft:
+    def _nuspec_of_part(self, whole: NuspecBuilder, name: str) -> NuspecBuilder:
         """A part has the dependencies too, since users may reference it alone."""
         nuspec = whole.copy()
         nuspec.set("id", name)
@@ -134,7 +134,7 @@ class _Planner:
         nuspec.remove_dependencies(lambda each: is_part(each, of=self.base.name))
         return nuspec
 
-    def _with_libraries(self, nuspec: Draft, old: Sequence[Entry], builds: _Builds) -> Plan:
+    def _with_libraries(self, nuspec: NuspecBuilder, old: Sequence[Entry], builds: _Builds) -> Plan:
         layout, nuget_layout, name = self.inputs.layout, self.nuget_layout, nuspec.text("id")
         files, findings = add_libraries(old, builds, layout, import_libraries=nuget_layout.import_libraries)
         headers, notes = merge_platform_copies({each: builds[each].headers for each in builds if nuget_layout.headers})
@@ -156,7 +156,7 @@ class _Planner:
         )
 
     def _package(
-        self, nuspec: Draft, files: Sequence[Entry], builds: _Builds, on_parts: Iterable[Element] = ()
+        self, nuspec: NuspecBuilder, files: Sequence[Entry], builds: _Builds, on_parts: Iterable[Element] = ()
     ) -> Plan:
         """Add the documents, and complete the nuspec."""
         extras = self.inputs.extras
@@ -172,7 +172,7 @@ class _Planner:
         tree = Tree(name=f"{name}.{version}.nupkg", container="zip", format=NUPKG, entries=(*parts, *encoded))
         return Plan(tree=tree, kind=NUPKG.name, coordinates=Coordinates(name, version), findings=notes)
 
-    def _add_dependencies(self, nuspec: Draft, entries: Sequence[Entry], on_parts: Sequence[Element]) -> None:
+    def _add_dependencies(self, nuspec: NuspecBuilder, entries: Sequence[Entry], on_parts: Sequence[Element]) -> None:
         given = list(describe.given_dependencies(self.spec, nuspec.text("version")))
         if on_parts or given or self.takes_assemblies:
             frameworks = frameworks_in(entries) if given or self.takes_assemblies or self.base.origin else ()
@@ -182,7 +182,7 @@ class _Planner:
             )
         describe.require_usable_dependencies(nuspec)
 
-    def _require_contents(self, nuspec: Draft, entries: Sequence[Entry]) -> None:
+    def _require_contents(self, nuspec: NuspecBuilder, entries: Sequence[Entry]) -> None:
         paths, origin = {each.path for each in entries}, self.base.origin
         for tag, path in nuspec.documents.items():
             if path not in paths:

@@ -9,7 +9,7 @@ from packager.core.errors import UsageError
 from packager.core.file_names import matches
 from packager.core.text import read_text
 from packager.ecosystems.dotnet.base import SpecWithNuspec
-from packager.ecosystems.dotnet.draft import Draft
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder
 from packager.ecosystems.dotnet.nuspec_files import listed_files
 from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.dotnet.tokens import token_values
@@ -62,7 +62,7 @@ def _may_be_base(path: Path) -> bool:
 
 
 def _with_listed_files(spec: NugetSpec, path: Path) -> SpecWithNuspec:
-    nuspec = Draft.parse(read_text(path), str(path))
+    nuspec = NuspecBuilder.parse(read_text(path), str(path))
     found = listed_files(nuspec, path, token_values(nuspec, spec))
     listed = frozenset((str(file), place) for file, place in found if not matches(place, spec.exclude))
     files = dict(spec.files)

@@ -74,7 +74,7 @@ def smoke_test(run: SmokeRun) -> str:
 
 
 def load_without_dotnet(run: SmokeRun) -> str:
-    """The system's loader has no dependencies, so a failure for want of a library says nothing of the package."""
+    """The package's dependencies are not installed here, so a missing library may be one that they bring."""
     try:
         return load_installed(run)
     except FailedError as failure:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 from packager.core.errors import PkgError
-from packager.ecosystems.dotnet.draft import Draft, mark_as_following_version
+from packager.ecosystems.dotnet.nuspec_builder import NuspecBuilder, mark_as_following_version
 from packager.ecosystems.dotnet.options import NugetSpec
 
 _TOKEN = re.compile(r"\$(\w*)\$")
@@ -18,7 +18,7 @@ _HINTS = {
 }
 
 
-def token_values(nuspec: Draft, spec: NugetSpec) -> dict[str, str]:
+def token_values(nuspec: NuspecBuilder, spec: NugetSpec) -> dict[str, str]:
     """The values that do not depend on the stamp, by their names in lower case. `$id$` leaves out any variant."""
     own_id = None if _TOKEN.search(nuspec.text("id")) else nuspec.text("id")
     known = {

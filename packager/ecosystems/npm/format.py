@@ -47,7 +47,7 @@ class NpmFormat(Format):
         platforms = [each for cpu in match["cpus"].split("+") for each in platforms_of(match["os"], cpu, libc)]
         return Place(match["folder"], tuple(platforms), is_certain=True) if platforms else None
 
-    def is_loaded_unaided(self, files: Mapping[str, Entry]) -> bool:
+    def has_only_generated_loader(self, files: Mapping[str, Entry]) -> bool:
         package = find_package_json(files.values())
         return bool(package and package.record.get("direct") and package.record.get("addons"))
 

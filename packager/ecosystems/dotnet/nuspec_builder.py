@@ -15,7 +15,7 @@ _FOLLOWS = "pkg-follows-version"
 """An attribute that stands for the comment `FOLLOWS_VERSION` until the XML is written."""
 
 
-class Draft:
+class NuspecBuilder:
     """Its elements have no namespace, since NuGet reads all versions of the schema alike."""
 
     def __init__(self, root: Element | None = None) -> None:
