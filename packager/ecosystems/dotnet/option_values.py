@@ -4,10 +4,10 @@ import re
 
 from packager.core.errors import UsageError
 from packager.core.text import split_list, unquoted
+from packager.ecosystems.shared.repository_url import require_no_credentials
 
 OWN_VERSION = "{version}"
 _REPOSITORY = re.compile(r"(?:https?|ssh|git)://[^\s/]+\S*|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
-_WITH_CREDENTIALS = re.compile(r"https?://[^/]*@|://[^/]*:[^/]*@", re.IGNORECASE)
 
 
 def parse_dependencies(typed: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
@@ -48,9 +48,7 @@ def parse_licence(typed: str) -> str | None:
 
 
 def parse_repository(typed: str) -> str | None:
-    if _WITH_CREDENTIALS.search(address := unquoted(typed)):
-        hint = "leave out the part before the @, since everybody who has the package can read the address"
-        raise UsageError("--repository-url has a user name or a password in it", hint=hint)
+    address = require_no_credentials(unquoted(typed))
     if address and not _REPOSITORY.fullmatch(address):
         raise UsageError(
             f"`{address}` in --repository-url is not a repository's address", hint="start it with https://"

@@ -159,6 +159,14 @@ def test_a_name_or_version_that_npm_cannot_take_is_refused(options, words):
     assert words in refusal.stderr
 
 
+@pytest.mark.parametrize("url", ["https://hunter2@git.invalid/engine", "git+https://me:hunter2@git.invalid/engine.git"])
+def test_a_repository_url_with_a_login_is_refused_and_not_printed(url):
+    refusal = pkg("npm", drop(), "--name", "engine", "--version", "1.2.3", "--repository-url", url, status=2)
+
+    assert "a user name or a password" in refusal.stderr
+    assert "hunter2" not in refusal.stdout + refusal.stderr
+
+
 @pytest.mark.parametrize(
     ("files", "rule"),
     [({"core.node": "<html>Not found"}, "not-a-library"), ({"engine.dll": ("engine", "win-x64")}, "missing-library")],
