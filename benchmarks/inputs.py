@@ -5,12 +5,16 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+from packager.binaries.java_class import read_class
 from tests.support import compiled, real
 from tests.support.drops import NATIVE, write_zipped_drops
 from tests.support.files import read_zip, zip_bytes
 
 HEADERS = 20_000
+MANY_FILES = 200_000
 UPLOAD_SIZE = 3 * 2**29
+_JARS = 4
+_PACKAGE = "ai/onnxruntime"
 
 
 def _cached(name: str, fill: Callable[[Path], object]) -> Path:
@@ -101,6 +105,27 @@ def headers(count: int) -> Path:
             path.write_bytes(b"// %d\n%b" % (number, text))
 
     return _cached(f"headers-{count}", fill)
+
+
+def many_classes() -> Path:
+    """ONNX Runtime's JAR, and four more that hold its classes over and over, each time in another Java package."""
+
+    def fill(folder: Path) -> None:
+        files = read_zip(real.onnxruntime_jar())
+        classes = [
+            (path, content)
+            for path, content in files.items()
+            if path.endswith(".class") and not read_class(content).native_methods
+        ]
+        for part in range(_JARS):
+            with zipfile.ZipFile(folder / f"part{part}-1.0.jar", "w", zipfile.ZIP_DEFLATED) as jar:
+                for number in range(part, MANY_FILES, _JARS):
+                    path, content = classes[number % len(classes)]
+                    package = f"ai/onnx{number // len(classes):07}"  # As long as the old one, so the class stays valid.
+                    jar.writestr(path.replace(_PACKAGE, package), content.replace(_PACKAGE.encode(), package.encode()))
+        shutil.copy(real.onnxruntime_jar(), folder / "onnxruntime-1.0.jar")
+
+    return _cached("many-classes", fill)
 
 
 def large_asset() -> Path:

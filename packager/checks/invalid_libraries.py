@@ -114,7 +114,7 @@ def _must_be_a_shared_library(view: PackageView, entry: Entry) -> bool:
         return bool(library_name(path)) or has_platform_after_suffix(path)
     if blob.binaries or blob.format:
         return True  # Those other files are text.
-    if blob.script or re.match(r"[A-Z.]", file_name(path)):
+    if blob.facts.script or re.match(r"[A-Z.]", file_name(path)):
         return False
     return bool(view.format.host == "Node.js" or _ADDON_FOLDER.search(path) or strictly_named_in(path))
 

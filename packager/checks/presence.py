@@ -83,7 +83,7 @@ def _has_no_library(view: PackageView) -> bool:
     if any((unread := entry.blob.unread) and unread.format.holds == "files" for entry in view.files.values()):
         return False  # An unread archive may hold one, and `unexamined` reports that.
     return not any(
-        is_named_as_static_library(path) or entry.blob.named_as_archive for path, entry in view.files.items()
+        is_named_as_static_library(path) or entry.blob.facts.named_as_archive for path, entry in view.files.items()
     )
 
 

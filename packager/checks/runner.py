@@ -124,7 +124,7 @@ def check_plans(
             *unexamined.unread_files(view),
         ]
         own = [each for each in own if each.rule != RuleId.BAD_SIGNATURE or not will_be_signed(view.files[each.path])]
-        findings += _in_package(plan.name, [*plan.findings, *structure.conflicts(plan.tree), *own])
+        findings += _in_package(plan.name, [*plan.findings, *structure.conflicts(view), *own])
     for tree in inputs if variant or policy.cuda or policy.cudnn else ():
         findings += _in_package(tree.name, _check_unpackaged_build_info(tree, views, policy, variant))
     return _filter_and_sort(findings, policy)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from packager.core.finding import Finding, Severity
 from packager.core.rule_ids import RuleId
@@ -25,7 +26,7 @@ def invalid_names(view: PackageView) -> Iterator[Finding]:
     if not view.format.is_unpacked:
         return
     reported: set[str] = set()
-    paths = [*view.files, *view.tree.folders]
+    paths = chain(view.files, view.tree.folders)
     bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(view.format.unpacked_path(path)))]
     if not bad_names or (severity := _severity(view)) is None:
         return

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 from zlib_ng import zlib_ng
 
 from packager.core.errors import PkgError
-from packager.model.blob import Blob, Extent
+from packager.model.blob import Blob
+from packager.model.storage import Extent
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

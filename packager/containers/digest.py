@@ -5,17 +5,19 @@ import io
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
+import msgspec
 from zlib_ng import zlib_ng
 
-from packager.binaries.facts import Binary, DamagedBinaryError
+from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.java_class import LARGEST_CLASS, JavaClass, is_class_file, read_class
 from packager.binaries.read import is_binary, read_binaries
 from packager.binaries.region import Region
-from packager.binaries.static_library import StaticLibrary, read_static_library, read_universal_static_library
+from packager.binaries.static_library import read_static_library, read_universal_static_library
 from packager.containers.content import CorruptError, changed, inflate, open_extent, raw_pieces
 from packager.containers.file_formats import (
     STATIC_LIBRARY,
@@ -26,29 +28,27 @@ from packager.containers.file_formats import (
     recognise_format,
 )
 from packager.containers.forward_reader import ForwardReader
-from packager.containers.listing import Member
+from packager.containers.members import Member
 from packager.containers.threads import read_ahead
 from packager.core.file_names import is_named_as_native_code
 from packager.core.progress import Advance
-from packager.model.blob import HEAD_SIZE, LFS_POINTER, Blob, Extent
+from packager.model.blob import HEAD_SIZE, LFS_POINTER, Blob
+from packager.model.blob_facts import Facts
 from packager.model.file_format import FileFormat
 from packager.model.known_formats import KnownFormats
+from packager.model.storage import Extent
 
 _INSPECTED_IN_MEMORY = 2 * 1024 * 1024
 _PIECES_AHEAD = 4
 _SCRIPT = (b"#!/", b"#! /")
+_REMEMBERED_CLASSES = 16_384
+_NO_FACTS = Facts()
 
 
-class _Facts(NamedTuple):
-    """The fields of a `Blob` that depend on the file's format."""
-
-    format: FileFormat | None = None
-    binaries: tuple[Binary, ...] = ()
-    static_library: StaticLibrary | None = None
-    damage: str | None = None
-
-
-_CLASS_FILE = _Facts(UNKNOWN)
+class Digested(NamedTuple):
+    blob: Blob
+    start: bytes
+    """The first piece of the content, which is all of a small file."""
 
 
 class Pass:
@@ -93,89 +93,91 @@ class Pass:
             yield piece
 
 
-def digest(
-    member: Member,
-    scratch: Path,
-    advance: Advance,
-    formats: KnownFormats,
-    *,
-    exports: bool,
-    all_signatures: bool = True,
-    threads: int = 1,
-    known_classes: dict[str, tuple[JavaClass, ...]] | None = None,
-) -> Blob:
-    """Read a member once. With two threads, one inflates while the other hashes. Raises `CorruptError`.
+class Digester:
+    """`exports` and `all_signatures` are passed to `read_binaries`."""
 
-    `known_classes` remembers class files by their SHA-256, because the JARs of all platforms hold the same ones.
-    """
-    content = Pass(member)
-    pieces = read_ahead(iter(content), _PIECES_AHEAD) if threads > 1 else iter(content)
-    first = next(pieces, b"")
-    head = first[:HEAD_SIZE]
-    sha256 = hashlib.sha256()
-    is_metadata, is_class = formats.is_metadata(member.path), is_class_file(head)
-    kept: list[bytes] | None = [] if is_metadata or (is_class and member.size <= LARGEST_CLASS) else None
+    def __init__(
+        self, scratch: Path, formats: KnownFormats, *, exports: bool = False, all_signatures: bool = True
+    ) -> None:
+        self.scratch = scratch
+        self.is_metadata = formats.is_metadata
+        self._formats = formats
+        self._read_binaries = partial(read_binaries, exports=exports, all_signatures=all_signatures)
+        self._classes: dict[bytes, Facts] = {}
+        """The first class files by their SHA-256, because the JARs of all platforms hold the same ones."""
 
-    def hashed() -> Iterator[bytes]:
-        for piece in chain([first], pieces):
-            sha256.update(piece)
-            if kept is not None:
-                kept.append(piece)
-            advance(len(piece))
-            yield piece
+    def digest(self, member: Member, advance: Advance, *, with_two_threads: bool = False) -> Digested:
+        """Read a member once. With two threads, one inflates while the other hashes. Raises `CorruptError`."""
+        content = Pass(member)
+        pieces = read_ahead(iter(content), _PIECES_AHEAD) if with_two_threads else iter(content)
+        first = next(pieces, b"")
+        head = first[:HEAD_SIZE]
+        sha256 = hashlib.sha256()
+        is_metadata, is_class = self.is_metadata(member.path), is_class_file(head)
+        kept: list[bytes] | None = [] if is_metadata or (is_class and member.size <= LARGEST_CLASS) else None
 
-    stream = hashed()
-    try:
-        facts = _CLASS_FILE if is_class else _read_facts(member, first, stream, scratch, exports, all_signatures)
-    except DamagedBinaryError as error:
-        facts = _Facts(damage=str(error))
-    for _ in stream:
-        pass
+        def hashed() -> Iterator[bytes]:
+            for piece in chain([first], pieces):
+                sha256.update(piece)
+                if kept is not None:
+                    kept.append(piece)
+                advance(len(piece))
+                yield piece
+
+        stream = hashed()
+        try:
+            facts = _NO_FACTS if is_class else self._read_facts(member, first, stream)
+        except DamagedBinaryError as error:
+            facts = Facts(damage=str(error))
+        for _ in stream:
+            pass
+        _require_unchanged(member)
+        whole, digest = head if kept is None else b"".join(kept), sha256.digest()
+        if is_class:
+            facts = self._class_facts(whole, digest)
+        keeps_head = is_named_as_native_code(member.path) or head.startswith(LFS_POINTER)
+        text = whole if is_metadata else head if keeps_head else b""
+        script, named_as_archive = head.startswith(_SCRIPT), bool(self._formats.candidates(member.path))
+        if text or script or named_as_archive:
+            facts = msgspec.structs.replace(facts, content=text, script=script, named_as_archive=named_as_archive)
+        blob = Blob.scanned(member.origin, member.path, content.extent, member.size, content.crc, digest, facts)
+        return Digested(blob, first)
+
+    def _read_facts(self, member: Member, first: bytes, stream: Iterator[bytes]) -> Facts:
+        """Pass the content to the reader of its format, which may leave a part of `stream` unread."""
+        if not is_binary(first[:HEAD_SIZE]):
+            if (file_format := _detect_format(first, member.path)) is not STATIC_LIBRARY:
+                return _shared_facts(file_format) if file_format else _NO_FACTS
+            archive = Region(cast("BinaryIO", ForwardReader(stream)), member.size)
+            return Facts(format=STATIC_LIBRARY, static_library=read_static_library(archive))
+        with _open_seekable(member, self.scratch) as file:
+            for piece in stream:
+                if member.extent.deflated:
+                    file.write(piece)
+            file.seek(0)
+            binaries = self._read_binaries(file, member.size)
+            if any(binary.role == "executable" for binary in binaries):
+                return Facts(format=appended_to_program(file, member.size), binaries=binaries)
+            return Facts(binaries=binaries, static_library=read_universal_static_library(Region(file, member.size)))
+
+    def _class_facts(self, content: bytes, sha256: bytes) -> Facts:
+        if (facts := self._classes.get(sha256)) is None:
+            facts = _shared_facts(UNKNOWN, (read_class(content),))
+            if len(self._classes) < _REMEMBERED_CLASSES:
+                self._classes[sha256] = facts
+        return facts
+
+
+@lru_cache(maxsize=64)
+def _shared_facts(file_format: FileFormat, classes: tuple[JavaClass, ...] = ()) -> Facts:
+    return Facts(format=file_format, classes=classes)
+
+
+def _require_unchanged(member: Member) -> None:
     if member.modified is not None:
         status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files is slow.
-        if (status.st_mtime_ns, status.st_size) != (member.modified, member.size):
+        if (status.st_mtime, status.st_size) != (member.modified, member.size):
             raise changed(member.origin)
-    whole = head if kept is None else b"".join(kept)
-    hexdigest = sha256.hexdigest()
-    classes = {} if known_classes is None else known_classes
-    if is_class and hexdigest not in classes:
-        classes[hexdigest] = (read_class(whole),)
-    keeps_head = is_named_as_native_code(member.path) or head.startswith(LFS_POINTER)
-    return Blob(
-        origin=member.origin,
-        size=member.size,
-        crc=content.crc,
-        sha256=hexdigest,
-        extent=content.extent,
-        content=whole if is_metadata else head if keeps_head else b"",
-        binaries=facts.binaries,
-        static_library=facts.static_library,
-        classes=classes[hexdigest] if is_class else (),
-        damage=facts.damage,
-        script=head.startswith(_SCRIPT),
-        format=facts.format,
-        named_as_archive=bool(formats.candidates(member.path)),
-    )
-
-
-def _read_facts(
-    member: Member, first: bytes, stream: Iterator[bytes], scratch: Path, exports: bool, all_signatures: bool
-) -> _Facts:
-    """Pass the content to the reader of its format, which may leave a part of `stream` unread."""
-    if not is_binary(first[:HEAD_SIZE]):
-        if (file_format := _detect_format(first, member.path)) is not STATIC_LIBRARY:
-            return _Facts(file_format)
-        archive = Region(cast("BinaryIO", ForwardReader(stream)), member.size)
-        return _Facts(STATIC_LIBRARY, static_library=read_static_library(archive))
-    with _open_seekable(member, scratch) as file:
-        for piece in stream:
-            if member.extent.deflated:
-                file.write(piece)
-        file.seek(0)
-        binaries = read_binaries(file, member.size, exports=exports, all_signatures=all_signatures)
-        if any(binary.role == "executable" for binary in binaries):
-            return _Facts(appended_to_program(file, member.size), binaries)
-        return _Facts(binaries=binaries, static_library=read_universal_static_library(Region(file, member.size)))
 
 
 def _detect_format(start: bytes, path: str) -> FileFormat | None:

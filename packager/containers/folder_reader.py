@@ -5,9 +5,10 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from packager.containers.listing import Listing, Member
+from packager.containers.listing import Listing
+from packager.containers.members import Member
 from packager.core.errors import PkgError
-from packager.model.blob import Extent
+from packager.model.storage import Extent
 
 
 def list_folder(folder: Path, listing: Listing, skip: Callable[[str], bool]) -> None:
@@ -46,7 +47,7 @@ def _member(path: str, on_disk: str, status: os.stat_result) -> Member:
     extent = Extent(on_disk, 0, status.st_size)
     # Windows has no execute bit: Python makes one up from a suffix such as `.exe` or `.bat`.
     executable = os.name == "posix" and bool(status.st_mode & stat.S_IXUSR)
-    return Member(path, on_disk, status.st_size, extent, modified=status.st_mtime_ns, executable=executable)
+    return Member(path, on_disk, status.st_size, extent, modified=status.st_mtime, executable=executable)
 
 
 def _link_target(link: Path, top: Path) -> str:

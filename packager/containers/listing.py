@@ -2,35 +2,22 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+import msgspec
+
+from packager.containers.members import Member, Members
 from packager.core import limits
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import human_size
-from packager.model.blob import Extent
-from packager.model.entry import Folders
+from packager.model.files import Folders
 from packager.model.format import PLAIN, Format
 from packager.model.tree import Container
 
 _ODD_PATH = re.compile(r"^/|^[A-Za-z]:|//|/$|(?:^|/)\.\.?(?:/|$)")
 _MOST_REFUSALS = 50
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    """A file that is yet to be read."""
-
-    path: str
-    origin: str
-    size: int
-    extent: Extent
-    crc: int | None = None
-    """The CRC that its archive records."""
-    modified: int | None = None
-    """For a file on disk: its modification time in nanoseconds when it was listed, to detect later changes."""
-    executable: bool = False
 
 
 @dataclass
@@ -73,7 +60,7 @@ class Listing:
     zip_encoding: str | None = None
     """The encoding of the names in a zip that does not state it. Archives inside this one inherit it."""
     format: Format = PLAIN
-    members: list[Member] = field(default_factory=list)
+    members: Members = field(default_factory=Members)
     links: dict[str, str] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
     flaws: list[Finding] = field(default_factory=list)
@@ -127,7 +114,7 @@ class Listing:
         """Add a file of an archive. A repeated name is recorded as a flaw, and each copy gets a distinct origin."""
         self._times_seen[member.path] += 1
         if (copy := self._times_seen[member.path]) > 1:
-            member = replace(member, origin=f"{member.origin} (copy {copy})")
+            member = msgspec.structs.replace(member, origin=f"{member.origin} (copy {copy})")
             message = "the archive holds this name twice, and readers differ in which they take; pack it again"
             self.flaws.append(Finding(RuleId.BAD_ARCHIVE, self.format.duplicate_names, member.path, message))
         self.members.append(member)
@@ -136,8 +123,9 @@ class Listing:
         """Raise if anything was refused, and keep only the folders that are empty."""
         if self.refusals:
             raise unreadable(self.refusals)
+        self._times_seen.clear()
         if self.folders:
-            occupied = Folders([*(member.path for member in self.members), *self.links, *self.folders])
+            occupied = Folders([*self.members.paths, *self.links, *self.folders])
             self.folders = {folder for folder in self.folders if folder not in occupied}
 
     def _check_compression_ratio(self, size: int) -> None:

@@ -11,14 +11,16 @@ from packager.binaries.java_class import LARGEST_CLASS, JavaClass, is_class_file
 from packager.binaries.read import is_binary
 from packager.containers.content import PIECE_SIZE, CorruptError, first_bytes, open_stream
 from packager.containers.file_formats import TAR, ZIP, UnreadableError, recognise_format
-from packager.containers.listing import Budget, Listing, Member
+from packager.containers.listing import Budget, Listing
+from packager.containers.members import Member, Members
 from packager.containers.opening import fill, seekable
 from packager.containers.spool import Spool
 from packager.core import limits
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, is_symbols
-from packager.model.blob import HEAD_SIZE, Extent
+from packager.model.blob import HEAD_SIZE
 from packager.model.file_format import FileFormat, Unread
+from packager.model.storage import Extent
 
 
 class Prober:
@@ -90,7 +92,7 @@ def _take_classes(listing: Listing) -> tuple[JavaClass, ...]:
             others.append(member)
         elif (found := read_class(content)).native_methods or found.damage:
             classes.append(found)
-    listing.members = others
+    listing.members = Members(others)
     return tuple(classes)
 
 

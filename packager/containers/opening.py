@@ -1,14 +1,16 @@
 """Identify an archive by its content, and list it with the matching reader."""
 
 import importlib.util
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from packager.binaries.read import is_binary
 from packager.containers.content import CorruptError, first_bytes
 from packager.containers.digest import Pass
 from packager.containers.file_formats import SEVEN_ZIP, UnreadableError, recognise_format
-from packager.containers.listing import Listing, Member, corrupt
+from packager.containers.listing import Listing, corrupt
+from packager.containers.members import Member
 from packager.containers.spool import Spool
 from packager.model.blob import HEAD_SIZE
 from packager.model.file_format import FileFormat, Reader, Unread

@@ -1,29 +1,32 @@
 """The order and the modes of a package's entries, which follow from its paths and contents alone."""
 
+import heapq
 import stat
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import chain
 
 from packager.core.file_names import folder_of
 from packager.model.entry import Entry
+from packager.model.files import Files
 from packager.model.tree import Tree
 
 _DEEPEST_FOLDER_ENTRY = 32
 
-
-class Item(NamedTuple):
-    name: str
-    """A folder's name ends in `/`."""
-    mode: int
-    entry: Entry | None
+Item = Entry | str
+"""A file, a link, or the name of a folder, which ends in `/`."""
 
 
 def in_order(tree: Tree) -> list[Item]:
-    items = {entry.path: Item(entry.path, _mode(entry), entry) for entry in reversed(tree.entries)}
+    files = Files(tree.entries).by_path
+    folders: set[str] = set()
     if tree.format.has_folder_entries:
-        for folder in {*tree.folders, *_implied_folders([*items, *tree.folders])} - {""}:
-            items[f"{folder}/"] = Item(f"{folder}/", stat.S_IFDIR | 0o755, None)
-    return [items[name] for name in sorted(sorted(items), key=tree.format.entry_rank)]
+        folders = {*tree.folders, *_implied_folders(chain((entry.path for entry in files), tree.folders))} - {""}
+    by_name: Iterable[Item] = heapq.merge(files, sorted(f"{folder}/" for folder in folders), key=name_of)
+    return sorted(by_name, key=lambda item: tree.format.entry_rank(name_of(item)))
+
+
+def name_of(item: Item) -> str:
+    return item if isinstance(item, str) else item.path
 
 
 def _implied_folders(paths: Iterable[str]) -> set[str]:
@@ -40,9 +43,11 @@ def _implied_folders(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def _mode(entry: Entry) -> int:
-    if entry.link is not None:
+def mode_of(item: Item) -> int:
+    if isinstance(item, str):
+        return stat.S_IFDIR | 0o755
+    if (facts := item.blob.facts).link is not None:
         return stat.S_IFLNK | 0o777
     # CI artifacts lose their execute bits, so restore them on scripts and on binaries that are not for Windows.
-    needs_execute_bit = entry.blob.script or any(binary.format != "pe" for binary in entry.blob.native)
-    return stat.S_IFREG | (0o755 if entry.executable or needs_execute_bit else 0o644)
+    needs_execute_bit = facts.script or (facts.binaries and any(binary.format != "pe" for binary in item.blob.native))
+    return stat.S_IFREG | (0o755 if item.executable or needs_execute_bit else 0o644)

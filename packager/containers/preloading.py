@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from packager.containers.content import pieces
 from packager.containers.listing import past_limit
@@ -21,6 +20,6 @@ def preloaded(entries: Iterable[Entry], pattern: re.Pattern[str] | None) -> tupl
         if pattern.search(entry.path) and not blob.is_in_memory and blob.size <= limits.METADATA_SIZE:
             if (total := total + blob.size) > limits.ALL_METADATA_SIZE:
                 raise past_limit(blob.origin, f"an input may have {human_size(limits.ALL_METADATA_SIZE)} of scripts")
-            blob = replace(blob, content=b"".join(pieces(blob)))
-        loaded.append(replace(entry, blob=blob))
+            blob = blob.with_facts(content=b"".join(pieces(blob)))
+        loaded.append(entry.with_blob(blob))
     return tuple(loaded)

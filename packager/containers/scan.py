@@ -1,40 +1,33 @@
 """Scan inputs into trees, reading each file once, on all CPUs."""
 
-import threading
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Self
 
-from packager.containers.content import CorruptError, changed
-from packager.containers.digest import digest
-from packager.containers.file_formats import format_by_name
+from packager.containers.digest import Digester
+from packager.containers.file_formats import UNKNOWN, format_by_name
 from packager.containers.folder_reader import file_member
 from packager.containers.inputs import resolve_inputs
-from packager.containers.listing import Listing, Member, unreadable
+from packager.containers.listing import Listing
+from packager.containers.members import Member
+from packager.containers.precompression import Precompressor
+from packager.containers.reading import Reader
 from packager.containers.threads import usable_cpus
 from packager.containers.unpacking import Unpacker
-from packager.core import progress
-from packager.core.file_names import is_litter, matches
-from packager.core.finding import Finding
+from packager.core.file_names import is_litter
 from packager.core.platforms import Platform
-from packager.core.rule_ids import RuleId
 from packager.core.scratch import scratch_folder
 from packager.core.text import listed
 from packager.model.blob import Blob
 from packager.model.entry import Entry
 from packager.model.file_format import Unread
 from packager.model.file_platforms import infer_os
+from packager.model.files import sorted_by_path
 from packager.model.format import Format
 from packager.model.known_formats import KnownFormats
 from packager.model.tree import Tree
-
-_SMALL_FILE_SIZE = 128 * 1024
-_WORTH_TWO_THREADS = 16 * 1024 * 1024
-_COST_OF_A_FILE = 16 * 1024
 
 
 class Scanner:
@@ -59,11 +52,10 @@ class Scanner:
         self.scratch = self._cleanup.enter_context(scratch_folder())
         self.jobs = jobs or usable_cpus()
         self.formats = formats
-        self._digest = partial(digest, exports=exports, all_signatures=all_signatures, known_classes={})
+        self._digester = Digester(self.scratch, formats, exports=exports, all_signatures=all_signatures)
         self._hash_archives = hash_archives
-        self._skip = [path.resolve() for path in (*skip, self.scratch)]
-        self._unpacker = Unpacker(self.scratch, formats)
-        self._blobs: dict[str, Blob] = {}
+        self._unpacker = Unpacker(self.scratch, formats, skip)
+        self._reader = Reader(self._digester, self._unpacker.budget, self.jobs)
 
     def __enter__(self) -> Self:
         return self
@@ -77,22 +69,21 @@ class Scanner:
         opens: Collection[Format] = (),
         exclude: Sequence[str] = (),
         zip_encoding: str | None = None,
+        precompressor: Precompressor | None = None,
     ) -> list[Tree]:
         """A tree for each INPUT and for each archive inside one whose format is in `opens`, with platforms settled.
 
         Their order does not depend on that of the arguments. `PLAIN` in `opens` stands for zips and tarballs.
 
         Files in a folder that match `exclude` are never read. `zip_encoding` is the encoding of the names in a zip that
-        does not state it.
+        does not state it. Pass a `precompressor` if the files are expected to go into a zip as they are.
         """
         listings = [
             (listing, each.stated)
             for each in resolve_inputs(inputs)
-            for listing in self._unpacker.listings(
-                each.path, opens, self._skip_filter(each.path, exclude), zip_encoding
-            )
+            for listing in self._unpacker.listings(each.path, opens, exclude, zip_encoding)
         ]
-        self._read_listings([listing for listing, _ in listings])
+        self._read_listings([listing for listing, _ in listings], precompressor)
         return [infer_os(self._tree(listing, stated)) for listing, stated in listings]
 
     def scan_archive(self, path: Path) -> Tree:
@@ -109,72 +100,19 @@ class Scanner:
 
     def scan_folder(self, path: Path) -> tuple[Entry, ...]:
         """The files of one folder, none of them opened as an archive."""
-        listing = self._unpacker.folder(path, self._skip_filter(path, ()))
-        self._read(listing.members)
+        listing = self._unpacker.folder(path)
+        self._read_listings([listing])
         return self._tree(listing, ()).entries
 
     def scan_file(self, path: Path) -> Blob:
         """One file as it is now, never opened as an archive."""
         member = file_member(path)
-        blob = self._digest(member, self.scratch, lambda done: None, self.formats)
+        blob = self._digester.digest(member, lambda done: None).blob
         return self._with_unread(blob, member)
 
-    def _skip_filter(self, folder: Path, exclude: Sequence[str]) -> Callable[[str], bool]:
-        if not folder.is_dir():
-            return lambda path: False
-        top = folder.resolve()
-        own = {path.relative_to(top).as_posix() for path in self._skip if path.is_relative_to(top)}
-        return lambda path: path in own or matches(path, exclude)
-
-    def _read_listings(self, listings: Sequence[Listing]) -> None:
-        # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
-        members = [member for listing in listings for member in listing.members]
+    def _read_listings(self, listings: Sequence[Listing], precompressor: Precompressor | None = None) -> None:
         archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]
-        self._read([*members, *archives])
-
-    def _read(self, members: Iterable[Member]) -> None:
-        unread = {member.origin: member for member in members if member.origin not in self._blobs}
-        for member in unread.values():
-            if self.formats.is_metadata(member.path):
-                self._unpacker.budget.add_metadata(member)
-        total = sum(member.size for member in unread.values())
-        # Small files go in one batch: their time is spent in Python code, so several threads would only contend for the
-        # GIL.
-        batches = [[member] for member in unread.values() if member.size > _SMALL_FILE_SIZE]
-        batches.append([member for member in unread.values() if member.size <= _SMALL_FILE_SIZE])
-        # Start the largest batches first, so that no thread is still busy with one after the others finish.
-        batches.sort(key=lambda batch: -sum(member.size + _COST_OF_A_FILE for member in batch))
-        two_thread_size = max(total // (2 * self.jobs), _WORTH_TWO_THREADS) if self.jobs > 1 else total
-        stopped = threading.Event()
-        with progress.task("reading", total) as report:
-
-            def advance(done: int) -> None:
-                if stopped.is_set():
-                    raise CancelledError
-                report(done)
-
-            with ThreadPoolExecutor(self.jobs) as pool:
-                try:
-                    results = pool.map(lambda batch: self._read_batch(batch, two_thread_size, advance), batches)
-                    refusals = [refusal for result in results for refusal in result]
-                finally:
-                    stopped.set()
-        if refusals:
-            raise unreadable(refusals)
-
-    def _read_batch(self, members: list[Member], two_thread_size: int, advance: progress.Advance) -> list[Finding]:
-        """Scan these members. One larger than `two_thread_size` gets a second thread, or it would finish long after."""
-        refusals = []
-        for member in members:
-            try:
-                threads = 2 if member.size > two_thread_size else 1
-                self._blobs[member.origin] = self._digest(member, self.scratch, advance, self.formats, threads=threads)
-            except CorruptError as error:
-                if member.modified is not None:
-                    raise changed(member.origin) from error
-                archive = member.origin.removesuffix(f"!/{member.path}")
-                refusals.append(Finding(RuleId.BAD_ARCHIVE, "error", member.path, f"it is corrupt: {error}", archive))
-        return refusals
+        self._reader.read([listing.members for listing in listings], archives, precompressor)
 
     def _with_unread(self, blob: Blob, member: Member, *, is_input: bool = False) -> Blob:
         """Set `Blob.unread` if the file may hold code that the rules do not see.
@@ -186,32 +124,36 @@ class Scanner:
         if blob.static_library:
             platforms = listed(blob.static_library.targets)
             reason = f"of which pkg reads only the platform: {platforms}" if platforms else "which shows no platform"
-            return replace(blob, unread=Unread(blob.format, reason))
+            return blob.with_facts(unread=Unread(blob.format, reason))
         unread, classes = self._unpacker.unread(member, blob.format), self._unpacker.classes(member)
-        return replace(blob, unread=unread, classes=classes, jar_files=self._unpacker.jar_files(member))
+        return blob.with_facts(unread=unread, classes=classes, jar_files=self._unpacker.jar_files(member))
 
-    def _entry(self, member: Member, listing: Listing) -> Entry:
-        blob = self._blobs[member.origin]
-        if listing.container == "file" and not (blob.format or blob.binaries):
+    def _completed(self, entry: Entry, index: int, listing: Listing) -> Entry:
+        """The entry with those facts that depend on the listing that it is in."""
+        blob, is_input = entry.blob, listing.container == "file"
+        if is_input and not (blob.format or blob.binaries):
             # A failed download leaves an empty file or a web page under the archive's name.
-            blob = replace(blob, format=format_by_name(member.path))
-        if blob.format and member.origin not in listing.opened and not is_litter(member.path):
-            blob = self._with_unread(blob, member, is_input=listing.container == "file")
-        return Entry(member.path, blob, member.executable)
+            blob = blob.with_facts(format=format_by_name(entry.path))
+        if not blob.format or (blob.format is UNKNOWN and not is_input):
+            return entry
+        if (member := listing.members[index]).origin not in listing.opened and not is_litter(member.path):
+            blob = self._with_unread(blob, member, is_input=is_input)
+        return entry.with_blob(blob)
 
     def _tree(self, listing: Listing, stated: tuple[Platform, ...]) -> Tree:
-        files = [self._entry(member, listing) for member in listing.members]
+        read = self._reader.entries[listing.members]
+        files = [self._completed(entry, index, listing) for index, entry in enumerate(read)]
         links = [Entry.linking(path, target, listing.origin_of(path)) for path, target in listing.links.items()]
         return Tree(
             name=listing.name,
             container=listing.container,
             format=listing.format,
             origin=listing.origin,
-            entries=tuple(sorted([*files, *links], key=lambda entry: entry.path)),
+            entries=tuple(sorted_by_path([*files, *links])),
             folders=tuple(sorted(listing.folders)),
             stated=stated,
             archive_size=listing.archive.size if listing.archive else None,
-            file=self._blobs[listing.archive.origin] if listing.archive and self._hash_archives else None,
+            file=self._reader.by_origin[listing.archive.origin] if listing.archive and self._hash_archives else None,
             flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
             warnings=tuple(replace(warning, package=listing.name) for warning in listing.warnings),
         )

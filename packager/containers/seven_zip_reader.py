@@ -9,12 +9,13 @@ from py7zr.py7zr import ArchiveFile
 
 from packager.containers.content import open_extent, raw_pieces
 from packager.containers.file_formats import SEVEN_ZIP, UnreadableError
-from packager.containers.listing import Listing, Member, corrupt
+from packager.containers.listing import Listing, corrupt
+from packager.containers.members import Member
 from packager.containers.spool import Spool
 from packager.core import limits
 from packager.core.errors import PkgError
-from packager.model.blob import Extent
 from packager.model.file_format import Unread
+from packager.model.storage import Extent
 
 _ENCRYPTED = Unread(SEVEN_ZIP, "which is encrypted")
 _UNSUPPORTED = Unread(

@@ -3,15 +3,18 @@
 import io
 import tarfile
 from collections.abc import Callable
-from dataclasses import replace
 from typing import IO, BinaryIO
+
+from msgspec.structs import replace
 
 from packager.containers.compression import BAD_STREAM, DECOMPRESSORS
 from packager.containers.content import PIECE_SIZE, open_extent
 from packager.containers.file_formats import recognise_format
-from packager.containers.listing import Listing, Member, corrupt, past_limit
+from packager.containers.listing import Listing, corrupt, past_limit
+from packager.containers.members import Member
 from packager.core import limits
-from packager.model.blob import HEAD_SIZE, Extent
+from packager.model.blob import HEAD_SIZE
+from packager.model.storage import Extent
 
 # tarfile does not validate the numbers in a header, so a corrupt one can raise any of these.
 _BAD_HEADER = (tarfile.TarError, ValueError, ArithmeticError, LookupError, RecursionError)

@@ -9,8 +9,8 @@ from datetime import datetime
 from zlib_ng import zlib_ng
 
 from packager.containers.content import pieces
-from packager.containers.deflate import deflate_level, deflate_streams
-from packager.containers.order import Item
+from packager.containers.deflate import deflate_level, deflate_stream
+from packager.containers.order import Item, mode_of, name_of
 from packager.core.progress import Advance
 
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No file name, time or OS, so that it is reproducible.
@@ -20,18 +20,18 @@ _DEFAULT_ZSTD_LEVEL = 3
 def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:
     """The bytes of an uncompressed tarball in which every entry is owned by root."""
     for item in items:
-        info = tarfile.TarInfo(item.name)
-        info.mode = stat.S_IMODE(item.mode)
+        info = tarfile.TarInfo(name_of(item))
+        info.mode = stat.S_IMODE(mode_of(item))
         info.mtime = max(0, int(time.timestamp()))
-        if item.entry is None:
+        if isinstance(item, str):
             info.type = tarfile.DIRTYPE
-        elif item.entry.link is not None:
-            info.type, info.linkname = tarfile.SYMTYPE, item.entry.link
+        elif item.link is not None:
+            info.type, info.linkname = tarfile.SYMTYPE, item.link
         else:
-            info.size = item.entry.blob.size
+            info.size = item.blob.size
         yield info.tobuf(tarfile.PAX_FORMAT, "utf-8")
-        if item.entry and info.size:
-            for piece in pieces(item.entry.blob):
+        if info.size and not isinstance(item, str):
+            for piece in pieces(item.blob):
                 yield piece
                 advance(len(piece))
             yield bytes(-info.size % tarfile.BLOCKSIZE)
@@ -48,7 +48,7 @@ def gzip_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterat
             yield piece
 
     yield _GZIP_HEADER
-    yield from (each.data for each in deflate_streams([checksummed()], deflate_level(level), jobs))
+    yield from (bytes(each.data) for each in deflate_stream(checksummed(), deflate_level(level), jobs))
     yield struct.pack("<2L", crc, size % 2**32)
 
 

@@ -29,17 +29,23 @@ def usable_cpus() -> int:
     return min(cpus, _MAX_THREADS)
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int) -> Iterator[R]:
-    """`map` on `jobs` threads, with results in order. At most `ahead` items are submitted but not yet yielded."""
+def ordered_map(
+    function: Callable[[T], R], items: Iterable[T], jobs: int, ahead: int, weight: Callable[[T], int] = lambda item: 1
+) -> Iterator[R]:
+    """`map` on `jobs` threads, with results in order.
+
+    No further item is taken while those that are submitted but not yet yielded have a total weight of `ahead` or more.
+    """
     pool = ThreadPoolExecutor(jobs)
-    pending: deque[Future[R]] = deque()
+    pending: deque[tuple[Future[R], int]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
+            pending.append((pool.submit(function, item), weight(item)))
+            del item  # It may be large, and must be freed as soon as its thread is done with it.
+            while sum(size for _, size in pending) >= ahead:
+                yield pending.popleft()[0].result()
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft()[0].result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

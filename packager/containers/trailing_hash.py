@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO, Self
 
 from packager.containers.content import raw_pieces
-from packager.model.blob import Extent
+from packager.model.storage import Extent
 
 _STEP = 4 * 1024 * 1024
 

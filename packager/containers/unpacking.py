@@ -1,20 +1,23 @@
 """List an input, and the archives nested inside it."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from packager.binaries.java_class import JavaClass
 from packager.containers.content import open_stream
 from packager.containers.file_formats import SEVEN_ZIP, TAR, ZIP, UnreadableError, recognise_format
 from packager.containers.folder_reader import file_member, list_folder
-from packager.containers.listing import Budget, Listing, Member, corrupt, past_limit
+from packager.containers.listing import Budget, Listing, corrupt, past_limit
+from packager.containers.members import Member
 from packager.containers.nested import Prober
 from packager.containers.opening import fill, format_of, seekable
 from packager.containers.spool import Spool
 from packager.core import limits
-from packager.core.file_names import file_name, is_litter, library_name
+from packager.core.file_names import file_name, is_litter, library_name, matches
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
@@ -29,9 +32,11 @@ _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z\d]*$")
 
 
 class Unpacker:
-    """Lists each archive once, however many outputs ask for it."""
+    """Lists each input once, however many outputs ask for it. The paths in `skip` are left out of every folder."""
 
-    def __init__(self, scratch: Path, formats: KnownFormats) -> None:
+    def __init__(self, scratch: Path, formats: KnownFormats, skip: Iterable[Path] = ()) -> None:
+        self._skip = [path.resolve() for path in (*skip, scratch)]
+        self._folders: dict[tuple[Path, tuple[str, ...]], Listing] = {}
         self._formats = formats
         self.budget = Budget()
         self._scratch = scratch
@@ -40,10 +45,12 @@ class Unpacker:
         self._unreadable: dict[str, Unread] = {}
 
     def listings(
-        self, path: Path, opens: Collection[Format], skip: Callable[[str], bool], zip_encoding: str | None = None
+        self, path: Path, opens: Collection[Format], exclude: Sequence[str] = (), zip_encoding: str | None = None
     ) -> Iterator[Listing]:
         if path.is_dir():
-            listing = replace(self.folder(path, skip), zip_encoding=zip_encoding)
+            if (key := (path, tuple(exclude))) not in self._folders:
+                self._folders[key] = self.folder(path, exclude)
+            listing = replace(self._folders[key], zip_encoding=zip_encoding)
         else:
             member = file_member(path)
             is_archive = self._formats.candidates(path.name) or self._is_archive_by_content(member)
@@ -57,13 +64,15 @@ class Unpacker:
 
     def whole(self, name: str, path: Path) -> Listing:
         """List one file, as an archive if `name` is that of one."""
-        member = replace(file_member(path), path=name)
+        member = msgspec.structs.replace(file_member(path), path=name)
         return (self._formats.is_output_name(name) and self._archive(member, None, None)) or self._single_file(member)
 
-    def folder(self, path: Path, skip: Callable[[str], bool]) -> Listing:
+    def folder(self, path: Path, exclude: Sequence[str] = ()) -> Listing:
         name = path.resolve().name if path.name in ("", "..") else path.name
         listing = Listing(name, "folder", str(path), self.budget)
-        list_folder(path, listing, skip)
+        top = path.resolve()
+        own = {each.relative_to(top).as_posix() for each in self._skip if each.is_relative_to(top)}
+        list_folder(path, listing, lambda name: name in own or (bool(exclude) and matches(name, exclude)))
         listing.close()
         return listing
 
@@ -84,9 +93,9 @@ class Unpacker:
         if listing.container == "file" or (listing.format.is_package and not listing.format.opens_nested_archives):
             yield listing
             return
-        files = sorted((each for each in listing.members if not is_litter(each.path)), key=lambda each: each.path)
-        wrapped = self._wrapped_archives(listing, files, opens)
-        inner = wrapped or [member for member in files if self._should_open(member, opens)]
+        wrapped = self._wrapped_archives(listing, opens)
+        inner = wrapped or [member for member in self._possible_archives(listing) if self._should_open(member, opens)]
+        inner.sort(key=lambda member: member.path)
         if inner and depth > limits.NESTING:
             raise past_limit(inner[0].origin, f"archives may be nested {limits.NESTING} deep")
         outermost = listing.outermost or (listing if listing.archive else None)
@@ -99,7 +108,7 @@ class Unpacker:
                 yield from self._with_nested(replace(each, warnings=[*inherited, *each.warnings]), opens, depth + 1)
                 inherited = []
 
-    def _wrapped_archives(self, listing: Listing, files: list[Member], opens: Collection[Format]) -> list[Member]:
+    def _wrapped_archives(self, listing: Listing, opens: Collection[Format]) -> list[Member]:
         """The archives in a listing that holds only archives and their sidecars, at least one of them readable.
 
         Empty for any other listing.
@@ -107,7 +116,7 @@ class Unpacker:
         if any(leads_outside(path, listing.links) for path in listing.links):
             return []  # Keep the listing so that the rules report that link, whose target may be a whole drop.
         archives, any_readable = [], False
-        for member in (member for member in files if not is_sidecar(member.path)):
+        for member in (each for each in listing.members if not is_litter(each.path) and not is_sidecar(each.path)):
             if self._should_open(member, (PLAIN, *opens)):
                 any_readable = True
             else:
@@ -117,15 +126,16 @@ class Unpacker:
             archives.append(member)
         return archives if any_readable else []
 
-    def _should_open(self, member: Member, opens: Collection[Format]) -> bool:
-        """Whether to open a member as an archive, which its suffix decides.
+    def _possible_archives(self, listing: Listing) -> Iterator[Member]:
+        for index, path in enumerate(listing.members.paths):
+            if (self._formats.candidates(path) or _may_be_a_drop(path)) and not is_litter(path):
+                yield listing.members[index]
 
-        In the top two levels, where drops are, a file without a suffix is recognised by its content.
-        """
+    def _should_open(self, member: Member, opens: Collection[Format]) -> bool:
+        """Whether to open a member as an archive, which its suffix decides, or for a drop its content."""
         if candidates := self._formats.candidates(member.path):
             return any(each in opens for each in candidates)
-        may_be_a_drop = PLAIN in opens and member.path.count("/") < 2 and not _EXTENSION.search(member.path)
-        return may_be_a_drop and self._is_archive_by_content(member)
+        return PLAIN in opens and _may_be_a_drop(member.path) and self._is_archive_by_content(member)
 
     def _is_archive_by_content(self, member: Member) -> bool:
         """Whether a file without an archive's suffix is an archive with a binary in it, unlike a `.docx` or `.npz`."""
@@ -136,7 +146,8 @@ class Unpacker:
 
     def _single_file(self, member: Member) -> Listing:
         name = file_name(member.path)
-        listing = Listing(name, "file", member.origin, self.budget, members=[replace(member, path=name)])
+        listing = Listing(name, "file", member.origin, self.budget)
+        listing.members.append(msgspec.structs.replace(member, path=name))
         listing.admit(name, member.size)
         listing.close()
         return listing
@@ -165,11 +176,16 @@ class Unpacker:
         listing = Listing(name, container, member.origin, self.budget, plain, outermost, zip_encoding, by_name)
         with Spool(self._scratch) as spool:
             fill(listing, found.reader, spool)
-        listing.format = self._formats.recognise(name, [each.path for each in listing.members])
+        listing.format = self._formats.recognise(name, listing.members.paths)
         if actual is not named and self._formats.candidates(name):
             message = f"is named as {named.name} but is {found.name}, so the usual tool cannot unpack it; rename it"
             listing.flaws.append(Finding.error(RuleId.BAD_ARCHIVE, name, message))
         return listing
+
+
+def _may_be_a_drop(path: str) -> bool:
+    """Whether a file has no suffix and is in the top two levels, where drops are."""
+    return path.count("/") < 2 and not _EXTENSION.search(path)
 
 
 def _is_tarball(member: Member, compression: FileFormat) -> bool:

@@ -4,22 +4,26 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
 from packager.containers.content import pieces, unchanged
-from packager.containers.deflate import Deflated, deflate_level, deflate_streams
-from packager.containers.order import Item, in_order
+from packager.containers.deflate import Data, Deflated, deflate_files, deflate_level
+from packager.containers.deflate_cache import DeflateCache
+from packager.containers.order import Item, in_order, mode_of, name_of
 from packager.containers.trailing_hash import TrailingHash
 from packager.containers.zip_writer import ZipWriter
 from packager.core.progress import Advance
-from packager.model.blob import Blob, Extent
+from packager.model.blob import Blob
+from packager.model.storage import Extent
 from packager.model.tree import Tree
 
 FIXED_TIME = datetime(1980, 2, 1, tzinfo=UTC)
 """A month into ZIP's range, so that no time zone pushes it out."""
 _BUFFER_SIZE = 128 * 1024
+_DIRECTORY_IN_MEMORY = 2**20
 
 
 class Writer:
@@ -29,13 +33,19 @@ class Writer:
     """
 
     def __init__(
-        self, *, jobs: int, level: int | None = None, time: datetime | None = None, keep_stored: bool = False
+        self,
+        *,
+        jobs: int,
+        level: int | None = None,
+        time: datetime | None = None,
+        keep_stored: bool = False,
+        cache: DeflateCache | None = None,
     ) -> None:
         self._keep_stored = keep_stored
         self._jobs = jobs
         self._level = level
         self._time = time or FIXED_TIME
-        self._deflated: dict[str, Extent] = {}
+        self._cache = cache or DeflateCache()
 
     def write(self, tree: Tree, path: Path, advance: Advance) -> str:
         """Write `tree` to `path`, and return the file's SHA-256."""
@@ -45,7 +55,9 @@ class Writer:
                     file.write(piece)
                     sha256.mark_final(file.tell())
             else:
-                self._write_zip(in_order(tree), file, ZipWriter(file, self._time, sha256.mark_final), advance)
+                with SpooledTemporaryFile(_DIRECTORY_IN_MEMORY) as directory:
+                    archive = ZipWriter(file, directory, self._time, sha256.mark_final)
+                    self._write_zip(in_order(tree), file, archive, advance)
             return sha256.finish()
 
     def _stream(self, tree: Tree, advance: Advance) -> Iterator[bytes]:
@@ -58,39 +70,40 @@ class Writer:
         return compress(tar_stream(in_order(tree), self._time, advance), self._level, self._jobs)
 
     def _write_zip(self, items: Sequence[Item], file: BinaryIO, archive: ZipWriter, advance: Advance) -> None:
-        blobs = (item.entry.blob for item in items if item.entry and self._should_deflate(item))
-        new = {blob.sha256: blob for blob in blobs if not self._reusable_extent(blob)}
-        results = deflate_streams(map(pieces, new.values()), deflate_level(self._level), self._jobs)
+        blobs = filter(self._should_deflate, map(_content, items))
+        new = [blob for blob in blobs if not self._reusable_extent(blob) and self._cache.claim(blob)]
+        results = deflate_files(((blob.size, pieces(blob)) for blob in new), deflate_level(self._level), self._jobs)
         for item in items:
-            blob = item.entry.blob if item.entry else _EMPTY_BLOB
-            if not self._should_deflate(item):
-                archive.add(item.name, item.mode, blob, pieces(blob), blob.size, deflated=False)
+            name, mode, blob = name_of(item), mode_of(item), _content(item)
+            if not self._should_deflate(blob):
+                archive.add(name, mode, blob, pieces(blob), blob.size, deflated=False)
                 advance(blob.size)
             elif extent := self._reusable_extent(blob):
                 if extent.file == file.name:
                     file.flush()
-                archive.add(item.name, item.mode, blob, unchanged(extent, blob.origin), extent.length, deflated=True)
+                archive.add(name, mode, blob, unchanged(extent, blob.origin), extent.length, deflated=True)
                 advance(blob.size)
             else:
                 stream = _DeflateStream(results, advance)
-                offset, length = archive.add(item.name, item.mode, blob, stream, stream.length, deflated=True)
-                self._deflated[blob.sha256] = Extent(file.name, offset, length, deflated=True, crc=stream.crc)
+                offset, length = archive.add(name, mode, blob, stream, stream.length, deflated=True)
+                self._cache.add(blob, Extent(file.name, offset, length, deflated=True, crc=stream.crc))
         archive.finish()
 
-    def _should_deflate(self, item: Item) -> bool:
-        if self._level == 0 or item.entry is None or item.entry.link is not None or item.entry.blob.size == 0:
+    def _should_deflate(self, blob: Blob) -> bool:
+        if self._level == 0 or blob.facts.link is not None or blob.size == 0:
             return False
-        extent = item.entry.blob.extent
-        return not (self._keep_stored and extent and not extent.deflated)
+        return not (self._keep_stored and blob.extent and not blob.is_deflated)
 
     def _reusable_extent(self, blob: Blob) -> Extent | None:
-        """Already deflated data for this blob, from its input or an earlier entry.
+        """Already deflated data for this blob, from its input, the scan or an earlier entry.
 
         The input's data is not reused if the user asked for a compression level.
         """
-        if self._level is None and blob.extent and blob.extent.deflated:
-            return blob.extent
-        return self._deflated.get(blob.sha256)
+        return blob.extent if self._level is None and blob.is_deflated else self._cache.get(blob)
+
+
+def _content(item: Item) -> Blob:
+    return _EMPTY_BLOB if isinstance(item, str) else item.blob
 
 
 class _DeflateStream:
@@ -103,7 +116,7 @@ class _DeflateStream:
         self.length = len(first.data) if first.last else None
         self.crc = 0
 
-    def __iter__(self) -> Iterator[bytes]:
+    def __iter__(self) -> Iterator[Data]:
         for result in self._results:
             self.crc = zlib_ng.crc32(result.data, self.crc)
             self._advance(result.taken)

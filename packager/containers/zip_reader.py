@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 from typing import IO, BinaryIO
 
 from packager.containers.content import open_extent
-from packager.containers.listing import Listing, Member, corrupt, too_many_entries
+from packager.containers.listing import Listing, corrupt, too_many_entries
+from packager.containers.members import Member
 from packager.containers.zip_names import decoded_names
 from packager.containers.zip_records import CENTRAL_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE, UNIX
 from packager.core import limits
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
-from packager.model.blob import Extent
+from packager.model.storage import Extent
 
 _ENCRYPTED = 0x1
 _DOS_FOLDER = 0x10

@@ -4,11 +4,12 @@ It writes no data descriptors, because some registries reject them and some stre
 extra field that it writes is Zip64's.
 """
 
+import shutil
 import stat
 import struct
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import msgspec
 
@@ -38,14 +39,15 @@ class _Record(msgspec.Struct):
 class ZipWriter:
     """Writes entries to a seekable file in the order that they are added.
 
-    `mark_final` is called with an offset when the bytes before it will not be rewritten.
+    The central directory is collected in `directory`, an empty file. `mark_final` is called with an offset when the
+    bytes before it will not be rewritten.
     """
 
-    def __init__(self, file: BinaryIO, time: datetime, mark_final: Callable[[int], None]) -> None:
+    def __init__(self, file: BinaryIO, directory: IO[bytes], time: datetime, mark_final: Callable[[int], None]) -> None:
         self._file = file
         self._mark_final = mark_final
         self._offset = 0
-        self._directory = bytearray()
+        self._directory = directory
         self._count = 0
         first, last = datetime(1980, 1, 1, tzinfo=time.tzinfo), datetime(2107, 12, 31, tzinfo=time.tzinfo)
         time = min(max(time, first), last)
@@ -53,7 +55,7 @@ class ZipWriter:
         self._time = time.hour << 11 | time.minute << 5 | time.second // 2
 
     def add(
-        self, name: str, mode: int, blob: Blob, data: Iterable[bytes], length: int | None, *, deflated: bool
+        self, name: str, mode: int, blob: Blob, data: Iterable[bytes | bytearray], length: int | None, *, deflated: bool
     ) -> tuple[int, int]:
         """Write an entry, and return the offset and length of its data. If `deflated`, `data` is already compressed.
 
@@ -73,13 +75,14 @@ class ZipWriter:
             self._file.write(self._local_header(record))
             self._file.seek(self._offset)
             self._mark_final(self._offset)
-        self._directory += self._central_header(record)
+        self._directory.write(self._central_header(record))
         self._count += 1
         return start, record.compressed_size
 
     def finish(self) -> None:
-        count, size, start = self._count, len(self._directory), self._offset
-        self._file.write(self._directory)
+        count, size, start = self._count, self._directory.tell(), self._offset
+        self._directory.seek(0)
+        shutil.copyfileobj(self._directory, self._file)
         if count >= FULL_16 or size >= FULL_32 or start >= FULL_32:
             fields = (records.END_64.size - 12, _VERSION_ZIP64, _VERSION_ZIP64, 0, 0, count, count, size, start)
             self._file.write(records.END_64.pack(b"PK\x06\x06", *fields))

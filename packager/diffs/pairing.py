@@ -118,7 +118,7 @@ def _split_universal(trees: Sequence[Tree], others: Sequence[Tree]) -> Iterator[
 
 def _slice(entry: Entry, platform: Platform) -> Entry:
     binaries = tuple(binary for binary in entry.blob.binaries if binary.platform == platform)
-    return replace(entry, blob=replace(entry.blob, binaries=binaries))
+    return entry.with_blob(entry.blob.with_facts(binaries=binaries))
 
 
 def _with_and_without_top(entries: Sequence[Entry]) -> list[Sequence[Entry]]:

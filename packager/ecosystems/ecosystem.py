@@ -74,6 +74,10 @@ class Ecosystem(ABC, Generic[Spec]):
         """Of a release's packages and their companions, those that one command with `--replace` makes again."""
         return files
 
+    def zips_all_inputs(self, spec: Spec, file: str | None) -> bool:
+        """Whether all the input files are likely to go into a zip, so that they can be deflated during the scan."""
+        return False
+
     def replace_conventions(self, spec: Spec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         """What `--replace` needs to know to put a fix into these inputs."""
         from packager.transforms.replacing.conventions import Conventions

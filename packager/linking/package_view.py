@@ -12,6 +12,7 @@ from packager.linking.loader import Identity, Import, PlacedBinary
 from packager.linking.package_loader import PackageLoader
 from packager.linking.resolution import Resolution
 from packager.model.entry import Entry
+from packager.model.files import Files
 from packager.model.format import Format
 from packager.model.layout import JarLayout, Layout, Slot, recognise
 from packager.model.links import resolve_links
@@ -46,12 +47,8 @@ class PackageView:
         return self.format.declared_platforms(self.tree.name, self.tree.stem, self.systems)
 
     @cached_property
-    def files(self) -> dict[str, Entry]:
-        """The entries by path. Of two with one path, the first counts, as it does for the writer."""
-        files: dict[str, Entry] = {}
-        for entry in self.tree.entries:
-            files.setdefault(entry.path, entry)
-        return files
+    def files(self) -> Files:
+        return Files(self.tree.entries)
 
     @cached_property
     def code(self) -> list[Entry]:

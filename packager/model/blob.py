@@ -1,10 +1,12 @@
 """The content of one file: where its bytes are stored, and what the scan found out about them."""
 
 import hashlib
+import struct
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import replace
+from typing import Self, Unpack
 
+import msgspec
 from zlib_ng import zlib_ng
 
 from packager.binaries.facts import Binary
@@ -13,7 +15,9 @@ from packager.binaries.static_library import StaticLibrary
 from packager.core.errors import PkgError
 from packager.core.platforms import Platform
 from packager.core.text import decode
+from packager.model.blob_facts import Change, Facts, NewFacts
 from packager.model.file_format import FileFormat, Unread
+from packager.model.storage import Extent, Storage, locate
 
 HEAD_SIZE = 512
 LFS_POINTER = b"version https://git-lfs"
@@ -21,72 +25,109 @@ LFS_POINTER = b"version https://git-lfs"
 JOINED = "universal"
 """The `Change.rule` of a join into a universal binary, which mends no finding."""
 
-
-@dataclass(frozen=True, slots=True)
-class Extent:
-    """A range of bytes in a file on disk, either uncompressed or a raw deflate stream."""
-
-    file: str
-    offset: int
-    length: int
-    deflated: bool = False
-    crc: int | None = None
-    """The CRC of the stored bytes, before any inflating. Once it is set, every later read is compared with it."""
+_IDENTITY = struct.Struct("<QL32s")  # Size, CRC and SHA-256.
+_SIZE = struct.Struct("<Q")
+_RANGE = struct.Struct("<2QL")  # The offset, the length and the CRC of the stored bytes.
 
 
-class Change(NamedTuple):
-    """One edit that `pkg` made to a file."""
+class Blob(msgspec.Struct, frozen=True, gc=False):
+    """Make one with `scanned` or `of`, and read it through its properties.
 
-    rule: str
-    """The id of the rule whose finding it mends, or `JOINED`."""
-    message: str
-    sha256_before: str
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Blob:
-    origin: str
-    """Where the file came from, for messages: `drop.zip!/lib/x.dll`."""
-    size: int
-    crc: int
-    sha256: str
-    extent: Extent | None = None
-    """None for content that `pkg` made itself."""
-    content: bytes = b""
-    """The whole of a metadata file or a generated one, or else its first `HEAD_SIZE` bytes.
-
-    Those are kept only of a file that is named as native code, and of a Git LFS pointer.
+    There is one for every file, so the numbers are packed into one `bytes`: as objects they would take three times
+    the memory.
     """
-    binaries: tuple[Binary, ...] = ()
-    static_library: StaticLibrary | None = None
-    classes: tuple[JavaClass, ...] = ()
-    """One for a class file. For a JAR that is packaged unopened, its classes that have native methods."""
-    jar_files: frozenset[tuple[str, int | None]] | None = None
-    """For a JAR that is packaged unopened, the path and the CRC of each file in it."""
-    damage: str | None = None
-    """Why a file that starts like a binary could not be read as one."""
-    script: bool = False
-    """It starts with `#!`."""
-    format: FileFormat | None = None
-    """The format of a file that is neither text nor a binary, or of the archive appended to a program or script."""
-    unread: Unread | None = None
-    """Set where the file may hold code that the rules do not see."""
-    named_as_archive: bool = False
-    """Its name has the suffix of an archive or of a package format."""
-    needs_unique_name: bool = False
-    """It was bundled into a package that shares a process with others, which may bundle another build of it."""
-    changes: tuple[Change, ...] = ()
-    """The edits that made this content from an input's. They are reported for each package that holds it."""
+
+    _storage: Storage | None
+    _name: str
+    _numbers: bytes
+    """`_IDENTITY`, and then `_RANGE` for a file inside an archive."""
+    facts: Facts
+
+    @classmethod
+    def scanned(cls, origin: str, path: str, extent: Extent, size: int, crc: int, sha256: bytes, facts: Facts) -> Self:
+        storage, name = locate(origin, path, extent)
+        in_archive = _RANGE.pack(extent.offset, extent.length, extent.crc) if storage.archive else b""
+        return cls(storage, name, _IDENTITY.pack(size, crc, sha256) + in_archive, facts)
 
     @classmethod
     def of(cls, content: bytes, origin: str = "pkg") -> Self:
-        digest = hashlib.sha256(content).hexdigest()
-        return cls(origin=origin, size=len(content), crc=zlib_ng.crc32(content), sha256=digest, content=content)
+        identity = _IDENTITY.pack(len(content), zlib_ng.crc32(content), hashlib.sha256(content).digest())
+        return cls(None, origin, identity, Facts(content=content))
+
+    @property
+    def origin(self) -> str:
+        """Where the file came from, for messages: `drop.zip!/lib/x.dll`."""
+        return self._storage.prefix + self._name if self._storage else self._name
+
+    @property
+    def identity(self) -> bytes:
+        """A key that is equal for equal contents."""
+        return self._numbers[: _IDENTITY.size]
+
+    @property
+    def size(self) -> int:
+        size: int = _SIZE.unpack_from(self._numbers)[0]
+        return size
+
+    @property
+    def crc(self) -> int:
+        crc: int = _IDENTITY.unpack_from(self._numbers)[1]
+        return crc
+
+    @property
+    def sha256(self) -> str:
+        digest: bytes = _IDENTITY.unpack_from(self._numbers)[2]
+        return digest.hex()
+
+    @property
+    def extent(self) -> Extent | None:
+        """None for content that `pkg` made itself."""
+        if self._storage is None:
+            return None
+        if self._storage.archive:
+            return self._storage.extent(self._name, *_RANGE.unpack_from(self._numbers, _IDENTITY.size))
+        return self._storage.extent(self._name, 0, self.size, self.crc)
+
+    @property
+    def is_deflated(self) -> bool:
+        return self._storage is not None and self._storage.deflated
+
+    @property
+    def content(self) -> bytes:
+        return self.facts.content
+
+    @property
+    def binaries(self) -> tuple[Binary, ...]:
+        return self.facts.binaries
+
+    @property
+    def static_library(self) -> StaticLibrary | None:
+        return self.facts.static_library
+
+    @property
+    def classes(self) -> tuple[JavaClass, ...]:
+        return self.facts.classes
+
+    @property
+    def damage(self) -> str | None:
+        return self.facts.damage
+
+    @property
+    def format(self) -> FileFormat | None:
+        return self.facts.format
+
+    @property
+    def unread(self) -> Unread | None:
+        return self.facts.unread
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return self.facts.changes
 
     @property
     def is_in_memory(self) -> bool:
         """Whether `content` is the whole file."""
-        return len(self.content) == self.size
+        return len(self.facts.content) == self.size
 
     @property
     def text(self) -> str:
@@ -105,7 +146,8 @@ class Blob:
 
     @property
     def native(self) -> tuple[Binary, ...]:
-        return tuple(binary for binary in self.binaries if binary.is_native)
+        binaries = self.facts.binaries
+        return binaries and tuple(binary for binary in binaries if binary.is_native)
 
     @property
     def platforms(self) -> tuple[Platform, ...]:
@@ -120,13 +162,21 @@ class Blob:
         """Those of `platforms` that it has code for."""
         return tuple(each for each in platforms if any(binary.runs_on(each) for binary in self.native))
 
+    def with_facts(self, **facts: Unpack[NewFacts]) -> Self:
+        return msgspec.structs.replace(self, facts=msgspec.structs.replace(self.facts, **facts))
+
+    def with_origin(self, origin: str) -> Self:
+        if extent := self.extent:
+            return self.scanned(origin, origin, extent, self.size, self.crc, bytes.fromhex(self.sha256), self.facts)
+        return msgspec.structs.replace(self, _name=origin)
+
     def for_platforms(self, platforms: Iterable[Platform]) -> Self:
         """The same content, with one of `platforms` as the settled platform of each of its binaries."""
         pairs = zip(self.binaries, platforms, strict=True)
-        return replace(self, binaries=tuple(replace(binary, platform=platform) for binary, platform in pairs))
+        return self.with_facts(binaries=tuple(replace(binary, platform=platform) for binary, platform in pairs))
 
     def replaced_by(self, new: Self, changes: Iterable[tuple[str, str]] = ()) -> Self:
         """`new` as an edited form of this file, with its origin and platforms. Each change is a rule and a message."""
         recorded = (*self.changes, *(Change(rule, message, self.sha256) for rule, message in changes))
         settled = new.for_platforms(binary.platform for binary in self.binaries)
-        return replace(settled, origin=self.origin, changes=recorded)
+        return settled.with_origin(self.origin).with_facts(changes=recorded)

@@ -1,25 +1,28 @@
 """A file or link at a path in a tree, and operations on lists of them."""
 
 import posixpath
-from bisect import bisect_left
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from typing import Self
+
+import msgspec
 
 from packager.core.file_names import is_symbols
 from packager.core.platforms import Platform
+from packager.core.repeats import likely_repeats
 from packager.model.blob import Blob
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A file or a symbolic link in a tree. `path` has `/` as its separator on every system."""
+class Entry(msgspec.Struct, frozen=True, eq=False, gc=False):
+    """A file or a symbolic link in a tree. Make one with `Entry(path, blob)`.
 
-    path: str
+    Its `path` is kept in two parts, so that moving a whole tree into a folder makes no new string for each file.
+    """
+
+    tail: str
     blob: Blob
-    """For a link, the text of its target."""
     executable: bool = False
-    link: str | None = None
+    prefix: str = ""
 
     @classmethod
     def made(cls, path: str, content: bytes | str) -> Self:
@@ -27,7 +30,17 @@ class Entry:
 
     @classmethod
     def linking(cls, path: str, target: str, origin: str = "pkg") -> Self:
-        return cls(path, Blob.of(target.encode(), origin), link=target)
+        return cls(path, Blob.of(target.encode(), origin).with_facts(link=target))
+
+    @property
+    def path(self) -> str:
+        """It has `/` as its separator on every system."""
+        return self.prefix + self.tail
+
+    @property
+    def link(self) -> str | None:
+        """The target, if it is a symbolic link."""
+        return self.blob.facts.link
 
     @property
     def holds_symbols(self) -> bool:
@@ -35,26 +48,24 @@ class Entry:
         return is_symbols(self.path) or any(binary.role == "debug" for binary in self.blob.binaries)
 
     def at(self, path: str) -> Self:
-        return type(self)(path, self.blob, self.executable, self.link)
+        return self if path == self.path else type(self)(path, self.blob, self.executable)
+
+    def with_blob(self, blob: Blob) -> Self:
+        return self if blob is self.blob else msgspec.structs.replace(self, blob=blob)
 
     def with_content(self, content: bytes) -> Self:
         """The entry with other content. If that is what it has, it keeps its compressed data."""
         blob = Blob.of(content, self.blob.origin)
-        return self if blob.sha256 == self.blob.sha256 else replace(self, blob=blob)
+        return self if blob.sha256 == self.blob.sha256 else self.with_blob(blob)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and self._key() == other._key()
 
-class Folders:
-    """Tests whether a folder contains any of the given paths.
+    def __hash__(self) -> int:
+        return hash(self._key())
 
-    It searches the sorted paths, because a set of all their parents would need memory quadratic in a path's depth.
-    """
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._paths = sorted(paths)
-
-    def __contains__(self, folder: str) -> bool:
-        index = bisect_left(self._paths, f"{folder}/")
-        return index < len(self._paths) and self._paths[index].startswith(f"{folder}/")
+    def _key(self) -> tuple[str, Blob, bool]:
+        return self.path, self.blob, self.executable
 
 
 def platforms_of(entries: Iterable[Entry]) -> tuple[Platform, ...]:
@@ -64,7 +75,9 @@ def platforms_of(entries: Iterable[Entry]) -> tuple[Platform, ...]:
 
 def below(folder: str, entries: Iterable[Entry]) -> list[Entry]:
     """Move the entries into `folder`. An empty `folder` leaves them at the top."""
-    return [entry.at(f"{folder}/{entry.path}") for entry in entries] if folder else list(entries)
+    if not folder:
+        return list(entries)
+    return [Entry(each.tail, each.blob, each.executable, sys.intern(f"{folder}/{each.prefix}")) for each in entries]
 
 
 def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
@@ -72,12 +85,19 @@ def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
 
     Different files at one path are all kept, so that the `conflict` rule can report them.
     """
-    first: dict[tuple[str, str], Entry] = {}
-    for entry in entries:
-        earlier = first.setdefault((entry.path, entry.blob.sha256), entry)
-        if entry.executable and not earlier.executable:
-            first[entry.path, entry.blob.sha256] = entry
-    return tuple(first.values())
+    given = list(entries)
+    repeated = likely_repeats((entry.path for entry in given), len(given))
+    kept: list[Entry] = []
+    positions: dict[tuple[str, bytes], int] = {}
+    for entry in given:
+        position = len(kept)
+        if entry.path in repeated:
+            position = positions.setdefault((entry.path, entry.blob.identity), position)
+        if position == len(kept):
+            kept.append(entry)
+        elif entry.executable and not kept[position].executable:
+            kept[position] = entry
+    return tuple(kept)
 
 
 def parents(path: str) -> list[str]:

@@ -41,7 +41,7 @@ def infer_os(tree: Tree) -> Tree:
         place = tree.format.platform_folder(entry.path) or android_folder(folder_of(entry.path))
         in_path = [*(place.platforms if place else ()), *named_in(entry.path)]
         hints = [*tree.stated, *in_path, *named_in(tree.stem), *consensus]
-        return replace(entry, blob=entry.blob.for_platforms([next(filter(binary.runs_on, hints), binary.platform)]))
+        return entry.with_blob(entry.blob.for_platforms([next(filter(binary.runs_on, hints), binary.platform)]))
 
     return replace(tree, entries=tuple(map(settle, tree.entries)))
 

@@ -1,7 +1,6 @@
 """Symbolic links, and the copies that CI systems turn them into."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, pairwise, takewhile
 
@@ -78,23 +77,31 @@ def resolve_links(entries: Iterable[Entry]) -> list[Entry]:
     return found
 
 
-def alias_groups(entries: Iterable[Entry]) -> list[list[Entry]]:
+def alias_groups(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
     """Group the identical files that are one library under several names, the shortest name first.
 
     `libx.so`, `libx.so.1` and `libx.so.1.2.3` in one folder are a group; any other entry is a group of its own.
     """
-    groups: dict[object, list[Entry]] = defaultdict(list)
-    for index, entry in enumerate(entries):
-        named = library_name(entry.path) if entry.blob.binaries else None
-        groups[(folder_of(entry.path), named.unversioned, entry.blob.sha256) if named else index].append(entry)
-    return [sorted(group, key=lambda entry: (len(entry.path), entry.path)) for group in groups.values()]
+    libraries: dict[tuple[str, str, str], list[Entry]] = {}
+    in_order: list[Entry | list[Entry]] = []
+    for entry in entries:
+        if not (entry.blob.binaries and (named := library_name(entry.path))):
+            in_order.append(entry)
+        elif (key := (folder_of(entry.path), named.unversioned, entry.blob.sha256)) in libraries:
+            libraries[key].append(entry)
+        else:
+            in_order.append(libraries.setdefault(key, [entry]))
+    for group in libraries.values():
+        group.sort(key=lambda entry: (len(entry.path), entry.path))
+    return ([each] if isinstance(each, Entry) else each for each in in_order)
 
 
 def restore_links(entries: Iterable[Entry]) -> list[Entry]:
     """Turn copies of one library back into the chain of links that its install step made."""
     restored = []
     for group in alias_groups(entries):
-        distinct = list({entry.path: entry for entry in group}.values())
-        restored += [Entry.linking(short.path, file_name(long.path)) for short, long in pairwise(distinct)]
-        restored.append(distinct[-1])
+        if len(group) > 1:
+            paths = dict.fromkeys(entry.path for entry in group)
+            restored += [Entry.linking(short, file_name(long)) for short, long in pairwise(paths)]
+        restored.append(group[-1])
     return restored

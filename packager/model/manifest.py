@@ -220,7 +220,11 @@ def _checked_stamp(stamp: Stamp, path: Path) -> Stamp:
 
 def checksum_list(digests: Iterable[tuple[str, str]]) -> bytes:
     """`SHA256SUMS` for pairs of name and digest, as `sha256sum -c` reads it."""
-    return "".join(f"{sha256}  {name}\n" for name, sha256 in sorted(digests)).encode()
+    return b"".join(checksum_line(name, sha256) for name, sha256 in sorted(digests))
+
+
+def checksum_line(name: str, sha256: str) -> bytes:
+    return f"{sha256}  {name}\n".encode()
 
 
 def parse_checksum_list(text: str, origin: str) -> dict[str, str]:

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import deflate
 import msgspec
 from zlib_ng import zlib_ng
 
+from packager.containers.deflate_cache import DeflateCache
 from packager.containers.output_folder import OutputFolder, UnrecordedFolder, open_output_folder
+from packager.containers.precompression import Precompressor
 from packager.containers.scan import Scanner
 from packager.containers.write import Writer
 from packager.core.errors import PkgError
@@ -70,7 +73,12 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         commit = None if file else checkout_commit(earlier, folder.path)
         stamp = LazyStamp(run.stamp, earlier.stamp, folder.path)
         maker = partial(maker_of, folder=folder.path, config=config)
-        outputs = Planner(scanner=scanner, stamp=stamp, layouts=layouts, file=file, maker_of=maker).plan(specs)
+        cache = DeflateCache()
+        deflates = not run.dry_run and run.level != 0
+        precompressor = Precompressor(cache, scanner.scratch, run.level, scanner.jobs) if deflates else None
+        outputs = Planner(
+            scanner=scanner, stamp=stamp, layouts=layouts, file=file, maker_of=maker, precompressor=precompressor
+        ).plan(specs)
         globs = input_globs(specs, folder.path)
         outdated = superseded(earlier.artifacts, list(planned_artifacts(outputs)), globs, config)
         untouched = earlier.without(outdated)
@@ -86,7 +94,7 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
             return Packaged(files, _findings(outputs), stamp.taken, repairs=_repairs(planned))
 
         outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
-        writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date())
+        writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date(), cache=cache)
         written, late_findings = write_outputs(outputs, writer, folder, scanner.scratch, stamp.taken)
         manifest = msgspec.structs.replace(
             kept.adding(written).made_from([source for output in outputs for source in output.sources]),
@@ -153,14 +161,14 @@ def _require_distinct_names(planned: Iterable[Artifact], outputs: Sequence[Plann
 def _refuse_to_change_inputs(outputs: Iterable[PlannedOutput], folder: Path, changing: Iterable[str]) -> None:
     present = [folder / name for name in changing if (folder / name).exists()]
     names = tuple(path.name.lower() for path in present)
-    read = {file for output in outputs for file in output.files_read if file.lower().endswith(names)} if names else ()
+    read = {file for output in outputs for file in output.files_read() if file.lower().endswith(names)} if names else ()
     if hit := sorted(str(path) for path in present if any(path.samefile(file) for file in read)):
         hint = "inputs are never changed: write to another folder with --out"
         raise PkgError("an input would be replaced or removed", details=hit, hint=hint)
 
 
 def codec_versions(names: Iterable[str]) -> dict[str, str]:
-    versions = {"zlib-ng": str(zlib_ng.ZLIBNG_RUNTIME_VERSION)}
+    versions = {"deflate": deflate.__version__, "zlib-ng": str(zlib_ng.ZLIBNG_RUNTIME_VERSION)}
     if any(name.lower().endswith(".zst") for name in names):
         import zstandard
 

@@ -10,6 +10,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 from packager.checks.builds import libraries_of_another_release
@@ -18,6 +19,7 @@ from packager.checks.refusal import failing, refuse_on
 from packager.checks.runner import check_plans
 from packager.checks.unexamined import unread_inputs
 from packager.containers.inputs import expand
+from packager.containers.precompression import Precompressor
 from packager.containers.preloading import preloaded
 from packager.containers.scan import Scanner
 from packager.core.errors import PkgError, UsageError
@@ -29,7 +31,7 @@ from packager.ecosystems.table import ecosystem_for, format_rules
 from packager.model.entry import Entry, below
 from packager.model.known_formats import plain_container
 from packager.model.layout import Layout
-from packager.model.manifest import Maker, Manifest, Source, checksum_list
+from packager.model.manifest import Maker, Manifest, Source, checksum_line
 from packager.model.output_spec import OutputSpec
 from packager.model.plan import Plan
 from packager.model.plan_inputs import PlanInputs
@@ -76,12 +78,12 @@ class PlannedOutput:
         names = tuple(plan.name for plan in self.plans)
         return [Source(tree.name, _digest(tree), tree.container == "folder", names) for tree in self.scanned]
 
-    @property
-    def files_read(self) -> set[str]:
+    def files_read(self) -> Iterator[str]:
+        """The file on disk that each input is in, with repeats."""
         trees = [*self.scanned, *self.inputs.sides.values()]
-        entries = [*(entry for tree in trees for entry in tree.entries), *self.inputs.extras]
-        blobs = [*(entry.blob for entry in entries), *(tree.file for tree in self.scanned if tree.file)]
-        return {blob.extent.file for blob in blobs if blob.extent}
+        entries = chain(*(tree.entries for tree in trees), self.inputs.extras)
+        blobs = chain((entry.blob for entry in entries), (tree.file for tree in self.scanned if tree.file))
+        return (extent.file for blob in blobs if (extent := blob.extent))
 
     def gets_sbom(self, plan: Plan) -> bool:
         return self.spec.sbom and plan.kind == self.ecosystem.format.name
@@ -121,6 +123,8 @@ class Planner:
     file: str | None
     """The name of the one file to write, where the user chose it with `-o`."""
     maker_of: Callable[[OutputSpec], Maker]
+    precompressor: Precompressor | None = None
+    """None if nothing will be deflated."""
 
     def plan(self, specs: Sequence[OutputSpec]) -> list[PlannedOutput]:
         """Raises with the findings of all outputs if the checks refuse any."""
@@ -143,7 +147,11 @@ class Planner:
         spec: OutputSpec = ecosystem.prepare(requested, self.scanner.scratch)
         scan = functools.partial(self.scanner.scan, zip_encoding=spec.zip_encoding)
         layout, fixes = self.layouts.get(spec.layout or ""), self._scan_with_fixes(spec)
-        scanned = fixes.inputs if fixes else scan(spec.inputs, ecosystem.opens, spec.exclude)
+        is_zipped_as_scanned = ecosystem.zips_all_inputs(spec, self.file) and not (signers or _changes_inputs(spec))
+        precompressor = self.precompressor if is_zipped_as_scanned else None
+        scanned = (
+            fixes.inputs if fixes else scan(spec.inputs, ecosystem.opens, spec.exclude, precompressor=precompressor)
+        )
         to_bundle = scan(spec.bundle_from) if spec.bundle_from else []
         trees, findings = select(scanned, spec, ecosystem.format)
         replacement = None
@@ -264,6 +272,11 @@ def _finalise(spec: OutputSpec, laid_out: Sequence[Plan], inputs: PlanInputs) ->
     return [named, *symbols_zips([named])] if spec.strip else [named]
 
 
+def _changes_inputs(spec: OutputSpec) -> bool:
+    """Whether large files may be left out or edited after the scan."""
+    return bool(spec.include or spec.repair or spec.strip or spec.universal)
+
+
 def _load_signers(spec: OutputSpec) -> Sequence["Signer"]:
     if not spec.sign_with:
         return ()
@@ -296,4 +309,7 @@ def _scan_extras(files: Mapping[str, Sequence[str]], scanner: Scanner) -> Iterat
 def _digest(tree: Tree) -> str:
     if tree.container != "folder":
         return (tree.file or tree.entries[0].blob).sha256
-    return hashlib.sha256(checksum_list((entry.path, entry.blob.sha256) for entry in tree.entries)).hexdigest()
+    sha256 = hashlib.sha256()
+    for entry in tree.entries:  # They are sorted, so this is the digest of their `SHA256SUMS`.
+        sha256.update(checksum_line(entry.path, entry.blob.sha256))
+    return sha256.hexdigest()

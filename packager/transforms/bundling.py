@@ -50,7 +50,7 @@ def bundle(tree: Tree, sources: Sequence[Tree], spec: OutputSpec, target: Format
         placed |= copies
         new = distinct(copies.values())
         for copy in new:
-            where = f"into {folder_of(copy.path)}" if copy.blob.needs_unique_name else f"as {copy.path}"
+            where = f"into {folder_of(copy.path)}" if copy.blob.facts.needs_unique_name else f"as {copy.path}"
             log.info("bundling %s %s", copy.blob.origin, where)
         importers = PackageView(replace(tree, entries=new)).binaries
         present.add(importers)
@@ -67,7 +67,7 @@ def _copy_library(library: Entry, path: str, importer: PlacedBinary) -> Entry:
     """The library at `path`. One whose headers name no system takes the platform of the binary that imports it."""
     if not library.blob.native[0].any_system:
         return library.at(path)
-    return replace(library.at(path), blob=library.blob.for_platforms([importer.binary.platform]))
+    return library.at(path).with_blob(library.blob.for_platforms([importer.binary.platform]))
 
 
 def _copy_to_repair(library: Entry, importer: PlacedBinary, need: Need, tree: Tree) -> Entry:
@@ -75,7 +75,7 @@ def _copy_to_repair(library: Entry, importer: PlacedBinary, need: Need, tree: Tr
     name, folder = file_name(need.name), tree.format.bundle_folder(tree.name)
     if folder and not tree.format.install_root(importer.path):
         copy = _copy_library(library, f"{folder}/{name}", importer)
-        return replace(copy, blob=replace(copy.blob, needs_unique_name=True))
+        return copy.with_blob(copy.blob.with_facts(needs_unique_name=True))
     path = _destination(importer, need)
     if file_name(folder_of(path)) == "bin" and not tree.format.is_package:
         path = joined(folder_of(path), f"../lib/{name}")

@@ -6,7 +6,6 @@ depends on the final bytes, such as a list of digests, is made afterwards by the
 
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from packager.binaries.facts import Binary
@@ -28,7 +27,7 @@ def apply_transform(transform: Transform, plans: Iterable[Plan]) -> list[Plan]:
     def transform_entry(plan: Plan, entry: Entry) -> Entry:
         if (blob := transform(plan, entry)) is entry.blob:
             return entry
-        return replace(entry, blob=entry.blob.replaced_by(blob))
+        return entry.with_blob(entry.blob.replaced_by(blob))
 
     return [plan.with_entries(transform_entry(plan, entry) for entry in plan.tree.entries) for plan in plans]
 

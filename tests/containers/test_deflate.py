@@ -8,7 +8,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from packager.containers.deflate import CHUNK_SIZE, deflate_streams
+from packager.containers.deflate import CHUNK_SIZE, deflate_stream
 from tests.support.tools import run
 
 DATA = b"".join(b"%d," % number for number in range(200_000))[: 2 * CHUNK_SIZE + 1]
@@ -16,7 +16,7 @@ NEAR_AN_EDGE = st.sampled_from([0, 1, 1000, CHUNK_SIZE - 1, CHUNK_SIZE, CHUNK_SI
 
 
 def deflated(pieces, jobs):
-    return b"".join(result.data for result in deflate_streams([pieces], 1, jobs))
+    return b"".join(result.data for result in deflate_stream(pieces, 1, jobs))
 
 
 @settings(max_examples=40)

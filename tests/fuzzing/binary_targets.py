@@ -37,7 +37,7 @@ def check_binary(data):
     """Read a file, and run every rule on it. `read_binaries` turns any exception into damage, and the rules do not."""
     with suppress(DamagedBinaryError):
         binaries = read_binaries(io.BytesIO(data), len(data), exports=True)
-        blob = Blob(origin="libcore.so", size=len(data), crc=0, sha256="0", binaries=binaries)
+        blob = Blob.of(data, "libcore.so").with_facts(content=b"", binaries=binaries)
         tree = Tree(name="core", container="folder", format=PLAIN, entries=(Entry("libcore.so", blob),))
         policy = Policy(glibc=(2, 28), macos=(11, 0))
         findings = run_checks([PackageView(tree, policy)], policy, ())

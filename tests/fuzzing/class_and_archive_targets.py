@@ -29,7 +29,7 @@ PIECE_SIZE = 100
 def _library(platform, export):
     symbols = Symbols(exports=Exports([export]))
     binary = Binary(format="pe", platform=Platform.parse(platform), symbols=symbols)
-    return Entry(f"{platform}/a.dll", Blob(origin="a.dll", size=1, crc=0, sha256="0", binaries=(binary,)))
+    return Entry(f"{platform}/a.dll", Blob.of(b"x", "a.dll").with_facts(content=b"", binaries=(binary,)))
 
 
 LIBRARIES = _library("win-x64", "Java_my_1app_Engine_add"), _library("win-x86", "Java_old_Engine_add")
@@ -40,7 +40,7 @@ def java_class(data):
     if not is_class_file(data):
         return None
     found = read_class(data)
-    entry = Entry("A.class", Blob(origin="A.class", size=len(data), crc=0, sha256="0", classes=(found,)))
+    entry = Entry("A.class", Blob.of(data, "A.class").with_facts(content=b"", classes=(found,)))
     tree = Tree(name="a.jar", container="zip", format=JAR, entries=(entry, *LIBRARIES))
     assert all(finding.message.encode() for finding in missing_jni_functions(PackageView(tree)))
     return found

@@ -27,7 +27,7 @@ with atheris.instrument_imports(include=["packager", "pefile"]):
     from packager.binaries.region import Region
     from packager.checks.runner import run_checks
     from packager.containers.content import CorruptError
-    from packager.containers.digest import digest
+    from packager.containers.digest import Digester
     from packager.containers.unpacking import Unpacker
     from packager.core import file_names, platforms, stamp, templates
     from packager.core.errors import PkgError
@@ -83,10 +83,10 @@ def archive(name):
     def read(data):
         with tempfile.TemporaryDirectory() as folder, suppress(CorruptError):
             (path := Path(folder, name)).write_bytes(data)
-            for listing in Unpacker(Path(folder), FORMATS).listings(path, (JAR,), lambda path: False):
+            for listing in Unpacker(Path(folder), FORMATS).listings(path, (JAR,)):
                 for member in listing.members:
                     assert ".." not in member.path.split("/")
-                    digest(member, Path(folder), lambda done: None, FORMATS, exports=False)
+                    Digester(Path(folder), FORMATS).digest(member, lambda done: None)
 
     return read
 

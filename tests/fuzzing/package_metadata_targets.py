@@ -45,7 +45,7 @@ MODULE = "prefab/modules/a/libs/android.a"
 def target(name, library, platform, path, *seeds, others=None):
     """Check a package with one library, and the data at `path`. Whatever is read of it must be printable."""
     binary = Binary(format="macho" if platform.is_apple else "elf", platform=platform)
-    code = Entry(library, Blob(origin=library, size=1, crc=0, sha256="0", binaries=(binary,)))
+    code = Entry(library, Blob.of(b"x", library).with_facts(content=b"", binaries=(binary,)))
 
     def read(data):
         entries = (code, *(Entry.made(*each) for each in ((others or {}) | {path: data}).items()))

@@ -11,7 +11,8 @@ from packager.core.file_names import file_name, is_litter, is_symbols, library_n
 from packager.linking.package_view import PackageView
 from packager.model.blob import Blob
 from packager.model.build_config import BUILD_CONFIG, NamedPath, is_in_source_tree
-from packager.model.entry import Entry, Folders
+from packager.model.entry import Entry
+from packager.model.files import Folders
 from packager.model.links import follow, link_targets
 
 Fault = Literal["absent", "outside", "build machine", "installed software", "system"]

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_symbols, library_name
@@ -88,7 +87,7 @@ def _for_android(entry: Entry, declared: Sequence[Platform]) -> Entry:
     binaries = entry.blob.binaries
     if not (binaries and binaries[0].any_system) or any(each.os != "android" for each in declared):
         return entry
-    return replace(entry, blob=entry.blob.for_platforms([Platform("android", binaries[0].platform.arch)]))
+    return entry.with_blob(entry.blob.for_platforms([Platform("android", binaries[0].platform.arch)]))
 
 
 def _require_android(parts: Sequence[Tree]) -> None:

@@ -55,7 +55,7 @@ def as_unopened(jar: Tree, path: str = CLASSES_PATH) -> Entry:
     assert jar.file is not None
     classes = tuple(each for entry in jar.entries for each in entry.blob.classes if each.native_methods or each.damage)
     files = frozenset((entry.path, entry.blob.crc) for entry in jar.entries)
-    return Entry(path, replace(jar.file, classes=classes, jar_files=files))
+    return Entry(path, jar.file.with_facts(classes=classes, jar_files=files))
 
 
 def _unpacked_aars(tree: Tree) -> list[Tree]:

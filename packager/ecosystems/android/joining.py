@@ -79,9 +79,11 @@ def _meaning(entry: Entry) -> Hashable:
 
 def _jar_files(entry: Entry) -> frozenset[tuple[str, int | None]] | None:
     """A JAR's own manifest does not count, since it only describes the build, and no app gets it."""
-    if entry.blob.jar_files is None:
+    if entry.blob.facts.jar_files is None:
         return frozenset() if entry.path == CLASSES_PATH and entry.blob.size == len(EMPTY_JAR) else None
-    return frozenset(each for each in entry.blob.jar_files if each[0] != JAR_MANIFEST_PATH and not is_litter(each[0]))
+    return frozenset(
+        each for each in entry.blob.facts.jar_files if each[0] != JAR_MANIFEST_PATH and not is_litter(each[0])
+    )
 
 
 def _is_placeholder(entry: Entry) -> bool:

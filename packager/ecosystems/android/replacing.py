@@ -48,7 +48,7 @@ class AarConventions(Conventions):
         ]
         for old in (each for each in namesakes if each.path == entry.path or each.path not in own):
             platforms = entry.blob.fitting(_served(old))
-            yield replace(entry, path=old.path, blob=entry.blob.for_platforms(platforms))
+            yield entry.at(old.path).with_blob(entry.blob.for_platforms(platforms))
         if not namesakes:
             yield entry
 

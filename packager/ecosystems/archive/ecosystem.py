@@ -8,6 +8,7 @@ from packager.core.stamp import Stamp
 from packager.ecosystems.archive.options import ArchiveSpec
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.model.format import PLAIN
+from packager.model.known_formats import plain_container
 from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
 from packager.model.plan import Plan
@@ -35,6 +36,9 @@ class Archives(Ecosystem[ArchiveSpec]):
         from packager.ecosystems.archive.replacing import ArchiveConventions
 
         return ArchiveConventions(PLAIN, spec.merge)
+
+    def zips_all_inputs(self, spec: ArchiveSpec, file: str | None) -> bool:
+        return spec.format in (None, "zip") and plain_container(file or spec.file or "") != "tar"
 
     def lay_out(self, spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.archive.plan import lay_out

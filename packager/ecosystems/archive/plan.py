@@ -57,7 +57,7 @@ def _plan_archive(spec: ArchiveSpec, tree: Tree, inputs: PlanInputs) -> Plan:
     shipped = [entry for entry in tree.entries if not (layout and layout.is_test_library(entry.path))]
     entries = [*restore_links(distinct(shipped)), *inputs.extras]
     stale = list(stale_version_files(entries, layout, variables, inputs.stamp))
-    missing = archive_layout.write.keys() - {entry.path for entry in entries}
+    missing = set(archive_layout.write).difference(entry.path for entry in entries)
     texts = {path: fill(archive_layout.write[path], variables) for path in sorted(missing)}
     entries += [Entry.made(package_path(path, "the file"), text) for path, text in texts.items() if text]
     archive = Tree(

@@ -90,7 +90,7 @@ def with_providers_of(old: Entry, new: Entry) -> Entry:
     if set(_significant_lines(new)) <= set(_significant_lines(old)):
         return old
     [joined] = _merge_service_files([new, old])
-    return replace(joined, blob=replace(joined.blob, origin=new.blob.origin))
+    return joined.with_blob(joined.blob.with_origin(new.blob.origin))
 
 
 def _distinct_by_content(files: Sequence[Entry]) -> list[Entry]:
@@ -117,4 +117,4 @@ def _without_digests(entry: Entry) -> Entry:
         for name in [name for name in section if name.lower().endswith("-digest")]:
             del section[name]
     made = Entry.made(MANIFEST_PATH, manifest.encode())
-    return replace(made, blob=replace(made.blob, origin=entry.blob.origin))
+    return made.with_blob(made.blob.with_origin(entry.blob.origin))

@@ -71,7 +71,7 @@ def _is_readme(name: str) -> bool:
 
 
 def _may_be_read_by_addon(entry: Entry) -> bool:
-    is_code = entry.blob.binaries or entry.blob.static_library or entry.blob.named_as_archive or is_addon(entry)
+    is_code = entry.blob.binaries or entry.blob.static_library or entry.blob.facts.named_as_archive or is_addon(entry)
     return not (is_code or is_by_product(entry) or _SOURCE.search(entry.path) or _is_readme(file_name(entry.path)))
 
 

@@ -28,7 +28,7 @@ class Scripts:
         self._texts = {
             entry.path: _COMMENT_LINE.sub("", entry.blob.content.decode(errors="replace"))
             for entry in entries
-            if SCRIPT.search(entry.path) or (entry.blob.script and entry.blob.is_in_memory)
+            if SCRIPT.search(entry.path) or (entry.blob.facts.script and entry.blob.is_in_memory)
         }
 
     def __bool__(self) -> bool:

@@ -19,7 +19,8 @@ from packager.ecosystems.npm.loader import LOADER, render
 from packager.ecosystems.npm.metadata.package_json import PackageJson
 from packager.ecosystems.npm.project import MANIFEST, read_package
 from packager.ecosystems.npm.scripts import Scripts
-from packager.model.entry import Entry, Folders, parents
+from packager.model.entry import Entry, parents
+from packager.model.files import Folders
 
 _BUILT_BY_GYP = "build/Release"
 """Where node-gyp and CMake.js put an addon, and so where the common loaders look first."""

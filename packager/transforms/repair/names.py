@@ -62,7 +62,7 @@ def _relative_install_names(view: PackageView, relative: RelativeImports) -> Ite
 
 def _unique_names(view: PackageView) -> Iterator[NewName]:
     """A process loads one library of each name, so the copy in one wheel would otherwise serve all other wheels."""
-    for library in (each for each in view.binaries if each.entry.blob.needs_unique_name):
+    for library in (each for each in view.binaries if each.entry.blob.facts.needs_unique_name):
         folder, name = folder_of(library.path), file_name(library.path)
         if library.binary.format == "elf":
             stem, dot, suffixes = name.partition(".")

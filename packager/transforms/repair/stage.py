@@ -90,9 +90,9 @@ def _with_repaired(plan: Plan, repairs: Iterable[FileRepair], results: Mapping[s
     for repair in repairs:
         old, (binary, debug_file) = repair.entry, results[repair.key]
         blob = old.blob.replaced_by(binary, dict.fromkeys((each.rule, each.message) for each in repair.reasons))
-        new[old.path, old.blob.sha256] = replace(old, path=repair.path, blob=blob)
+        new[old.path, old.blob.sha256] = old.at(repair.path).with_blob(blob)
         if debug_file and repair.debug_file:
-            debug_files.append(Entry(repair.debug_file, replace(debug_file, origin=old.blob.origin)))
+            debug_files.append(Entry(repair.debug_file, debug_file.with_origin(old.blob.origin)))
     entries = (new.get((entry.path, entry.blob.sha256), entry) for entry in plan.tree.entries)
     # A new debug file replaces an input's of that name, since only its checksum is the one in the binary's link.
     replaced = {entry.path for entry in debug_files}
@@ -117,5 +117,5 @@ def _with_mended_configs(plan: Plan, spec: OutputSpec, repairs: Sequence[FileRep
         for mend in (mend_config_files, lambda view: follow_install_names(view, repairs)):
             view = _view(plan.with_entries(entries[::step]), spec)
             new = {(path, view.files[path].blob.sha256): blob for path, blob in mend(view).items()}
-            entries = tuple(replace(each, blob=new.get((each.path, each.blob.sha256), each.blob)) for each in entries)
+            entries = tuple(each.with_blob(new.get((each.path, each.blob.sha256), each.blob)) for each in entries)
     return plan.with_entries(distinct(entries))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, folder_of, is_extension_module, library_name
@@ -64,7 +63,7 @@ def _folder_for(library: Library, new: Library, old: Library, conventions: Conve
 
 def add(new: Library, beside: Library, importers: Sequence[Library], conventions: Conventions, edits: Edits) -> None:
     for name in names_when_added(new, beside, importers, conventions):
-        edits.write(beside.tree, replace(new.entry, path=path_beside(beside, name, conventions)), None)
+        edits.write(beside.tree, new.entry.at(path_beside(beside, name, conventions)), None)
 
 
 def check_unneeded(new: Library, beside: Library, staying: Sequence[Library], conventions: Conventions) -> Finding:

@@ -7,7 +7,7 @@ become those of the other.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from packager.core.file_names import file_name, folder_of, is_extension_module, is_named_as_static_library, matches
@@ -96,7 +96,7 @@ class OtherFiles:
             if _identifying_end(entry.path) or not target.moves:
                 target.moves.add(Move(folder_of(entry.path), folder_of(old.path)))
             if (new := self.conventions.in_place_of(old, entry)).blob.sha256 != old.blob.sha256:
-                new = replace(new, path=old.path, executable=old.executable or entry.executable)
+                new = Entry(old.path, new.blob, old.executable or entry.executable)
                 self.edits.write(target.tree, new, old.blob)
         return bool(found)
 

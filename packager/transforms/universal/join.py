@@ -11,7 +11,8 @@ from packager.containers.scan import Scanner
 from packager.core.errors import PkgError
 from packager.editing.edits import CannotEditError
 from packager.editing.universal import write_universal
-from packager.model.blob import JOINED, Blob, Change
+from packager.model.blob import JOINED, Blob
+from packager.model.blob_facts import Change
 from packager.model.tree import Tree
 from packager.transforms.universal.partners import ARM, INTEL, Partners, find_partners, mac_platforms
 from packager.transforms.universal.trees import merge_trees
@@ -66,14 +67,14 @@ def _join(intel: Blob, arm: Blob, scanner: Scanner) -> Blob:
         Change(JOINED, f"joined the {INTEL} file with that for {ARM}", intel.sha256),
         Change(JOINED, f"joined the {ARM} file with that for {INTEL}", arm.sha256),
     )
-    needs_unique_name = intel.needs_unique_name or arm.needs_unique_name
-    return replace(scanner.scan_file(universal), changes=changes, needs_unique_name=needs_unique_name)
+    needs_unique_name = intel.facts.needs_unique_name or arm.facts.needs_unique_name
+    return scanner.scan_file(universal).with_facts(changes=changes, needs_unique_name=needs_unique_name)
 
 
 def _with_blobs(tree: Tree, blobs: Mapping[str, Blob]) -> Tree:
     """Each file keeps its origin, by which messages name it and debug symbols find their library."""
     entries = (
-        replace(entry, blob=replace(blobs[entry.path], origin=entry.blob.origin))
+        entry.with_blob(blobs[entry.path].with_origin(entry.blob.origin))
         if entry.path in blobs and len(mac_platforms(entry.blob)) == 1
         else entry
         for entry in tree.entries

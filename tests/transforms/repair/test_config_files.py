@@ -191,7 +191,7 @@ def repair(files, kind=PLAIN):
     entries = tuple(Entry.made(*each) for each in files.items())
     view = PackageView(Tree(name="e", container="folder", format=kind, entries=entries))
     blobs = mend_config_files(view)
-    mended = tuple(replace(entry, blob=blobs.get(entry.path, entry.blob)) for entry in entries)
+    mended = tuple(entry.with_blob(blobs.get(entry.path, entry.blob)) for entry in entries)
     after = PackageView(replace(view.tree, entries=mended))
 
     before, left = list(broken_configs(view)), list(broken_configs(after))
