@@ -114,7 +114,7 @@ def test_the_newest_installation_has_python_3_15():
     assert run(installations.on_newest_python(), "--version").stdout.startswith("Python 3.15.")
 
 
-@uses("click", "msgspec", "macholib", "pefile", "pyelftools", "packaging", "zlib-ng", "cyclonedx-python-lib")
+@uses("click", "msgspec", "macholib", "pefile", "pyelftools", "packaging", "deflate", "zlib-ng", "cyclonedx-python-lib")
 def test_each_format_is_made_and_examined(installation):
     write_drops()
     [jar] = made(make("merge-jars", "drops/*", "--out", "java"))
