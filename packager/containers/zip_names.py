@@ -1,76 +1,87 @@
 """Decode the names in a zip. Many tools write them in the system's code page, and the zip does not say which."""
 
 import struct
-import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast
 
 from packager.containers.listing import Listing
+from packager.containers.zip_directory import ZipEntry, extra_fields
 from packager.containers.zip_records import UTF8_NAME
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
 from packager.core.text import count
 
 _UNICODE_PATH = 0x7075
-_FIELD_HEADER = struct.Struct("<HH")
-_DEFAULT = "cp437"  # What the zip specification prescribes, and `zipfile` applies.
+_UNICODE_PATH_BYTES = struct.pack("<H", _UNICODE_PATH)
+_DEFAULT = "cp437"  # What the zip specification prescribes.
 
 
-def decoded_names(infos: list[zipfile.ZipInfo], listing: Listing) -> dict[zipfile.ZipInfo, str]:
-    """Each entry's name. Adds a warning to `listing` if their encoding had to be guessed."""
-    names = {info: info.orig_filename for info in infos}
-    undeclared: dict[zipfile.ZipInfo, bytes] = {}
-    for info in infos:
-        if not info.flag_bits & UTF8_NAME and (info.extra or not info.orig_filename.isascii()):
-            raw = info.orig_filename.encode(_DEFAULT)
-            if declared := _unicode_path(info.extra, raw):
-                names[info] = declared
-            elif not raw.isascii():
-                undeclared[info] = raw
-    # Many tools, macOS Finder among them, write UTF-8 names without setting the UTF-8 flag.
-    as_utf8 = {info: name for info, raw in undeclared.items() if (name := _decoded(raw, "utf-8"))}
+def plain_name(raw: bytes, flags: int) -> str:
+    """A name as the specification reads it, without any extra field or guess. Raises `UnicodeError`."""
+    return raw.decode("utf-8" if flags & UTF8_NAME else _DEFAULT)
+
+
+def declared_name(entry: ZipEntry) -> str | bytes:
+    """An entry's name, or its bytes if the zip does not state their encoding. Raises `UnicodeError`."""
+    if entry.flags & UTF8_NAME:
+        return entry.name.decode()
+    if entry.extra and (name := _unicode_path(entry)):
+        return name
+    return entry.name.decode() if entry.name.isascii() else entry.name
+
+
+def decode_names(names: list[str | bytes], listing: Listing) -> list[str]:
+    """Decode, in place, the names that are still bytes. Adds a warning to `listing` if their encoding is a guess."""
     encoding = listing.zip_encoding
-    if len(as_utf8) == len(undeclared) and not (encoding and _only_look_like_utf8(as_utf8.values(), encoding)):
-        return names | as_utf8
-    if encoding:
-        for info, raw in undeclared.items():
-            if name := _decoded(raw, encoding):
-                names[info] = name
-            else:
-                listing.refuse(names[info], f"its name is not valid {encoding}, which --zip-encoding names")
-        return names
-    guessed = [names[info] for info in undeclared if info not in as_utf8]
+    # Many tools, macOS Finder among them, write UTF-8 names without setting the UTF-8 flag.
+    not_utf8 = (raw for raw in _undeclared(names) if not _decoded(raw, "utf-8"))
+    if first := next(not_utf8, None):
+        if not encoding:
+            listing.warnings.append(_guessed(first, 1 + sum(1 for _ in not_utf8)))
+    elif encoding and not _only_look_like_utf8(names, encoding):
+        encoding = None
+    for index, raw in enumerate(names):
+        if isinstance(raw, bytes):
+            name = _decoded(raw, encoding or "utf-8")
+            names[index] = name or raw.decode(_DEFAULT)
+            if encoding and not name:
+                listing.refuse(raw.decode(_DEFAULT), f"its name is not valid {encoding}, which --zip-encoding names")
+    return cast("list[str]", names)
+
+
+def _undeclared(names: list[str | bytes]) -> Iterator[bytes]:
+    return (name for name in names if isinstance(name, bytes))
+
+
+def _guessed(first: bytes, number: int) -> Finding:
     message = (
-        f"the zip has {count(len(guessed), 'name')} like this in an encoding that it does not state, so they were "
+        f"the zip has {count(number, 'name')} like this in an encoding that it does not state, so they were "
         "read as CP437 and may be garbled; name the encoding with --zip-encoding, such as gbk, cp866 or shift_jis"
     )
-    listing.warnings.append(Finding.warning(RuleId.BAD_ARCHIVE, guessed[0], message))
-    return names | as_utf8
+    return Finding.warning(RuleId.BAD_ARCHIVE, first.decode(_DEFAULT), message)
 
 
-def _only_look_like_utf8(names: Collection[str], encoding: str) -> bool:
-    """Whether names that were read as UTF-8 are more likely in `encoding`.
+def _only_look_like_utf8(names: list[str | bytes], encoding: str) -> bool:
+    """Whether the undeclared names, which are all valid UTF-8, are more likely in `encoding`.
 
     The GBK bytes of `目录` are also valid UTF-8, for `Ŀ¼`. Such a misreading has letters that the encoding lacks.
     """
-    has_other_letters = any(name.encode(encoding, "ignore").decode(encoding) != name for name in names)
-    return has_other_letters and all(_decoded(name.encode(), encoding) for name in names)
+    as_utf8 = (raw.decode() for raw in _undeclared(names))
+    has_other_letters = any(name.encode(encoding, "ignore").decode(encoding) != name for name in as_utf8)
+    return has_other_letters and all(_decoded(raw, encoding) for raw in _undeclared(names))
 
 
-def _unicode_path(extra: bytes, raw_name: bytes) -> str | None:
+def _unicode_path(entry: ZipEntry) -> str | None:
     """The name in Info-ZIP's Unicode Path extra field, if there is one.
 
     The field has a CRC of the ordinary name. If that does not match, another tool has renamed the entry, and the field
     is ignored.
     """
-    offset = 0
-    while offset + _FIELD_HEADER.size <= len(extra):
-        kind, size = _FIELD_HEADER.unpack_from(extra, offset)
-        offset += _FIELD_HEADER.size + size
-        if kind == _UNICODE_PATH:
-            field = extra[offset - size : offset]
-            if field.startswith(struct.pack("<BL", 1, zlib.crc32(raw_name))):
+    if _UNICODE_PATH_BYTES in entry.extra:  # Quicker than parsing the fields.
+        for field in extra_fields(entry.extra, _UNICODE_PATH):
+            if field.startswith(struct.pack("<BL", 1, zlib.crc32(entry.name))):
                 return _decoded(field[5:], "utf-8")
     return None
 

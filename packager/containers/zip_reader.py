@@ -1,19 +1,21 @@
 """List a zip, and find where each entry's data is stored."""
 
-import io
-import lzma
 import stat
 import struct
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import IO, BinaryIO
 
-from packager.containers.content import open_extent
+import msgspec
+
+from packager.containers.content import CorruptError, open_extent
 from packager.containers.listing import Listing, corrupt, too_many_entries
 from packager.containers.members import Member
-from packager.containers.zip_names import decoded_names
-from packager.containers.zip_records import CENTRAL_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE, UNIX
+from packager.containers.zip_content import RARE_METHODS, open_rare, read_link
+from packager.containers.zip_directory import Directory, ZipEntry, find_directory
+from packager.containers.zip_names import declared_name, decode_names
+from packager.containers.zip_records import DEFLATED, END, END_SIGNATURE, LOCAL_HEADER, LOCAL_SIGNATURE, STORED, UNIX
 from packager.core import limits
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
@@ -22,33 +24,38 @@ from packager.model.storage import Extent
 _ENCRYPTED = 0x1
 _DOS_FOLDER = 0x10
 _MACOS = 19
-_UNUSUAL_METHODS = (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_READ_METHODS = (STORED, DEFLATED, *RARE_METHODS)
 _UNREAD_METHODS = {9: "Deflate64", 93: "zstd", 95: "xz", 98: "PPMd"}
-_END_RECORD_SIZE = 22
-_ENTRY_OFFSET_FIELD = 42
+_SPECIAL_FILES = (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
+_LOCAL_LENGTHS = struct.Struct("<4s22x2H")
+"""The signature of a `LOCAL_HEADER`, and the lengths of the name and the extra fields that follow it."""
 _LARGEST_LOCAL_HEADER = LOCAL_HEADER.size + 2 * 0xFFFF
 _LARGEST_DIRECTORY = limits.ENTRIES * 256
 
 
+class _Index(msgspec.Struct):
+    """What is kept of each entry, in the directory's order. Arrays take a fraction of the memory of objects."""
+
+    names: list[str]
+    sizes: Sequence[int]
+    offsets: Sequence[int]
+    positions: Sequence[int]
+    first_rare: int | None
+    """The number of the first entry in a rare compression method."""
+
+
 def list_zip(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]) -> None:
     """Fill `listing`. Entries in a rare compression method are unpacked through `spool`."""
-    with open_extent(extent) as file:
+    # The directory and the local headers are read in turns, so each has a file with its own buffer.
+    with open_extent(extent) as file, open_extent(extent) as directory_file:
         try:
             if _is_last_of_several_parts(file, extent.length):
                 raise corrupt(listing.origin, "it is the last part of a split zip; join the parts with `zip -s 0`")
-            with zipfile.ZipFile(_DirectoryLimiter(file, listing.origin)) as archive:
-                if _is_inside_another_zip(archive, file):
-                    raise corrupt(listing.origin, "it is cut short, or is two zip files joined end to end")
-                _list_entries(archive, file, extent, listing, spool)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            lzma.LZMAError,
-            struct.error,
-            EOFError,
-            ValueError,
-            OverflowError,
-        ) as error:
+            directory = find_directory(directory_file, extent.length)
+            if directory.end - directory.start > _LARGEST_DIRECTORY or directory.has_more_than(limits.ENTRIES):
+                raise too_many_entries(listing.origin)
+            _list_entries(directory, file, extent, listing, spool)
+        except (CorruptError, struct.error, ValueError, OverflowError) as error:
             raise corrupt(listing.origin, f"it is no zip file, or is cut short ({error})") from error
         except (OSError, NotImplementedError) as error:
             if getattr(error, "errno", None):
@@ -57,23 +64,18 @@ def list_zip(extent: Extent, listing: Listing, spool: Callable[[IO[bytes]], Exte
 
 
 def _is_last_of_several_parts(file: BinaryIO, size: int) -> bool:
-    file.seek(max(size - _END_RECORD_SIZE, 0))
+    file.seek(max(size - END.size, 0))
     end = file.read()
-    return end.startswith(b"PK\x05\x06") and end[4:6] not in (b"\0\0", b"\xff\xff")
+    return end.startswith(END_SIGNATURE) and end[4:6] not in (b"\0\0", b"\xff\xff")
 
 
-def _is_inside_another_zip(archive: zipfile.ZipFile, file: BinaryIO) -> bool:
-    """Whether the central directory that `zipfile` found belongs to a zip inside this one, or appended to it.
+def _is_inside_another_zip(directory: Directory, file: BinaryIO) -> bool:
+    """Whether the central directory belongs to a zip inside this one, or appended to it.
 
-    `zipfile` uses the last directory that it finds, and takes whatever precedes that zip for a launcher's code. If a
-    zip was cut off after an inner zip that it stores uncompressed, that directory is the inner zip's.
+    The last directory in the file is used, and whatever precedes its zip is taken for a launcher's code. If a zip was
+    cut off after an inner zip that it stores uncompressed, that directory is the inner zip's.
     """
-    start = archive.start_dir
-    if infos := archive.infolist():
-        file.seek(archive.start_dir + _ENTRY_OFFSET_FIELD)
-        start = infos[0].header_offset - int.from_bytes(file.read(4), "little")
-        if infos[0].header_offset >= zipfile.ZIP64_LIMIT or start < 0:  # The field is only a placeholder in ZIP64.
-            start = min(info.header_offset for info in infos)
+    start = directory.shift if directory.start < directory.end else directory.start
     if start <= 0:
         return False
     file.seek(0)
@@ -90,88 +92,96 @@ def _is_inside_another_zip(archive: zipfile.ZipFile, file: BinaryIO) -> bool:
 
 
 def _list_entries(
-    archive: zipfile.ZipFile, file: BinaryIO, whole: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]
+    directory: Directory, file: BinaryIO, whole: Extent, listing: Listing, spool: Callable[[IO[bytes]], Extent]
 ) -> None:
-    names = decoded_names(archive.infolist(), listing)
+    index = _read_index(directory, file, listing)
+    flaws = list(_flaws(index, listing))
+    named_as_folder = bytes(name.endswith(("/", "\\")) for name in index.names)
     # Count all entries first, so that an archive over a limit is refused before anything is unpacked.
-    paths = {info: listing.admit(name, info.file_size) for info, name in names.items()}
-    for info, start in _locate_entries(archive, file):
-        if (path := paths[info]) is None:
+    paths = index.names  # Each path replaces its name, so that a large zip does not keep both.
+    for number, size in enumerate(index.sizes):
+        paths[number] = listing.admit(paths[number], size) or ""
+    for number, entry, start in _locate_entries(directory, index, file):
+        if not (path := paths[number]):
             continue
-        mode = info.external_attr >> 16 if info.create_system in (UNIX, _MACOS) else 0
-        if names[info].endswith(("/", "\\")) or (info.external_attr & _DOS_FOLDER and not info.file_size):
+        mode = entry.attributes >> 16 if entry.system in (UNIX, _MACOS) else 0
+        if named_as_folder[number] or (entry.attributes & _DOS_FOLDER and not entry.size):
             listing.folders.add(path)
-        elif reason := _reason_to_refuse(info, mode, start):
+        elif reason := _reason_to_refuse(entry, mode, start):
             listing.refuse(path, reason)
         elif stat.S_ISLNK(mode):
-            with archive.open(info) as link:
-                listing.add_link(path, link.read(limits.NAME_BYTES + 1).decode(errors="surrogateescape"))
+            listing.add_link(path, read_link(file, entry).decode(errors="surrogateescape"))
         else:
-            if info.compress_type in _UNUSUAL_METHODS:
-                with archive.open(info) as content:
+            if entry.method in RARE_METHODS:
+                with open_rare(file, entry) as content:
                     extent = spool(content)
             else:
-                deflated = info.compress_type == zipfile.ZIP_DEFLATED and info.compress_size > 0
-                extent = Extent(whole.file, whole.offset + (start or 0), info.compress_size, deflated)
+                deflated = entry.method == DEFLATED and entry.compressed_size > 0
+                extent = Extent(whole.file, whole.offset + (start or 0), entry.compressed_size, deflated)
             executable = bool(mode & stat.S_IXUSR)
             listing.add_member(
-                Member(path, listing.origin_of(path), info.file_size, extent, info.CRC, executable=executable)
+                Member(path, listing.origin_of(path), entry.size, extent, entry.crc, executable=executable)
             )
-    listing.flaws += _flaws(names, listing)
+    listing.flaws += flaws
 
 
-def _locate_entries(archive: zipfile.ZipFile, file: BinaryIO) -> Iterator[tuple[zipfile.ZipInfo, int | None]]:
-    """Each entry with the start of its data, or None if that runs into another entry or has no header."""
-    infos = sorted(archive.infolist(), key=lambda info: info.header_offset)
-    ends = [*(info.header_offset for info in infos[1:]), archive.start_dir]
-    for info, end in zip(infos, ends, strict=False):
-        file.seek(info.header_offset)
-        signature, *_, name_length, extra_length = LOCAL_HEADER.unpack(file.read(LOCAL_HEADER.size))
-        start = info.header_offset + LOCAL_HEADER.size + name_length + extra_length
-        yield info, start if signature == LOCAL_SIGNATURE and start + info.compress_size <= end else None
+def _read_index(directory: Directory, file: BinaryIO, listing: Listing) -> _Index:
+    names, sizes, offsets, positions, first_rare = [], array("Q"), array("q"), array("q"), None
+    for number, entry in enumerate(directory):
+        names.append(declared_name(entry))
+        sizes.append(entry.size)
+        offsets.append(entry.offset)
+        positions.append(entry.position)
+        if entry.method in RARE_METHODS and first_rare is None:
+            first_rare = number
+    if _is_inside_another_zip(directory, file):
+        raise corrupt(listing.origin, "it is cut short, or is two zip files joined end to end")
+    return _Index(decode_names(names, listing), sizes, offsets, positions, first_rare)
 
 
-def _reason_to_refuse(info: zipfile.ZipInfo, mode: int, start: int | None) -> str | None:
-    if info.flag_bits & _ENCRYPTED:
+def _locate_entries(directory: Directory, index: _Index, file: BinaryIO) -> Iterator[tuple[int, ZipEntry, int | None]]:
+    """Each entry with its number and the start of its data, in the order of the data.
+
+    The start is None if the data runs into another entry or has no header.
+    """
+    for number, following in pairwise(chain(_data_order(index.offsets), [-1])):
+        entry = directory.entry_at(index.positions[number])
+        end = directory.start if following < 0 else index.offsets[following]
+        file.seek(entry.offset)
+        signature, name_length, extra_length = _LOCAL_LENGTHS.unpack(file.read(_LOCAL_LENGTHS.size))
+        start = entry.offset + _LOCAL_LENGTHS.size + name_length + extra_length
+        yield number, entry, start if signature == LOCAL_SIGNATURE and start + entry.compressed_size <= end else None
+
+
+def _data_order(offsets: Sequence[int]) -> Sequence[int]:
+    """The numbers of the entries, sorted by offset."""
+    total = len(offsets)
+    if all(one <= other for one, other in pairwise(offsets)):
+        return range(total)
+    # One integer holds both the offset and the number, which takes half the memory of sorting with a key.
+    pairs = sorted(offset * total + number for number, offset in enumerate(offsets))
+    return array("L", (pair % total for pair in pairs))
+
+
+def _reason_to_refuse(entry: ZipEntry, mode: int, start: int | None) -> str | None:
+    if entry.flags & _ENCRYPTED:
         return "it is encrypted"
     if start is None:
         return "it overlaps another entry, or its header is garbled"
-    if stat.S_IFMT(mode) in (stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK):
+    if stat.S_IFMT(mode) in _SPECIAL_FILES:
         return "it is a device, pipe or socket"
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, *_UNUSUAL_METHODS):
-        method = _UNREAD_METHODS.get(info.compress_type, f"method {info.compress_type}")
+    if entry.method not in _READ_METHODS:
+        method = _UNREAD_METHODS.get(entry.method, f"method {entry.method}")
         return f"it is compressed with {method}; zip it again with plain Deflate"
     return None
 
 
-def _flaws(names: dict[zipfile.ZipInfo, str], listing: Listing) -> Iterator[Finding]:
+def _flaws(index: _Index, listing: Listing) -> Iterator[Finding]:
     """Report defects that `pkg` tolerates but other readers of the archive may not."""
     strict_readers = listing.format.is_package
-    if slashed := [name for name in names.values() if "\\" in name]:
+    if slashed := [name for name in index.names if "\\" in name]:
         message = f"{len(slashed)} names have backslashes, which only Windows reads as folders; pack it again with pkg"
         yield Finding(RuleId.BAD_ARCHIVE, "error" if strict_readers else "warning", slashed[0], message)
-    if strict_readers and (rare := [name for info, name in names.items() if info.compress_type in _UNUSUAL_METHODS]):
+    if strict_readers and index.first_rare is not None:
         message = "it is compressed with bzip2 or LZMA, which the readers of this format refuse; use Deflate"
-        yield Finding.error(RuleId.BAD_ARCHIVE, rare[0], message)
-
-
-class _DirectoryLimiter(io.RawIOBase):
-    """A file wrapper that refuses a central directory with too many entries.
-
-    `zipfile` reads the whole directory in one call, so it can be checked before an object is made for each entry.
-    """
-
-    def __init__(self, file: BinaryIO, origin: str) -> None:
-        self._file = file
-        self._origin = origin
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        return self._file.seek(offset, whence)
-
-    def read(self, size: int = -1) -> bytes:
-        if size > _LARGEST_DIRECTORY or (data := self._file.read(size)).count(CENTRAL_SIGNATURE) > limits.ENTRIES:
-            raise too_many_entries(self._origin)
-        return data
+        yield Finding.error(RuleId.BAD_ARCHIVE, index.names[index.first_rare], message)
