@@ -118,12 +118,12 @@ def many_classes() -> Path:
             if path.endswith(".class") and not read_class(content).native_methods
         ]
         for part in range(_JARS):
-            with zipfile.ZipFile(folder / f"part{part}-1.0.jar", "w", zipfile.ZIP_DEFLATED) as jar:
+            with zipfile.ZipFile(folder / f"part{part}-1.23.2.jar", "w", zipfile.ZIP_DEFLATED) as jar:
                 for number in range(part, MANY_FILES, _JARS):
                     path, content = classes[number % len(classes)]
                     package = f"ai/onnx{number // len(classes):07}"  # As long as the old one, so the class stays valid.
                     jar.writestr(path.replace(_PACKAGE, package), content.replace(_PACKAGE.encode(), package.encode()))
-        shutil.copy(real.onnxruntime_jar(), folder / "onnxruntime-1.0.jar")
+        shutil.copy(real.onnxruntime_jar(), folder / "onnxruntime-1.23.2.jar")
 
     return _cached("many-classes", fill)
 

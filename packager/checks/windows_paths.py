@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 
 from packager.core.finding import Finding, Severity
@@ -27,7 +28,7 @@ def invalid_names(view: PackageView) -> Iterator[Finding]:
         return
     reported: set[str] = set()
     paths = chain(view.files, view.tree.folders)
-    bad_names = [(path, bad) for path in paths if (bad := _BAD_NAME.search(view.format.unpacked_path(path)))]
+    bad_names = [(path, bad) for path in paths if (bad := _find_bad_name(view.format.unpacked_path(path)))]
     if not bad_names or (severity := _severity(view)) is None:
         return
     for path, bad in bad_names:
@@ -61,6 +62,17 @@ def long_paths(view: PackageView) -> Iterator[Finding]:
             f"Windows allows unless long paths are enabled{also}; shorten it to {room}"
         )
         yield Finding.warning(RuleId.BAD_ARCHIVE, longest, message)
+
+
+def _find_bad_name(path: str) -> re.Match[str] | None:
+    folder, slash, _ = path.rpartition("/")
+    return _BAD_NAME.search(path, 0 if _has_bad_name(folder) else len(folder) + len(slash))
+
+
+@lru_cache(maxsize=64)
+def _has_bad_name(folder: str) -> bool:
+    """Cached, because the pattern is slow and the files of a folder follow each other."""
+    return _BAD_NAME.search(folder) is not None
 
 
 def _severity(view: PackageView) -> Severity | None:

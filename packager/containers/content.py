@@ -62,8 +62,11 @@ def changed(origin: str) -> PkgError:
     return PkgError(f"{origin} changed while it was being read", hint="let whatever writes it finish, then run again")
 
 
-def raw_pieces(extent: Extent) -> Iterator[bytes]:
-    """The bytes of an extent as they are stored, without inflating them or checking their CRC."""
+def raw_pieces(extent: Extent, modified: float | None = None) -> Iterator[bytes]:
+    """The bytes of an extent as they are stored, without inflating them or checking their CRC.
+
+    `modified` is for an extent that is a whole file. At the end, the file must still have that time and its length.
+    """
     most = _DEFLATED_PIECE_SIZE if extent.deflated else PIECE_SIZE
     # Use a bare descriptor: creating a file object takes longer than reading a small file.
     descriptor = os.open(extent.file, _READ_BYTES)
@@ -76,6 +79,10 @@ def raw_pieces(extent: Extent) -> Iterator[bytes]:
                 raise CorruptError("it is cut short")
             left -= len(piece)
             yield piece
+        if modified is not None:
+            status = os.fstat(descriptor)
+            if (status.st_mtime, status.st_size) != (modified, extent.length):
+                raise CorruptError("it has changed")
     finally:
         os.close(descriptor)
 

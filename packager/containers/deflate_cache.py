@@ -3,12 +3,12 @@
 from packager.model.blob import Blob
 from packager.model.storage import Extent
 
-_MOST_FILES = 32_768
+_MOST_FILES = 65_536
 _ALWAYS_KEPT_SIZE = 128 * 1024
 
 
 class DeflateCache:
-    """All its data has one compression level. To bound its memory, it takes no more small files once it is full."""
+    """Its data has one compression level. To bound its memory, small files are kept only if all of them fit."""
 
     def __init__(self) -> None:
         self._extents: dict[bytes, Extent | None] = {}
@@ -16,18 +16,18 @@ class DeflateCache:
     def get(self, blob: Blob) -> Extent | None:
         return self._extents.get(blob.identity)
 
-    def has_room_for(self, blob: Blob) -> bool:
-        return len(self._extents) < _MOST_FILES or blob.size > _ALWAYS_KEPT_SIZE
+    def has_room_for(self, files: int) -> bool:
+        return len(self._extents) + files <= _MOST_FILES
 
-    def claim(self, blob: Blob) -> bool:
+    def claim(self, blob: Blob, *, keep_small: bool = True) -> bool:
         """Whether the caller must deflate this content and call `add`, because no earlier claim will provide it."""
-        if blob.identity in self._extents:
+        if (identity := blob.identity) in self._extents:
             return False
-        if self.has_room_for(blob):
-            self._extents[blob.identity] = None
+        if keep_small or blob.size > _ALWAYS_KEPT_SIZE:
+            self._extents[identity] = None
         return True
 
     def add(self, blob: Blob, extent: Extent) -> None:
-        """Does nothing if there was no room for the claim."""
-        if blob.identity in self._extents:
-            self._extents[blob.identity] = extent
+        """Does nothing if the claim was not kept."""
+        if (identity := blob.identity) in self._extents:
+            self._extents[identity] = extent

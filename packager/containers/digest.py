@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
@@ -28,6 +27,7 @@ from packager.containers.file_formats import (
     recognise_format,
 )
 from packager.containers.forward_reader import ForwardReader
+from packager.containers.listing import Budget
 from packager.containers.members import Member
 from packager.containers.threads import read_ahead
 from packager.core.file_names import is_named_as_native_code
@@ -64,7 +64,7 @@ class Pass:
 
     def __iter__(self) -> Iterator[bytes]:
         member = self._member
-        stored = raw_pieces(member.extent)
+        stored = raw_pieces(member.extent, member.modified)
         size = 0
         pending = b""
         for piece in inflate(self._update_stored_crc(stored), member.size) if member.extent.deflated else stored:
@@ -97,23 +97,42 @@ class Digester:
     """`exports` and `all_signatures` are passed to `read_binaries`."""
 
     def __init__(
-        self, scratch: Path, formats: KnownFormats, *, exports: bool = False, all_signatures: bool = True
+        self,
+        scratch: Path,
+        formats: KnownFormats,
+        budget: Budget,
+        *,
+        exports: bool = False,
+        all_signatures: bool = True,
     ) -> None:
         self.scratch = scratch
-        self.is_metadata = formats.is_metadata
+        self._budget = budget
         self._formats = formats
         self._read_binaries = partial(read_binaries, exports=exports, all_signatures=all_signatures)
         self._classes: dict[bytes, Facts] = {}
         """The first class files by their SHA-256, because the JARs of all platforms hold the same ones."""
 
     def digest(self, member: Member, advance: Advance, *, with_two_threads: bool = False) -> Digested:
-        """Read a member once. With two threads, one inflates while the other hashes. Raises `CorruptError`."""
+        """Read a member once. With two threads, one inflates while the other hashes.
+
+        Raises `CorruptError` for a damaged member of an archive, and `PkgError` if a file on disk has changed.
+        """
+        try:
+            return self._digest(member, advance, with_two_threads)
+        except CorruptError as error:
+            if member.modified is not None:
+                raise changed(member.origin) from error
+            raise
+
+    def _digest(self, member: Member, advance: Advance, with_two_threads: bool) -> Digested:
+        if is_metadata := self._formats.is_metadata(member.path):
+            self._budget.add_metadata(member)
         content = Pass(member)
         pieces = read_ahead(iter(content), _PIECES_AHEAD) if with_two_threads else iter(content)
         first = next(pieces, b"")
         head = first[:HEAD_SIZE]
         sha256 = hashlib.sha256()
-        is_metadata, is_class = self.is_metadata(member.path), is_class_file(head)
+        is_class = is_class_file(head)
         kept: list[bytes] | None = [] if is_metadata or (is_class and member.size <= LARGEST_CLASS) else None
 
         def hashed() -> Iterator[bytes]:
@@ -131,7 +150,6 @@ class Digester:
             facts = Facts(damage=str(error))
         for _ in stream:
             pass
-        _require_unchanged(member)
         whole, digest = head if kept is None else b"".join(kept), sha256.digest()
         if is_class:
             facts = self._class_facts(whole, digest)
@@ -171,13 +189,6 @@ class Digester:
 @lru_cache(maxsize=64)
 def _shared_facts(file_format: FileFormat, classes: tuple[JavaClass, ...] = ()) -> Facts:
     return Facts(format=file_format, classes=classes)
-
-
-def _require_unchanged(member: Member) -> None:
-    if member.modified is not None:
-        status = os.stat(member.extent.file)  # noqa: PTH116 - a Path for each of 100,000 files is slow.
-        if (status.st_mtime, status.st_size) != (member.modified, member.size):
-            raise changed(member.origin)
 
 
 def _detect_format(start: bytes, path: str) -> FileFormat | None:

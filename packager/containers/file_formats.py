@@ -92,7 +92,7 @@ _BY_SUFFIX = list(_SUFFIXES)
 _UNREAD_COMPRESSION = (_LZ4, _LZIP, _LZOP, _LZMA, _COMPRESS)
 # LZ4 and lzop store the first bytes of their content uncompressed, so a binary's or a tarball's magic number shows.
 _BUILD_MAGIC = re.compile(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
-_CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROL_CHARACTERS = bytes(range(32)).translate(None, b"\t\n\v\f\r\x1b")
 
 _SCRIPT_PAYLOAD = re.compile(rb"\n(?:(PK\x03\x04)|\x1f\x8b\x08|\xfd7zXZ\0|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd)|\0ustar")
 _LARGEST_STUB = 1024 * 1024
@@ -105,8 +105,7 @@ _PAYLOADS = {
 
 def recognise_format(head: bytes, path: str) -> FileFormat | None:
     """The format of a file that is no binary, given its first 512 bytes. None for text and unknown data."""
-    if (by_name := format_by_name(path)) and is_text(head):
-        by_name = None
+    by_name = None if is_text(head) else format_by_name(path)
     if by_name is _SPLIT or not ((start := _MAGIC.match(head)) and start.lastindex):
         return by_name
     found = _BY_MAGIC[start.lastindex - 1]
@@ -122,7 +121,7 @@ def format_by_name(path: str) -> FileFormat | None:
 
 
 def is_text(head: bytes) -> bool:
-    return head.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL_CHARACTER.search(head)
+    return head.startswith((b"\xff\xfe", b"\xfe\xff")) or head.translate(None, _CONTROL_CHARACTERS) == head
 
 
 def appended_to_script(start: bytes) -> FileFormat | None:

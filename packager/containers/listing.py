@@ -16,7 +16,7 @@ from packager.model.files import Folders
 from packager.model.format import PLAIN, Format
 from packager.model.tree import Container
 
-_ODD_PATH = re.compile(r"^/|^[A-Za-z]:|//|/$|(?:^|/)\.\.?(?:/|$)")
+_ODD_NAME = re.compile(r"/\.{0,2}/")
 _MOST_REFUSALS = 50
 
 
@@ -85,7 +85,7 @@ class Listing:
             return self.refuse(f"{path[:80]}...", f"its path is past the limit of {limits.NAME_BYTES} bytes")
         if "\0" in path:
             return self.refuse(path, "its name holds a NUL")
-        if _ODD_PATH.search(path):
+        if path[1:2] == ":" or _ODD_NAME.search(f"/{path}/"):
             names = [name for name in path.split("/") if name not in ("", ".")]
             if names and re.match(r"/|[A-Za-z]:", path):
                 return self.refuse(path, "its path is absolute")

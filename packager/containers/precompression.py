@@ -65,11 +65,13 @@ class Precompressor:
             if extent and crc == blob.crc and self._cache.claim(blob):
                 self._cache.add(blob, extent)
 
+    def takes_small_files(self, count: int) -> bool:
+        return self._cache.has_room_for(count)
+
     def add_small(self, member: Member, blob: Blob, content: bytes, spool: Spool) -> None:
         """Deflate a file whose whole content the scan has in memory."""
-        cache = self._cache
-        if not member.extent.deflated and cache.has_room_for(blob) and self._take_room(member) and cache.claim(blob):
-            cache.add(blob, spool.add_deflated([deflate_whole(content, self._level)]))
+        if not member.extent.deflated and self._take_room(member) and self._cache.claim(blob):
+            self._cache.add(blob, spool.add_deflated([deflate_whole(content, self._level)]))
 
     def _take_room(self, member: Member) -> bool:
         if not 0 < member.size <= self._room:

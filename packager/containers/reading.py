@@ -6,9 +6,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from packager.containers.content import CorruptError, changed
+from packager.containers.content import CorruptError
 from packager.containers.digest import Digested, Digester
-from packager.containers.listing import Budget, unreadable
+from packager.containers.listing import unreadable
 from packager.containers.members import Member, Members
 from packager.containers.precompression import Precompressor
 from packager.containers.spool import Spool
@@ -36,9 +36,8 @@ class _Task(NamedTuple):
 class Reader:
     """Reads each list of members once, and each large file once even if several lists have it."""
 
-    def __init__(self, digester: Digester, budget: Budget, jobs: int) -> None:
+    def __init__(self, digester: Digester, jobs: int) -> None:
         self._digester = digester
-        self._budget = budget
         self._jobs = jobs
         self.entries: dict[Members, list[Entry]] = {}
         """An entry for each member of the lists that were read, in their order."""
@@ -48,10 +47,6 @@ class Reader:
     def read(self, lists: Sequence[Members], archives: Sequence[Member], precompressor: Precompressor | None) -> None:
         """Raises `PkgError` if any member is corrupt."""
         unread = [members for members in dict.fromkeys(lists) if members not in self.entries]
-        for members in unread:
-            for index, path in enumerate(members.paths):
-                if self._digester.is_metadata(path):
-                    self._budget.add_metadata(members[index])
         # An opened archive comes last, so that its scratch copy is read in place of its deflated form.
         large = {member.origin: member for member in (*_large_members(unread), *archives)}
         reading = _Reading(self._digester, self._jobs, precompressor, unread)
@@ -73,6 +68,7 @@ class _Reading:
         self._digester = digester
         self._jobs = jobs
         self._precompressor = precompressor
+        self._deflates_small_files = bool(precompressor and precompressor.takes_small_files(sum(map(len, lists))))
         self._refusals: list[Finding] = []
         self.large: dict[str, Blob] = {}
         self.small: dict[Members, list[Entry | None]] = {members: [None] * len(members) for members in lists}
@@ -97,7 +93,7 @@ class _Reading:
 
     def _small_file_tasks(self, size: int) -> list[_Task]:
         batches = [(members, start) for members in self.small for start in range(0, len(members), _FILES_IN_A_BATCH)]
-        threads = min(self._jobs, _THREADS_THAT_DEFLATE_SMALL_FILES, len(batches)) if self._precompressor else 1
+        threads = min(self._jobs, _THREADS_THAT_DEFLATE_SMALL_FILES, len(batches)) if self._deflates_small_files else 1
         cost = size + _COST_OF_A_FILE * sum(map(len, self.small))
         return [_Task(cost, partial(self._read_small, iter(batches)))] * threads
 
@@ -113,15 +109,13 @@ class _Reading:
                     member = members[index]
                     if member.size <= _SMALL_FILE_SIZE and (found := self._digest(member, advance, False)):
                         entries[index] = Entry(member.path, found.blob, member.executable)
-                        if self._precompressor and len(found.start) == member.size:
+                        if self._precompressor and self._deflates_small_files and len(found.start) == member.size:
                             self._precompressor.add_small(member, found.blob, found.start, spool)
 
     def _digest(self, member: Member, advance: progress.Advance, with_two_threads: bool) -> Digested | None:
         try:
             return self._digester.digest(member, advance, with_two_threads=with_two_threads)
         except CorruptError as error:
-            if member.modified is not None:
-                raise changed(member.origin) from error
             archive = member.origin.removesuffix(f"!/{member.path}")
             self._refusals.append(Finding(RuleId.BAD_ARCHIVE, "error", member.path, f"it is corrupt: {error}", archive))
             return None

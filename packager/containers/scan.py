@@ -52,10 +52,11 @@ class Scanner:
         self.scratch = self._cleanup.enter_context(scratch_folder())
         self.jobs = jobs or usable_cpus()
         self.formats = formats
-        self._digester = Digester(self.scratch, formats, exports=exports, all_signatures=all_signatures)
         self._hash_archives = hash_archives
         self._unpacker = Unpacker(self.scratch, formats, skip)
-        self._reader = Reader(self._digester, self._unpacker.budget, self.jobs)
+        budget = self._unpacker.budget
+        self._digester = Digester(self.scratch, formats, budget, exports=exports, all_signatures=all_signatures)
+        self._reader = Reader(self._digester, self.jobs)
 
     def __enter__(self) -> Self:
         return self
@@ -109,6 +110,11 @@ class Scanner:
         member = file_member(path)
         blob = self._digester.digest(member, lambda done: None).blob
         return self._with_unread(blob, member)
+
+    def forget_listings(self) -> None:
+        """Free the memory that would spare a later scan of the same inputs from listing and reading them again."""
+        self._unpacker.forget_listings()
+        self._reader.entries.clear()
 
     def _read_listings(self, listings: Sequence[Listing], precompressor: Precompressor | None = None) -> None:
         archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]

@@ -76,6 +76,10 @@ class Unpacker:
         listing.close()
         return listing
 
+    def forget_listings(self) -> None:
+        self._folders.clear()
+        self._archives.clear()
+
     def unread(self, member: Member, file_format: FileFormat) -> Unread | None:
         """Why an unopened file may hold code that the rules do not see, given the format that its scan found."""
         return self._unreadable.get(member.origin) or self._prober.unread(member, file_format)

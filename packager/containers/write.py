@@ -1,17 +1,19 @@
 """Write trees as files, compressing each content at most once."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
-from packager.containers.content import pieces, unchanged
+from packager.containers.content import pieces
 from packager.containers.deflate import Data, Deflated, deflate_files, deflate_level
 from packager.containers.deflate_cache import DeflateCache
+from packager.containers.extent_copier import ExtentCopier
 from packager.containers.order import Item, in_order, mode_of, name_of
 from packager.containers.trailing_hash import TrailingHash
 from packager.containers.zip_writer import ZipWriter
@@ -55,9 +57,9 @@ class Writer:
                     file.write(piece)
                     sha256.mark_final(file.tell())
             else:
-                with SpooledTemporaryFile(_DIRECTORY_IN_MEMORY) as directory:
+                with SpooledTemporaryFile(_DIRECTORY_IN_MEMORY) as directory, closing(ExtentCopier(file)) as copier:
                     archive = ZipWriter(file, directory, self._time, sha256.mark_final)
-                    self._write_zip(in_order(tree), file, archive, advance)
+                    self._write_zip(in_order(tree), archive, copier, advance)
             return sha256.finish()
 
     def _stream(self, tree: Tree, advance: Advance) -> Iterator[bytes]:
@@ -69,9 +71,10 @@ class Writer:
         compress = zstd_stream if tree.name.lower().endswith("zst") else gzip_stream
         return compress(tar_stream(in_order(tree), self._time, advance), self._level, self._jobs)
 
-    def _write_zip(self, items: Sequence[Item], file: BinaryIO, archive: ZipWriter, advance: Advance) -> None:
+    def _write_zip(self, items: Sequence[Item], archive: ZipWriter, copier: ExtentCopier, advance: Advance) -> None:
         blobs = filter(self._should_deflate, map(_content, items))
-        new = [blob for blob in blobs if not self._reusable_extent(blob) and self._cache.claim(blob)]
+        claim = partial(self._cache.claim, keep_small=self._cache.has_room_for(len(items)))
+        new = [blob for blob in blobs if not self._reusable_extent(blob) and claim(blob)]
         results = deflate_files(((blob.size, pieces(blob)) for blob in new), deflate_level(self._level), self._jobs)
         for item in items:
             name, mode, blob = name_of(item), mode_of(item), _content(item)
@@ -79,14 +82,12 @@ class Writer:
                 archive.add(name, mode, blob, pieces(blob), blob.size, deflated=False)
                 advance(blob.size)
             elif extent := self._reusable_extent(blob):
-                if extent.file == file.name:
-                    file.flush()
-                archive.add(name, mode, blob, unchanged(extent, blob.origin), extent.length, deflated=True)
+                archive.add(name, mode, blob, copier.pieces(extent, blob), extent.length, deflated=True)
                 advance(blob.size)
             else:
                 stream = _DeflateStream(results, advance)
                 offset, length = archive.add(name, mode, blob, stream, stream.length, deflated=True)
-                self._cache.add(blob, Extent(file.name, offset, length, deflated=True, crc=stream.crc))
+                self._cache.add(blob, Extent(archive.name, offset, length, deflated=True, crc=stream.crc))
         archive.finish()
 
     def _should_deflate(self, blob: Blob) -> bool:

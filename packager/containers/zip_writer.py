@@ -44,6 +44,7 @@ class ZipWriter:
     """
 
     def __init__(self, file: BinaryIO, directory: IO[bytes], time: datetime, mark_final: Callable[[int], None]) -> None:
+        self.name = file.name
         self._file = file
         self._mark_final = mark_final
         self._offset = 0

@@ -54,7 +54,10 @@ class Format:
     marker: str | None = None
     """A path that every such package holds. It is needed where plain archives or other formats have the same suffix."""
     metadata_files: re.Pattern[str] | None = None
-    """Matches the paths of metadata files. The scanner keeps these in memory, so planners and rules open no file."""
+    """Matches the paths of metadata files. The scanner keeps these in memory, so planners and rules open no file.
+
+    A match must start at the start of the path, or just before or after a `/` or a `.`.
+    """
     has_folder_entries = True
     duplicate_names: Severity = "warning"
     """The severity of the finding for an archive that holds one name twice."""

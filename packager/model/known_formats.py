@@ -41,7 +41,8 @@ class KnownFormats:
         patterns = [each.metadata_files.pattern for each in self.packages if each.metadata_files]
         patterns += [BUILD_CONFIG.pattern, INFO_PLIST.pattern]
         patterns += [f"(?:^|/){re.escape(name)}$" for name in other_metadata]
-        self._metadata = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+        # Trying the patterns only before and after each `/` and `.` is several times faster than a search.
+        self._metadata = re.compile(f"(?:[^/.]++|[/.])*?(?:{'|'.join(patterns)})", re.IGNORECASE)
 
     def candidates(self, name: str) -> Sequence[Format]:
         """The formats that a file of this name may have, with `PLAIN` last. Empty if it is not named as an archive."""
@@ -64,4 +65,4 @@ class KnownFormats:
     def is_metadata(self, path: str) -> bool:
         # The pattern is slow, and large JARs hold little but classes.
         is_class = path.endswith(".class") and "META-INF/" not in path
-        return not is_class and self._metadata.search(path) is not None
+        return not is_class and self._metadata.match(path) is not None

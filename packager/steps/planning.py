@@ -129,7 +129,9 @@ class Planner:
     def plan(self, specs: Sequence[OutputSpec]) -> list[PlannedOutput]:
         """Raises with the findings of all outputs if the checks refuse any."""
         signers = [_load_signers(spec) for spec in specs]  # Report a missing key before the long scan.
-        outputs = [self._plan_one(spec, own) for spec, own in zip(specs, signers, strict=True)]
+        outputs = [
+            self._plan_one(spec, own, is_last=spec is specs[-1]) for spec, own in zip(specs, signers, strict=True)
+        ]
         if replacements := [each.replacement for each in outputs if each.replacement]:
             from packager.transforms.replacing.report import require_each_used
 
@@ -142,7 +144,7 @@ class Planner:
             raise
         return outputs
 
-    def _plan_one(self, requested: OutputSpec, signers: Sequence["Signer"]) -> PlannedOutput:
+    def _plan_one(self, requested: OutputSpec, signers: Sequence["Signer"], *, is_last: bool) -> PlannedOutput:
         ecosystem, made_by, policy = ecosystem_for(requested), self.maker_of(requested), requested.expect
         spec: OutputSpec = ecosystem.prepare(requested, self.scanner.scratch)
         scan = functools.partial(self.scanner.scan, zip_encoding=spec.zip_encoding)
@@ -153,6 +155,8 @@ class Planner:
             fixes.inputs if fixes else scan(spec.inputs, ecosystem.opens, spec.exclude, precompressor=precompressor)
         )
         to_bundle = scan(spec.bundle_from) if spec.bundle_from else []
+        if is_last:
+            self.scanner.forget_listings()
         trees, findings = select(scanned, spec, ecosystem.format)
         replacement = None
         if fixes and trees:

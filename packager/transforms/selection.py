@@ -86,7 +86,8 @@ def _is_unread_archive(blob: Blob) -> bool:
 
 def _without_litter(tree: Tree) -> Tree:
     entries = tuple(entry for entry in tree.entries if not is_litter(entry.path))
-    return replace(tree, entries=entries, folders=tuple(folder for folder in tree.folders if not is_litter(folder)))
+    folders = tuple(folder for folder in tree.folders if not is_litter(folder))
+    return replace(tree, entries=entries if len(entries) < len(tree.entries) else tree.entries, folders=folders)
 
 
 def _without_top_folder(tree: Tree, target: Format) -> Tree:

@@ -86,7 +86,7 @@ def archive(name):
             for listing in Unpacker(Path(folder), FORMATS).listings(path, (JAR,)):
                 for member in listing.members:
                     assert ".." not in member.path.split("/")
-                    Digester(Path(folder), FORMATS).digest(member, lambda done: None)
+                    Digester(Path(folder), FORMATS, listing.budget).digest(member, lambda done: None)
 
     return read
 

@@ -1,0 +1,41 @@
+"""Read the deflated data that a zip takes over from its inputs, from the scan or from earlier entries."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from zlib_ng import zlib_ng
+
+from packager.containers.content import PIECE_SIZE, changed, unchanged
+from packager.model.blob import Blob
+from packager.model.storage import Extent
+
+_MOST_OPEN_FILES = 16
+
+
+class ExtentCopier:
+    """Keeps the files open, since thousands of small extents lie in a few, and opening one takes longer than a read."""
+
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+        self._files: dict[str, BinaryIO] = {}
+
+    def pieces(self, extent: Extent, blob: Blob) -> Iterable[bytes]:
+        """Raises `PkgError` if the bytes have changed since their CRC was taken."""
+        if extent.file == self._output.name:
+            self._output.flush()
+        if extent.length > PIECE_SIZE:
+            return unchanged(extent, blob.origin)
+        if (file := self._files.get(extent.file)) is None:
+            if len(self._files) == _MOST_OPEN_FILES:
+                self.close()
+            file = self._files[extent.file] = Path(extent.file).open("rb")  # noqa: SIM115
+        file.seek(extent.offset)
+        data = file.read(extent.length)
+        if zlib_ng.crc32(data) != extent.crc:
+            raise changed(blob.origin)
+        return (data,)
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
