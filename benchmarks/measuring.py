@@ -14,6 +14,7 @@ from statistics import median
 from tests.support.tools import CACHE
 
 _PATH = os.pathsep.join([str(CACHE / "benchmark/bin"), str(CACHE / "tools/peers/bin"), os.environ["PATH"]])
+_SECONDS_FOR_EACH_TOOL = 10
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,18 @@ class Cost:
     """Of the packages in `out`."""
 
 
-def compare(scripts: Mapping[str, str], runs: int) -> dict[str, Cost]:
-    """Each shell script's median cost, after one round that warms the caches."""
-    rounds = [{name: measure(script) for name, script in scripts.items()} for _ in range(1 + runs)][1:]
-    return {name: median_cost(each[name] for each in rounds) for name in scripts}
+def compare(scripts: Mapping[str, str], runs: int, environment: Mapping[str, str] | None = None) -> dict[str, Cost]:
+    """Each shell script's median cost, after a run of the first one that warms the caches.
+
+    A script is not run again once it has had its share of time, since a slow one varies little.
+    """
+    measure(next(iter(scripts.values())), environment)
+    costs: dict[str, list[Cost]] = {name: [] for name in scripts}
+    for _ in range(runs):
+        for name, script in scripts.items():
+            if sum(cost.seconds for cost in costs[name]) < _SECONDS_FOR_EACH_TOOL:
+                costs[name].append(measure(script, environment))
+    return {name: median_cost(each) for name, each in costs.items()}
 
 
 def median_cost(costs: Iterable[Cost]) -> Cost:

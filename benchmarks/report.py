@@ -18,10 +18,6 @@ def rows(work: str, costs: Mapping[str, Cost]) -> Iterator[str]:
         yield f"| {work if tool == 'pkg' else ''} | {tool} | {figures} | {cost.mebibytes:.0f} | {size} |"
 
 
-def table(results: Results) -> str:
-    return "\n".join([HEADER, *(row for work, costs in results.items() for row in rows(work, costs))])
-
-
 def chart(results: Results) -> str:
     """Wall time on one scale, for the work that another tool does too."""
     groups = {

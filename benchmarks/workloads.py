@@ -34,8 +34,11 @@ def merge() -> Scripts:
         mv x/win-x64/*.jar out/; rmdir x/win-x64
         for drop in x/*; do jar uf out/*.jar -C "$drop" ai; done"""
     scripts = {"pkg": "pkg merge-jars in -o out", "unzip, `jar uf`": jar_uf}
-    floors = {"floor: inflate, hash": f"{_FLOOR} in/*/*.zip", "floor: copy": "cat in/*/*.zip > out/x.bin"}
-    return _on(inputs.zipped_drops(), scripts | floors)
+    return _on(inputs.zipped_drops(), scripts | {"floor": f"{_FLOOR} inflate in/*/*.zip"})
+
+
+def merge_classes() -> Scripts:
+    return _on(inputs.many_classes(), {"pkg": "pkg merge-jars in --base in/onnxruntime-1.23.2.jar -o out"})
 
 
 def _zip(source: Path, *, peers: bool = True) -> Scripts:
@@ -45,7 +48,7 @@ def _zip(source: Path, *, peers: bool = True) -> Scripts:
             "`zip -6`": "zip -6 -qr out/x.zip in/",
             "7-Zip `-mx=1`": 'cd in; 7z a -tzip -mx=1 "$OLDPWD/out/x.zip" .',
             "GoReleaser": f"echo '{_GORELEASER}' > .goreleaser.yaml; goreleaser release --snapshot --clean",
-            "floor: copy": "find in/ -type f -exec cat {} + > out/x.bin",
+            "floor": f"{_FLOOR} deflate in",
         }
     return _on(source, scripts)
 
@@ -60,7 +63,7 @@ def restamp() -> Scripts:
     return {
         "pkg": f"pkg wheel {file} {_NAMED}",
         "`wheel unpack`, `wheel pack`": f"wheel unpack {file} -d x; wheel pack x/* -d out",
-        "floor: inflate, hash": f"{_FLOOR} {file}",
+        "floor": f"{_FLOOR} inflate {file}",
     }
 
 
@@ -77,9 +80,13 @@ def check() -> Scripts:
     return {"pkg": f"pkg check {file}", "`unzip -t`": f"unzip -tq {file}"}
 
 
-def tarball(suffix: str, program: str) -> Scripts:
-    scripts = {"pkg": f"pkg archive in --format tar.{suffix} {_NAMED}"}
-    return _on(inputs.libraries(), scripts | {f"`tar`, `{program}`": f"tar c in/. | {program} > out/x.{suffix}"})
+def tarball(suffix: str, program: str, codec: str) -> Scripts:
+    scripts = {
+        "pkg": f"pkg archive in --format tar.{suffix} {_NAMED}",
+        f"`tar`, `{program}`": f"tar c in/. | {program} > out/x.{suffix}",
+        "floor": f"{_FLOOR} {codec} in",
+    }
+    return _on(inputs.libraries(), scripts)
 
 
 def everything() -> Scripts:
@@ -101,11 +108,12 @@ WORKLOADS: dict[str, Callable[[], Scripts]] = {
     "restamp the GPU wheel": restamp,
     "repair the GPU wheel": repair,
     "check the GPU wheel": check,
-    "tar.gz of five libraries": lambda: tarball("gz", "pigz"),
-    "tar.zst of five libraries": lambda: tarball("zst", "zstd -T0"),
+    "tar.gz of five libraries": lambda: tarball("gz", "pigz", "deflate"),
+    "tar.zst of five libraries": lambda: tarball("zst", "zstd -T0", "zstd"),
     "JAR, zips, wheels and nupkg": everything,
     "zip 20,000 headers": lambda: _zip(inputs.headers(inputs.HEADERS)),
-    "zip 200,000 headers": lambda: _zip(inputs.headers(10 * inputs.HEADERS), peers=False),
+    "zip 200,000 headers": lambda: _zip(inputs.headers(inputs.MANY_FILES), peers=False),
+    "merge 200,000 classes": merge_classes,
     "`pkg --help`": lambda: start_up("pkg --help"),
     "`pkg version`": lambda: start_up("pkg version"),
 }
