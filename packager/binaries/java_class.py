@@ -11,9 +11,11 @@ from collections.abc import Iterator
 
 import msgspec
 
+from packager.core.regex import Regex
+
 LARGEST_CLASS = 16 * 2**20
 
-_MAGIC = re.compile(rb"\xca\xfe\xba\xbe..\0[\x2d-\xff]", re.DOTALL)
+_MAGIC = Regex(rb"\xca\xfe\xba\xbe..\0[\x2d-\xff]", re.DOTALL)
 _POOL_START = 10
 _RUN, _LONG_STRING = 8, 128
 _UTF8, _LONG, _DOUBLE, _CLASS, _STRING, _NAME_AND_TYPE = 1, 5, 6, 7, 8, 12
@@ -25,8 +27,8 @@ _CONSTANT_SIZES = {
     **dict.fromkeys((_LONG, _DOUBLE), 9),
 }
 _PRIVATE, _NATIVE = 0x2, 0x100
-_METHOD_DESCRIPTOR = re.compile(r"\((?:\[*+(?:[BCDFIJSZ]|L[^;]++;))*+\).+", re.DOTALL)
-_LIBRARY_OR_PATH = re.compile(r"[\w./+-]{1,200}")
+_METHOD_DESCRIPTOR = Regex(r"\((?:\[*+(?:[BCDFIJSZ]|L[^;]++;))*+\).+", re.DOTALL)
+_LIBRARY_OR_PATH = Regex(r"[\w./+-]{1,200}")
 
 _U2, _U4, _MEMBER = (struct.Struct(layout).unpack_from for layout in (">H", ">I", ">4H"))
 

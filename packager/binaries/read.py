@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from packager.binaries.facts import Binary, DamagedBinaryError
 from packager.binaries.region import Region
+from packager.core.regex import Regex
 
 _MAGIC_BY_FORMAT = {
     "elf": rb"\x7fELF",
@@ -19,9 +20,7 @@ _MAGIC_BY_FORMAT = {
     # too.
     "xcoff": rb"\x01[\xdf\xf7]\0[\x01-\x40].{12}\0[\x48\x6e\x78]",
 }
-_MAGIC = re.compile(
-    b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _MAGIC_BY_FORMAT.items()), re.DOTALL
-)
+_MAGIC = Regex(b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _MAGIC_BY_FORMAT.items()), re.DOTALL)
 
 
 def is_binary(head: bytes) -> bool:

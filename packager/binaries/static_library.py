@@ -16,12 +16,13 @@ from packager.binaries.elf_platform import ACCELERATORS, architecture_of
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.region import Region
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
-_MEMBER_HEADER = re.compile(rb"(?P<name>.{16}).{32}(?=.{10}`\n) *(?P<size>\d+) *`\n", re.DOTALL)
+_MEMBER_HEADER = Regex(rb"(?P<name>.{16}).{32}(?=.{10}`\n) *(?P<size>\d+) *`\n", re.DOTALL)
 _MEMBER_HEADER_SIZE = 60
-_BSD_LONG_NAME = re.compile(rb"#1/(\d+) *")
-_INDEX_NAME = re.compile(rb"/(?!\d)|__\.SYMDEF")
+_BSD_LONG_NAME = Regex(rb"#1/(\d+) *")
+_INDEX_NAME = Regex(rb"/(?!\d)|__\.SYMDEF")
 _OBJECT_HEAD_SIZE = 20
 _LONGEST_PATH = 4096
 _LARGEST_MACHO_HEADER = 2**20

@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from packager.core.regex import Regex
+
 # Compilers for 32-bit Windows decorate JNI functions, as in `_Java_a_b@8`.
-_ENTRY_POINT = re.compile(
+_ENTRY_POINT = Regex(
     r"_?(?:Java_|JNI_OnLoad|Agent_On|PyInit_|PyInitU_|PyModExport_|napi_register_module_v|node_register_module_v)"
 )
 

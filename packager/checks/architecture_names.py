@@ -1,11 +1,11 @@
 """`wrong-platform` where a file's name gives an architecture but no system, as `libx_aarch_64.so` does."""
 
-import re
 from collections.abc import Iterator
 
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.platforms import strictly_named_in
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
@@ -22,7 +22,7 @@ _ARCHITECTURES = {
     "s390_64": "s390x",
     "loongarch_64": "loongarch64",
 }
-_WORD = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(_ARCHITECTURES)})(?![a-z0-9])")
+_WORD = Regex(rf"(?<![a-z0-9])(?:{'|'.join(_ARCHITECTURES)})(?![a-z0-9])")
 
 
 def wrong_architectures(view: PackageView) -> Iterator[Finding]:

@@ -1,11 +1,11 @@
 """`absolute-rpath`: search paths and install names that lead to folders of the build machine."""
 
-import re
 from collections.abc import Iterator
 
 from packager.binaries.facts import Binary
 from packager.checks.served import mendable
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_exports import hosts_of
@@ -15,7 +15,7 @@ from packager.linking.package_view import PackageView
 from packager.linking.relative_import import STUBS, RelativeImports
 from packager.linking.search import is_searched, rpath_option
 
-_SYSTEM_FOLDER = re.compile(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
+_SYSTEM_FOLDER = Regex(r"(?:/usr)?/lib(?:32|64)?(?:/swift|/[\w-]+-linux-\w+)?/?|/System/.*")
 _INSTALLED_SOFTWARE = ("/usr/", "/opt/", "/Library/", "/Applications/")
 _RELATIVE = ("$", "@rpath", "@loader_path", "@executable_path")
 # delocate gives the libraries of a wheel install names below /DLC, which no machine has, to make them unique.

@@ -9,6 +9,7 @@ import msgspec
 from packager.binaries.facts import Version, version_key
 from packager.core.file_names import file_name, library_name, matches
 from packager.core.finding import Finding, Severity
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp
 from packager.linking.loader import PlacedBinary
@@ -19,7 +20,7 @@ from packager.model.tree import Tree
 
 _RELEASE_VERSION = r"\d+\.\d+\.\d+"
 # A file at the top of a package or of a platform's folder in it. Deeper files describe third-party libraries.
-_NEAR_THE_TOP = re.compile(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}[^/]+", re.IGNORECASE)
+_NEAR_THE_TOP = Regex(r"(?!.*(?:third|3rd)[-_]?party)(?:[^/]+/){0,2}[^/]+", re.IGNORECASE)
 
 
 class _FileVersion(msgspec.Struct, frozen=True):

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from packager.checks.served import mendable
 from packager.core.file_names import file_name, is_litter
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import human_size
 from packager.linking.package_view import PackageView
 from packager.model.entry import Entry
 
-_DSYM = re.compile(r".*?\.dSYM(?=/)", re.IGNORECASE)
+_DSYM = Regex(r".*?\.dSYM(?=/)", re.IGNORECASE)
 
 
 def separate_symbols(view: PackageView) -> Iterator[Finding]:

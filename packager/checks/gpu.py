@@ -8,6 +8,7 @@ from packager.binaries.facts import Cuda, Version
 from packager.checks.build_options import build_options
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import dotted, listed
 from packager.linking.known_libraries import find_runtime
@@ -16,7 +17,7 @@ from packager.linking.package_view import PackageView
 from packager.model.gpu_targets import GpuTarget, is_specific, machine_code_serves, ptx_serves, sources_meant_for
 from packager.model.policy import Policy
 
-_NVIDIA_RUNTIME = re.compile("CUDA|cuDNN|NVIDIA|TensorRT")
+_NVIDIA_RUNTIME = Regex("CUDA|cuDNN|NVIDIA|TensorRT")
 _COMPILES_FIRST = "has no machine code for {}, so those GPUs compile PTX at the first start"
 _NO_PTX = "has no PTX for {}, which later GPUs need"
 _ONLY_SOME_KERNELS = "has code for GPU architecture {} in only some of its kernels, so the others fail to launch there"

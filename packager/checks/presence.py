@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from packager.core.file_names import folder_of, is_named_as_static_library
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, spelled
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
@@ -15,7 +16,7 @@ from packager.model.format import Place
 from packager.model.policy import Policy
 from packager.model.xcframework import xcframework_of
 
-_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
+_HEADER = Regex(r"\.(?:h|hh|hpp|hxx|cuh)$", re.IGNORECASE)
 
 
 def missing_platforms(views: Sequence[PackageView], policy: Policy) -> Iterator[Finding]:

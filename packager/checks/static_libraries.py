@@ -7,6 +7,7 @@ from packager.binaries.static_library import StaticLibrary
 from packager.core.file_names import file_name, folder_of, is_litter
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import Platform, strictly_named_in
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.known_libraries import has_rules
@@ -19,7 +20,7 @@ _Libraries = dict[str, StaticLibrary]
 
 # A folder with one of these names may be for the whole family.
 _FAMILIES = {"x64": "x86", "arm64": "arm", "arm64e": "arm64", "ppc64le": "ppc64"}
-_LIBRARY_FOLDER = re.compile(r"(?:lib(?:32|64|s)?/)?[^/]+", re.IGNORECASE)
+_LIBRARY_FOLDER = Regex(r"(?:lib(?:32|64|s)?/)?[^/]+", re.IGNORECASE)
 
 
 def wrong_platforms(view: PackageView) -> Iterator[Finding]:
@@ -74,7 +75,7 @@ def _compare_with_architecture(path: str, library: StaticLibrary) -> Iterator[Fi
         if is_named_so or own == arch or _FAMILIES.get(own) == file_name(folder).lower():
             return
     message = _message(library, f"`{file_name(folder)}` is for {arch}")
-    is_certain = _LIBRARY_FOLDER.fullmatch(path, len(folder) + 1) is not None
+    is_certain = _LIBRARY_FOLDER.compiled.fullmatch(path, len(folder) + 1) is not None
     yield Finding(RuleId.WRONG_PLATFORM, "error" if is_certain else "warning", path, message, cause=message)
 
 

@@ -10,6 +10,7 @@ from packager.binaries.facts import Version
 from packager.checks.build_options import build_options
 from packager.checks.gpu import cuda_platforms, gpu_binaries, other_versions, unserved_gpus
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
@@ -17,9 +18,9 @@ from packager.model.gpu_targets import GpuTarget, machine_code_serves
 
 _WORD = "(?<![a-z0-9]){}(?![a-z0-9])"
 # In `cuda12-1.23.2` and `cu12_9.1.0` the package's own version follows, so `-` and `_` never start a minor version.
-_CUDA = re.compile(_WORD.format(r"cu(?:da)?(1\d|[89](?=\d))(?:\.?(\d))?(?:\.\d+)?"))
-_CUDNN = re.compile(_WORD.format(r"cudnn([7-9])(?:\.?(\d{1,2}))?(?:\.\d+)*"))
-_GPUS = re.compile(_WORD.format(r"sm_?([1-9]\d{1,2}[af]?(?:_[3-9]\d[af]?|_1[0-2]\d[af]?)*)"))
+_CUDA = Regex(_WORD.format(r"cu(?:da)?(1\d|[89](?=\d))(?:\.?(\d))?(?:\.\d+)?"))
+_CUDNN = Regex(_WORD.format(r"cudnn([7-9])(?:\.?(\d{1,2}))?(?:\.\d+)*"))
+_GPUS = Regex(_WORD.format(r"sm_?([1-9]\d{1,2}[af]?(?:_[3-9]\d[af]?|_1[0-2]\d[af]?)*)"))
 
 
 class VariantName(msgspec.Struct, frozen=True):

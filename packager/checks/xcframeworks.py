@@ -1,6 +1,5 @@
 """Rules on XCFrameworks: does each folder hold the library and the architectures that `Info.plist` lists for it?"""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -9,6 +8,7 @@ from packager.binaries.static_library import ObjectTarget, StaticLibrary
 from packager.core.file_names import file_name, is_litter
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.linking.package_view import PackageView
@@ -16,7 +16,7 @@ from packager.model.entry import Entry
 from packager.model.xcframework import AvailableLibrary, read_libraries, xcframework_of
 
 _CURE = "make it again with `xcodebuild -create-xcframework`"
-_IN_FRAMEWORK = re.compile(r"(?:Versions/[^/]+/)?[^/]+")
+_IN_FRAMEWORK = Regex(r"(?:Versions/[^/]+/)?[^/]+")
 
 
 def broken_xcframeworks(view: PackageView) -> Iterator[Finding]:
@@ -89,7 +89,7 @@ def _find_binary(path: str, entries: Sequence[Entry]) -> Entry | None:
         return next((entry for entry in entries if entry.path == path), None)
     name, folder = file_name(path).removesuffix(".framework"), f"{path}/"
     inside = (entry for entry in entries if entry.link is None and entry.path.startswith(folder))
-    candidates = [entry for entry in inside if _IN_FRAMEWORK.fullmatch(entry.path, len(folder))]
+    candidates = [entry for entry in inside if _IN_FRAMEWORK.compiled.fullmatch(entry.path, len(folder))]
     named = [entry for entry in candidates if file_name(entry.path) == name]
     return next(chain(filter(_is_binary, named), named, filter(_is_binary, candidates)), None)
 

@@ -1,6 +1,5 @@
 """Make a command from declared options, with examples, `--json` and `--debug`."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
@@ -13,9 +12,10 @@ from packager.cli.console import setting_options
 from packager.cli.parameters import parameter_for
 from packager.core.errors import UsageError
 from packager.core.options import flattened, parse_options
+from packager.core.regex import Regex
 
 _FREE_TEXT_OPTIONS = ("--title", "--description")
-_QUOTED = re.compile(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
+_QUOTED = Regex(r"""(--[\w-]+=)?(?:'([^']*)'|"([^"]*)")""")
 
 
 class _Command(click.Command):

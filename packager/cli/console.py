@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import click
 
+from packager.core.regex import Regex
 from packager.core.secrets import redact
 
 
@@ -19,7 +20,7 @@ class Settings:
 
 settings = Settings()
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+_CONTROL = Regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "hint": "green"}
 
 

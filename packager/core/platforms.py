@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from packager.core.errors import UsageError
+from packager.core.regex import Regex
 from packager.core.text import split_list
 
 _SIMULATOR = "simulator"
@@ -51,7 +52,7 @@ _SPELLINGS = [
     rf"(?P<arch>{_ANY_ARCHITECTURE})-(?:(?:unknown|pc|apple)-)?(?P<system>{_ANY_SYSTEM}){_LIBC}",
 ]
 # As .NET spells them (`iossimulator-arm64`), and as an XCFramework's folders do (`ios-arm64-simulator`).
-_APPLE = re.compile(
+_APPLE = Regex(
     rf"(?:maccatalyst|(?P<device>{'|'.join(_SIMULATED)})(?:simulator)?)-(?P<arch>{_ANY_ARCHITECTURE})"
     r"(?:-simulator|-maccatalyst)?"
 )

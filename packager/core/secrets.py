@@ -3,9 +3,11 @@
 import os
 import re
 
+from packager.core.regex import Regex
+
 _known: set[str] = set()
 _SHORTEST = 4  # Redacting anything shorter would garble ordinary words.
-_PRIVATE_KEY = re.compile(r"-BEGIN [A-Z ]*PRIVATE KEY.*?(?:-END [A-Z ]*|\Z)", re.DOTALL)
+_PRIVATE_KEY = Regex(r"-BEGIN [A-Z ]*PRIVATE KEY.*?(?:-END [A-Z ]*|\Z)", re.DOTALL)
 
 
 def secret(*variables: str) -> str | None:

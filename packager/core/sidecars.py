@@ -2,6 +2,8 @@
 
 import re
 
+from packager.core.regex import Regex
+
 OPENPGP_SUFFIX = ".asc"
 SIGNATURE_SUFFIXES = (OPENPGP_SUFFIX, ".minisig", ".sig", ".sigstore.json")
 SBOM_SUFFIX = ".cdx.json"
@@ -11,7 +13,7 @@ RECEIPT = ".pkg-release.json"
 SIGNATURE_OR_CHECKSUM = "|".join([*map(re.escape, SIGNATURE_SUFFIXES), r"\.md5", r"\.sha\d+"])
 """A pattern for what the name of a file's signature or checksum adds to that file's name."""
 
-_SIDECAR = re.compile(
+_SIDECAR = Regex(
     rf"""
       (?:^|/) (?:\.pkg-)? release\.json $
     | (?:^|[/._-]) (?: (?:SHA\d*|MD5|B2)SUMS? | checksums? ) (?:\.txt)? $

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal, Self, get_args
 
 from packager.core.errors import PkgError
+from packager.core.regex import Regex
 from packager.core.tag_prefix import is_tag_prefix
 from packager.core.text import unquoted
 
@@ -15,15 +16,15 @@ Phase = Literal["before", "at", "after"]
 _STAGES = {"alpha": "a", "a": "a", "beta": "b", "b": "b", "preview": "rc", "pre": "rc", "rc": "rc"}
 _NUMBERS = r"(?P<numbers>[0-9]{1,14}(?:\.[0-9]{1,14})*)"
 _PRERELEASE = rf"(?:[-._]?(?P<stage>{'|'.join(_STAGES)})(?P<separator>[-._]?(?=[0-9]))?(?P<serial>[0-9]{{1,9}})?)?"
-_ORDERED = re.compile(_NUMBERS + _PRERELEASE, re.IGNORECASE)
-_ANY_VERSION = re.compile(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
-_BEFORE_VERSION = re.compile(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
-_OWN_TAG = re.compile(r".+-[0-9]{6}-[0-9]{4}")
-_TOKEN = re.compile(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?(?::([\w./+-]+))?", re.ASCII)
-_PER_BUILD_PART = re.compile(
+_ORDERED = Regex(_NUMBERS + _PRERELEASE, re.IGNORECASE)
+_ANY_VERSION = Regex(_NUMBERS + r"(?P<rest>(?:[A-Za-z][A-Za-z0-9]*)?(?:[-._+][A-Za-z0-9]+)*)")
+_BEFORE_VERSION = Regex(r"(?:(?:rel|release|version)[-_])?v?", re.IGNORECASE)
+_OWN_TAG = Regex(r".+-[0-9]{6}-[0-9]{4}")
+_TOKEN = Regex(r"1:([\w.+-]+):([\w.+-]+):(\w+):(\d{8}T\d{6}Z):([0-9a-f]{40,64})?(?::([\w./+-]+))?", re.ASCII)
+_PER_BUILD_PART = Regex(
     r"(?<![0-9])(?:(?:[0-9]+-g[0-9a-f]{7}(?:-dirty)?-)?[0-9]{6}-[0-9]{4}|[0-9]{12}|[0-9]{8}\.[0-9]{1,4})(?![0-9])"
 )
-_NIGHTLY_VERSION = re.compile(r"\.dev[0-9]{12}(\+.*)?$|-[A-Za-z]+[-._]?[0-9]+\.([0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
+_NIGHTLY_VERSION = Regex(r"\.dev[0-9]{12}(\+.*)?$|-[A-Za-z]+[-._]?[0-9]+\.([0-9]{12}|[0-9]{8}\.[0-9]{1,4})$")
 """The end of a development build's version, as `Stamp` spells it for Python, Maven and NuGet."""
 _LONGEST_VERSION = 64
 
@@ -153,7 +154,7 @@ def in_utc(time: datetime) -> datetime:
 
 def bare_version(text: str) -> str | None:
     """Strip a `v` or the like: `v1.17.0` gives `1.17.0`. None if the text is not a version in any ecosystem."""
-    version = _BEFORE_VERSION.sub("", text, count=1)
+    version = _BEFORE_VERSION.compiled.sub("", text, count=1)
     return version if len(text) <= _LONGEST_VERSION and _ANY_VERSION.fullmatch(version) else None
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from packager.core.errors import PkgError, UsageError
 from packager.core.file_names import require_file_name
 from packager.core.options import option
+from packager.core.regex import Regex
 from packager.core.text import unquoted
 
-_TAG_PART = re.compile(r"(?!.*\.\.)\w[\w.+-]*(?<!\.)(?<!\.lock)", re.ASCII)
+_TAG_PART = Regex(r"(?!.*\.\.)\w[\w.+-]*(?<!\.)(?<!\.lock)", re.ASCII)
 _SEPARATORS = ("/", "-", "_")
 _LONGEST = 100
 _MOST_SUGGESTIONS = 8

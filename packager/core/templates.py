@@ -4,15 +4,16 @@ import re
 from collections.abc import Callable, Mapping
 
 from packager.core.errors import UsageError, nearest
+from packager.core.regex import Regex
 
 Variables = Mapping[str, str | Callable[[], str]]
 """A value may be a function, so that the stamp is computed only if a template uses it."""
 
 ESCAPED = r"\{(?P<literal>\{[\w-]+\})\}"
 """`{{word}}` stands for the text `{word}`."""
-_VARIABLE = re.compile(rf"{ESCAPED}|\{{(?P<name>[^{{}}]*)\}}")
-_OPTIONAL_OR_VARIABLE = re.compile(rf"\[(?P<optional>[^\[\]]*\{{[^\[\]]*)\]|{_VARIABLE.pattern}")
-_VARIABLE_IN_TEXT = re.compile(rf"\$\{{+|{_VARIABLE.pattern}")
+_VARIABLE = Regex(rf"{ESCAPED}|\{{(?P<name>[^{{}}]*)\}}")
+_OPTIONAL_OR_VARIABLE = Regex(rf"\[(?P<optional>[^\[\]]*\{{[^\[\]]*)\]|{_VARIABLE.pattern}")
+_VARIABLE_IN_TEXT = Regex(rf"\$\{{+|{_VARIABLE.pattern}")
 
 
 def fill(template: str, variables: Variables) -> str:

@@ -18,7 +18,7 @@ def project_of(name: str) -> str | None:
 
 def read_metadata(asset: Asset) -> str:
     """The text of a wheel's METADATA. Empty if the asset is not a zip with exactly one such file."""
-    return header_text(read_member(asset, METADATA_PATH) or b"")
+    return header_text(read_member(asset, METADATA_PATH.compiled) or b"")
 
 
 def requires_python(asset: Asset) -> str | None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.stamp import Stamp
 from packager.model.format import Format
 from packager.model.layout import Layout
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 Spec = TypeVar("Spec", bound=OutputSpec)
 
-_PRERELEASE = re.compile(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
+_PRERELEASE = Regex(r"(?<![a-z])(a|alpha|b|beta|c|cr|dev|m|milestone|pre|preview|rc|snapshot)(?![a-z])")
 
 
 class Ecosystem(ABC, Generic[Spec]):

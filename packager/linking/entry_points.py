@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from packager.core.file_names import file_name, library_name, matches
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.linking.known_exports import hosts_of
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_loader import PackageLoader
 from packager.linking.resolution import Resolution
 from packager.model.layout import Layout
 
-_PLUG_IN_FOLDER = re.compile(r"(?:^|/)(?:plug-?ins|qml)/", re.IGNORECASE)
-_OTHER_SUFFIX = re.compile(r"(?!.*\.(?:so|dll|dylib|jnilib|pyd|node)).*\.[a-z]\w*", re.IGNORECASE)
+_PLUG_IN_FOLDER = Regex(r"(?:^|/)(?:plug-?ins|qml)/", re.IGNORECASE)
+_OTHER_SUFFIX = Regex(r"(?!.*\.(?:so|dll|dylib|jnilib|pyd|node)).*\.[a-z]\w*", re.IGNORECASE)
 
 
 def entry_points(

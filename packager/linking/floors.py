@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from packager.binaries.facts import Binary, Version, version_key
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.model.tree import Tree
 
 FIRST_ARM_MACOS = (11, 0)
-_GLIBC_LOADER = re.compile(r"ld-linux.*\.so\.\d+|ld(?:64)?\.so\.\d+")
+_GLIBC_LOADER = Regex(r"ld-linux.*\.so\.\d+|ld(?:64)?\.so\.\d+")
 
 CPU, MSVC = "CPU", "MSVC runtime"
 SYMBOL_FAMILIES = {"glibc": "GLIBC", "GLIBCXX": "GLIBCXX", "CXXABI": "CXXABI", "libgcc": "GCC"}
@@ -28,7 +29,7 @@ _SYSTEM_NAMES = {
     "visionos": "visionOS",
     "maccatalyst": "Mac Catalyst",
 }
-_MSVC_RUNTIME = re.compile(r"(?:vcruntime|msvcp|concrt|vcomp|vccorlib|vcamp|mfc)140\w*\.dll", re.IGNORECASE)
+_MSVC_RUNTIME = Regex(r"(?:vcruntime|msvcp|concrt|vcomp|vccorlib|vcamp|mfc)140\w*\.dll", re.IGNORECASE)
 
 
 def binary_floors(binary: Binary, shipped: Collection[str | None] = ()) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """A binary at its place in a package, and an import with what became of it."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,9 +11,10 @@ import msgspec
 from packager.binaries.facts import Binary, Need
 from packager.core.file_names import file_name, folder_of
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.model.entry import Entry
 
-_OWN_FOLDER = re.compile(r"(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path|(?P<program>@executable_path))(?=/|$)")
+_OWN_FOLDER = Regex(r"(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path|(?P<program>@executable_path))(?=/|$)")
 
 Identity = tuple[str, Platform, str]
 

@@ -1,13 +1,13 @@
 """Which symbol versions a Linux with a given glibc is sure to have."""
 
 import functools
-import re
 from collections.abc import Collection, Iterable
 
 from packager.binaries.facts import GLIBC_ABI_VERSIONS, Version, version_key
+from packager.core.regex import Regex
 from packager.linking.known_libraries import shipped_table
 
-_NUMBERED = re.compile(r"([A-Z]+)(?:_LDBL|_IEEE128|_ARM)?_(\d{1,9}(?:\.\d{1,9})*)")
+_NUMBERED = Regex(r"([A-Z]+)(?:_LDBL|_IEEE128|_ARM)?_(\d{1,9}(?:\.\d{1,9})*)")
 _RUNTIME_PREFIXES = ("GLIBC_", "GLIBCXX_", "CXXABI_")
 
 

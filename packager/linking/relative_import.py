@@ -1,19 +1,19 @@
 """How an ELF or Mach-O file can import a library of its package, wherever the package is unpacked."""
 
-import re
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from packager.core.file_names import file_name
+from packager.core.regex import Regex
 from packager.linking.known_libraries import find_runtime
 from packager.linking.loader import Import, PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.search import is_in_abi_folder, is_installed, is_searched, search_path_to
 
 STUBS = "stubs"
-_FRAMEWORK_OR_FILE = re.compile(r"[^/]+\.framework/(?:Versions/[^/]+/)?[^/]+$|[^/]+$")
-_SPECIAL_IN_ELF_PATHS = re.compile(r"[:$]")
+_FRAMEWORK_OR_FILE = Regex(r"[^/]+\.framework/(?:Versions/[^/]+/)?[^/]+$|[^/]+$")
+_SPECIAL_IN_ELF_PATHS = Regex(r"[:$]")
 
 
 class RelativeImport(NamedTuple):
@@ -46,7 +46,9 @@ class RelativeImports:
             named = self._copy_named(provider, wanted)
             name, provider = (wanted, named) if named else (searched_name(importer, provider.installed), provider)
         folder = "/".join(provider.installed.split("/")[: -_tail(name).count("/") - 1])
-        if importer.binary.format == "elf" and _SPECIAL_IN_ELF_PATHS.search(search_path_to(importer, folder), 1):
+        if importer.binary.format == "elf" and _SPECIAL_IN_ELF_PATHS.compiled.search(
+            search_path_to(importer, folder), 1
+        ):
             return None
         return RelativeImport(name, folder)
 

@@ -14,11 +14,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from packager.binaries.facts import Need
 from packager.core.file_names import file_name, library_name
+from packager.core.regex import Regex
 from packager.linking.known_libraries import is_system
 from packager.linking.loader import PlacedBinary, joined
 from packager.model.format import Format
 
-_MUSL_VARIABLE = re.compile(r"\$(?!ORIGIN|\{ORIGIN\})")
+_MUSL_VARIABLE = Regex(r"\$(?!ORIGIN|\{ORIGIN\})")
 
 
 def search_rank(provider: PlacedBinary, need: Need, chain: Sequence[PlacedBinary], package: Format) -> int | None:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from packager.core.file_names import file_name, folder_of
+from packager.core.regex import Regex
 
-BUILD_CONFIG = re.compile(r"\.(?:cmake|pc)$", re.IGNORECASE)
+BUILD_CONFIG = Regex(r"\.(?:cmake|pc)$", re.IGNORECASE)
 """Matches their paths. The scanner keeps their content in memory."""
 
 PACKAGE_ROOT = "\ud800"
@@ -20,8 +21,8 @@ PACKAGE_ROOT = "\ud800"
 UNKNOWN = "\ud801"
 """Stands for text that is known only on the consumer's machine, in the value of a variable."""
 
-_VARIABLE = re.compile(r"\$(ENV|CACHE)?\{([^${}]*+)\}")
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:[/\\]")
+_VARIABLE = Regex(r"\$(ENV|CACHE)?\{([^${}]*+)\}")
+_ABSOLUTE = Regex(r"/|[A-Za-z]:[/\\]")
 _LONGEST_VALUE = 2**16
 
 

@@ -4,7 +4,6 @@ They ask the `Format` of a tree, and never test its name. How a format is packag
 one layer up, by its `Ecosystem`.
 """
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,6 +13,7 @@ import msgspec
 from packager.binaries.facts import Binary, Version
 from packager.core.finding import Severity
 from packager.core.platforms import Platform, strictly_named_in
+from packager.core.regex import Regex
 from packager.model.entry import Entry
 
 
@@ -53,7 +53,7 @@ class Format:
     container: Literal["zip", "tar"] = "zip"
     marker: str | None = None
     """A path that every such package holds. It is needed where plain archives or other formats have the same suffix."""
-    metadata_files: re.Pattern[str] | None = None
+    metadata_files: Regex[str] | None = None
     """Matches the paths of metadata files. The scanner keeps these in memory, so planners and rules open no file.
 
     A match must start at the start of the path, or just before or after a `/` or a `.`.

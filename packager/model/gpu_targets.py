@@ -1,14 +1,14 @@
 """GPU architectures as people declare them, and which code runs on which GPU."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from packager.binaries.facts import Cuda, Version
 from packager.core.errors import UsageError
+from packager.core.regex import Regex
 from packager.core.text import split_list
 
-_TARGET = re.compile(
+_TARGET = Regex(
     r"(?:(?P<real>sm_?)|(?P<virtual>compute_?))?(?P<major>[1-9]\d?)\.?(?P<minor>\d[af]?)(?P<form>-real|-virtual|\+ptx)?"
 )
 _JETSON = (53, 62, 72, 87, 101)

@@ -12,11 +12,12 @@ from packager.core.file_names import library_name, matches
 from packager.core.finding import Finding
 from packager.core.options import Details, option
 from packager.core.platforms import Platform, parse_platforms
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import alternatives, split_list, unquoted
 from packager.model.gpu_targets import GpuTarget, parse_gpu_targets
 
-_SIZE = re.compile(r"(?P<number>\d{1,15}(?:\.\d{1,9})?)\s*(?:(?P<power>[kmgt])(?P<binary>i)?)?b?", re.IGNORECASE)
+_SIZE = Regex(r"(?P<number>\d{1,15}(?:\.\d{1,9})?)\s*(?:(?P<power>[kmgt])(?P<binary>i)?)?b?", re.IGNORECASE)
 
 
 class Allowance(NamedTuple):

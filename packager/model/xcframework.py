@@ -5,14 +5,14 @@ An XCFramework is a folder that may be in any archive or package, so it is no `F
 
 import functools
 import posixpath
-import re
 from typing import Any
 
 import msgspec
 
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 
-INFO_PLIST = re.compile(r"^Info\.plist$|\.xcframework/Info\.plist$")
+INFO_PLIST = Regex(r"^Info\.plist$|\.xcframework/Info\.plist$")
 _SUFFIX = ".xcframework"
 _SYSTEMS = {"macos": "osx", "ios": "ios", "tvos": "tvos", "watchos": "watchos", "xros": "visionos"}
 _ARCHITECTURES = {

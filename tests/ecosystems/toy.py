@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from packager.core.finding import Finding
 from packager.core.options import option
 from packager.core.platforms import spelled
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.shared.prebuilt import sort_builds
@@ -29,7 +30,7 @@ class ToyFormat(Format):
     suffix = ".tgz"
     container = "tar"
     marker = INDEX
-    metadata_files = re.compile(r"^toy\.json$")
+    metadata_files = Regex(r"^toy\.json$")
     loads_by_path = True
 
     def platform_folder(self, path):

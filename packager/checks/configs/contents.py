@@ -8,6 +8,7 @@ from typing import Literal
 
 from packager.core.errors import PkgError
 from packager.core.file_names import file_name, is_litter, is_symbols, library_name
+from packager.core.regex import Regex
 from packager.linking.package_view import PackageView
 from packager.model.blob import Blob
 from packager.model.build_config import BUILD_CONFIG, NamedPath, is_in_source_tree
@@ -18,11 +19,11 @@ from packager.model.links import follow, link_targets
 Fault = Literal["absent", "outside", "build machine", "installed software", "system"]
 """Why a path may fail. Every machine has a `system` path, so that is wrong only if the package's own is meant."""
 
-_ON_EVERY_MACHINE = re.compile(r"/usr/(?:include|lib|lib64)$|/System/|/usr/lib/lib\w+\.(?:tbd|dylib)$")
-_INSTALLED_SOFTWARE = re.compile(
+_ON_EVERY_MACHINE = Regex(r"/usr/(?:include|lib|lib64)$|/System/|/usr/lib/lib\w+\.(?:tbd|dylib)$")
+_INSTALLED_SOFTWARE = Regex(
     r"(?:/(?:usr|opt|lib\w*|Library|Applications)|[A-Z]:/(?:Program ?Files[^/]*|Windows))(?:/|$)", re.IGNORECASE
 )
-_HEADER = re.compile(r"\.(?:h|hh|hpp|hxx|h\+\+|cuh|inl|mod)$", re.IGNORECASE)
+_HEADER = Regex(r"\.(?:h|hh|hpp|hxx|h\+\+|cuh|inl|mod)$", re.IGNORECASE)
 
 
 def config_files(view: PackageView) -> dict[str, Entry]:

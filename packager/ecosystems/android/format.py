@@ -1,11 +1,11 @@
 """How AARs are read, written and loaded."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from packager.core.file_names import folder_of, library_name
 from packager.core.platforms import android_platform
+from packager.core.regex import Regex
 from packager.ecosystems.android.metadata import prefab
 from packager.ecosystems.android.metadata.manifest import MANIFEST_PATH, read_min_sdk
 from packager.ecosystems.java.format import JAR
@@ -13,15 +13,15 @@ from packager.model.entry import Entry
 from packager.model.format import Format, Place
 
 CLASSES_PATH = "classes.jar"
-_JNI_FOLDER = re.compile(r"jni/(?P<folder>(?P<id>[^/]+))/")
-_PREFAB_FOLDER = re.compile(prefab.LIBRARY_FOLDER)
+_JNI_FOLDER = Regex(r"jni/(?P<folder>(?P<id>[^/]+))/")
+_PREFAB_FOLDER = Regex(prefab.LIBRARY_FOLDER)
 
 
 class AarFormat(Format):
     name = "aar"
     suffix = ".aar"
     marker = MANIFEST_PATH
-    metadata_files = re.compile(
+    metadata_files = Regex(
         r"(?:^|/)(?:AndroidManifest\.xml|aar-metadata\.properties"
         r"|prefab/(?:prefab|modules/[^/]+/(?:module|libs/[^/]+/abi))\.json)$"
     )

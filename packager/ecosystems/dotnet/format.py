@@ -6,19 +6,20 @@ from urllib.parse import unquote
 
 from packager.core.file_names import is_symbols
 from packager.core.platforms import Platform, apple_platform, spelled
+from packager.core.regex import Regex
 from packager.model.entry import Entry
 from packager.model.format import Format, Place
 
-_RUNTIME_FOLDER = re.compile(r"runtimes/([^/]+)/native(?:/|$)", re.IGNORECASE)
-_BELOW_NATIVE = re.compile(r"^(runtimes/[^/]+/native/).*/")
-_SYSTEM_VERSION = re.compile(r"^(win|osx|ubuntu|alpine)(?:\.[\d.]+|7|81?|10)(?=-)")
-_VERSION_AT_END = re.compile(r"(?:\.\d+){3,4}(?:[-+].*)?$")
+_RUNTIME_FOLDER = Regex(r"runtimes/([^/]+)/native(?:/|$)", re.IGNORECASE)
+_BELOW_NATIVE = Regex(r"^(runtimes/[^/]+/native/).*/")
+_SYSTEM_VERSION = Regex(r"^(win|osx|ubuntu|alpine)(?:\.[\d.]+|7|81?|10)(?=-)")
+_VERSION_AT_END = Regex(r"(?:\.\d+){3,4}(?:[-+].*)?$")
 
 
 class NupkgFormat(Format):
     name = "nupkg"
     suffix = ".nupkg"
-    metadata_files = re.compile(
+    metadata_files = Regex(
         r"(?:^|/)(?:\[Content_Types\]\.xml|_rels/\.rels)$|\.(?:nuspec|psmdcp)$"
         # A file that is added by itself is scanned under its name alone.
         r"|^(?:build[a-z]*/.*|[^/]*)\.(?:props|targets)$"

@@ -3,11 +3,12 @@
 import re
 
 from packager.core.errors import UsageError
+from packager.core.regex import Regex
 from packager.core.text import split_list, unquoted
 from packager.ecosystems.shared.repository_url import require_no_credentials
 
 OWN_VERSION = "{version}"
-_REPOSITORY = re.compile(r"(?:https?|ssh|git)://[^\s/]+\S*|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
+_REPOSITORY = Regex(r"(?:https?|ssh|git)://[^\s/]+\S*|[\w.-]+@[\w.-]+:\S+", re.IGNORECASE)
 
 
 def parse_dependencies(typed: tuple[str, ...]) -> tuple[tuple[str, str], ...]:

@@ -1,10 +1,10 @@
 """How JARs are read, written and loaded."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from packager.core.errors import PkgError
+from packager.core.regex import Regex
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, is_signature_file
 from packager.ecosystems.java.metadata.pom import Pom
 from packager.model.entry import Entry
@@ -12,15 +12,15 @@ from packager.model.format import Format
 
 TESTS = "testing"
 """The kind of the test JAR in `release.json`."""
-EMBEDDED_POM = re.compile(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
-_FOR_LATER_VERSIONS = re.compile(r"(?:^|/)(?:META-INF/versions/|module-info\.class$)")
+EMBEDDED_POM = Regex(r"META-INF/maven/[^/]+/[^/]+/pom\.xml")
+_FOR_LATER_VERSIONS = Regex(r"(?:^|/)(?:META-INF/versions/|module-info\.class$)")
 _VERSION_OF_JAVA_1 = 45
 
 
 class JarFormat(Format):
     name = "jar"
     suffix = ".jar"
-    metadata_files = re.compile(
+    metadata_files = Regex(
         r"(?:^|/)META-INF/(?:MANIFEST\.MF|[^/]+\.SF|services/[^/]+|maven/.+/pom\.(?:xml|properties))$|\.pom$"
     )
     has_folder_entries = True  # Class-path scanners find a Java package only by its folder's entry.

@@ -11,6 +11,7 @@ import msgspec
 from packager.core.errors import PkgError, UsageError
 from packager.core.finding import Finding
 from packager.core.platforms import named_in
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.stamp import Stamp
 from packager.ecosystems.java.format import EMBEDDED_POM
@@ -26,8 +27,8 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 # Prefer a number with a dot as the start of the version, so that `x-2-core-1.0` has the version 1.0.
-_VERSION_STARTS = (re.compile(r"(?<=.)-(?=\d+\.\d)"), re.compile(r"(?<=.)-(?=\d)"))
-_MAVEN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
+_VERSION_STARTS = (Regex(r"(?<=.)-(?=\d+\.\d)"), Regex(r"(?<=.)-(?=\d)"))
+_MAVEN_NAME = Regex(r"[A-Za-z0-9_][A-Za-z0-9_.-]*")
 
 
 class Identity(msgspec.Struct, frozen=True):

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 
 _ESCAPES = {"/": "_", "_": "_1", ";": "_2", "[": "_3"}
-_PARAMETER = re.compile(r"\[*(?:L[^;]*;|[A-Z])")
+_PARAMETER = Regex(r"\[*(?:L[^;]*;|[A-Z])")
 _PRIMITIVES = dict(zip("BCDFIJSZ", ["byte", "char", "double", "float", "int", "long", "short", "boolean"], strict=True))
 _STDCALL_PLATFORM = Platform("win", "x86")
 
@@ -43,7 +44,7 @@ class JniMethod:
     @cached_property
     def _parameters(self) -> list[str]:
         parameters, offset = [], 1
-        while match := _PARAMETER.match(self.descriptor, offset):
+        while match := _PARAMETER.compiled.match(self.descriptor, offset):
             parameters.append(match[0])
             offset = match.end()
         return parameters

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from packager.core.finding import Finding
 from packager.core.platforms import spelled
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, Attributes, JarManifest
 from packager.model.entry import Entry
 
-_BUILD_ATTRIBUTE = re.compile(
+_BUILD_ATTRIBUTE = Regex(
     r".*Created-By|Built-.*|Build-.*|Ant-Version|Archiver-Version|Bnd-LastModified|Tool|Os-.*|.*-Platform",
     re.IGNORECASE,
 )

@@ -8,13 +8,14 @@ import msgspec
 from packager.core.errors import UsageError
 from packager.core.file_names import JAVA_DOMAIN, folder_of, is_symbols, library_name
 from packager.core.platforms import Platform, spelled
+from packager.core.regex import Regex
 from packager.core.templates import Variables, fill
 from packager.ecosystems.shared.naming import with_plain_suffix
 from packager.model.entry import Entry, parents
 from packager.model.layout import JarLayout, Layout, Slot, recognise
 from packager.model.tree import Tree
 
-_INSIDE_A_BUNDLE = re.compile(r"\.dSYM/.*", re.IGNORECASE)
+_INSIDE_A_BUNDLE = Regex(r"\.dSYM/.*", re.IGNORECASE)
 
 
 class Places(msgspec.Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.java.format import TESTS
 from packager.ecosystems.shared.absent_platforms import PlatformFile
@@ -13,8 +14,8 @@ from packager.model.layout import DEFAULT_TEST_JAR, Layout
 from packager.model.manifest import Artifact
 from packager.model.tree import Tree
 
-_MAVEN_TEST_JAR = re.compile(r"-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
-_VERSION = re.compile(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
+_MAVEN_TEST_JAR = Regex(r"-(?:tests|test-sources|test-javadoc)\.jar$", re.IGNORECASE)
+_VERSION = Regex(r"-\d+(?:\.\d|-SNAPSHOT|\.jar$)")
 
 
 def test_jar_name(layout: Layout | None) -> str:

@@ -5,16 +5,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from packager.core.file_names import file_name
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.ecosystems.npm.metadata.package_json import PACKAGE_JSON, find_package_json
 from packager.ecosystems.npm.node_platforms import LIBCS, platforms_of
 from packager.model.entry import Entry
 from packager.model.format import Format, Place
 
-PREBUILDS = re.compile(r"(?:^|/)prebuilds/(?P<folder>(?P<os>[a-z\d]+)-(?P<cpus>[a-z\d+]+))/[^/]+\Z")
+PREBUILDS = Regex(r"(?:^|/)prebuilds/(?P<folder>(?P<os>[a-z\d]+)-(?P<cpus>[a-z\d+]+))/[^/]+\Z")
 """A file in a folder that node-gyp-build chooses by, such as `prebuilds/darwin-x64+arm64/`."""
-_LINUX_ADDON = re.compile(r"\.(?P<platform>linux-(?P<cpu>[a-z\d]+)-(?P<libc>gnu|musl)[a-z]*)\.node\Z")
+_LINUX_ADDON = Regex(r"\.(?P<platform>linux-(?P<cpu>[a-z\d]+)-(?P<libc>gnu|musl)[a-z]*)\.node\Z")
 """A file that the loader of NAPI-RS chooses by its name, such as `core.linux-x64-gnu.node`."""
-_VERSION_AT_END = re.compile(r"-v?\d+\.\d+\.\d+(?:[-+].*)?$")
+_VERSION_AT_END = Regex(r"-v?\d+\.\d+\.\d+(?:[-+].*)?$")
 
 
 class NpmFormat(Format):
@@ -22,7 +23,7 @@ class NpmFormat(Format):
     suffix = ".tgz"
     container = "tar"
     marker = PACKAGE_JSON
-    metadata_files = re.compile(f"^{re.escape(PACKAGE_JSON)}$")
+    metadata_files = Regex(f"^{re.escape(PACKAGE_JSON)}$")
     has_folder_entries = False
     opens_nested_archives = True
     installed_link = "which npm leaves out when it installs the package"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from packager.core.file_names import folder_of
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.ecosystems.python.metadata.headers import METADATA_PATH, header_value, required_distributions
 from packager.ecosystems.python.metadata.interpreters import oldest_python
 from packager.ecosystems.python.metadata.names import WheelName
@@ -15,15 +16,15 @@ from packager.model.format import Format, Promise
 GENERATOR = "native-packager"
 EMBEDDED_SBOM = "sboms/native-libraries.cdx.json"
 """The path below `.dist-info` of the SBOM that `--sbom` adds."""
-_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(?:platlib|purelib)/")
-_OUTSIDE_SITE_PACKAGES = re.compile(r"[^/]+\.data/[^/]+/")
-_WHEEL_FILE = re.compile(r"[^/]+\.dist-info/WHEEL")
+_IN_SITE_PACKAGES = Regex(r"^[^/]+\.data/(?:platlib|purelib)/")
+_OUTSIDE_SITE_PACKAGES = Regex(r"[^/]+\.data/[^/]+/")
+_WHEEL_FILE = Regex(r"[^/]+\.dist-info/WHEEL")
 
 
 class WheelFormat(Format):
     name = "wheel"
     suffix = ".whl"
-    metadata_files = re.compile(r"\.dist-info/(?:WHEEL|METADATA|RECORD|entry_points\.txt)$")
+    metadata_files = Regex(r"\.dist-info/(?:WHEEL|METADATA|RECORD|entry_points\.txt)$")
     has_folder_entries = False
     duplicate_names = "error"
     has_platform_tags = True

@@ -6,12 +6,13 @@ from itertools import takewhile
 
 from packager.core.file_names import library_name
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.templates import Variables
 from packager.model.plan_inputs import PlanInputs
 
 NAME_VARIABLES = ("name", "variant", "platform", "os", "arch", "describe", "time", "tag", "version", "commit")
 
-_PLATFORM_SUFFIX = re.compile(
+_PLATFORM_SUFFIX = Regex(
     r"(?:^|[-_ ])(?:natives|linux|musl|osx|mac(?:osx?)?|darwin|win(?:dows|32)?)(?:[-_ ].*)?$", re.IGNORECASE
 )
 

@@ -3,8 +3,9 @@
 import re
 
 from packager.core.errors import UsageError
+from packager.core.regex import Regex
 
-_WITH_CREDENTIALS = re.compile(r"https?://[^/]*@|://[^/]*:[^/]*@", re.IGNORECASE)
+_WITH_CREDENTIALS = Regex(r"https?://[^/]*@|://[^/]*:[^/]*@", re.IGNORECASE)
 
 
 def require_no_credentials(address: str) -> str:

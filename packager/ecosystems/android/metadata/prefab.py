@@ -1,19 +1,19 @@
 """Read and write the Prefab files of an AAR, which describe its libraries to the C++ builds of its users."""
 
 import json
-import re
 from collections.abc import Mapping
 
+from packager.core.regex import Regex
 from packager.ecosystems.shared.json_files import parse_object, printable, text_member
 
 PACKAGE_PATH = "prefab/prefab.json"
 LIBRARY_FOLDER = r"prefab/modules/(?P<module>[^/]+)/libs/(?P<folder>android\.(?P<id>[^/]+))/"
 """The pattern of a folder with one build of a module. Its `id` is the ABI only by convention."""
-ABI_PATH = re.compile(rf"{LIBRARY_FOLDER}abi\.json")
-JSON_PATH = re.compile(rf"prefab/(?:prefab|modules/[^/]+/module)\.json|{ABI_PATH.pattern}")
+ABI_PATH = Regex(rf"{LIBRARY_FOLDER}abi\.json")
+JSON_PATH = Regex(rf"prefab/(?:prefab|modules/[^/]+/module)\.json|{ABI_PATH.pattern}")
 SHARED_STLS = {f"lib{stl}.so": stl for stl in ("c++_shared", "gnustl_shared", "stlport_shared")}
 """What `abi.json` calls each of the NDK's C++ runtimes, by its file name."""
-_VERSION = re.compile(r"[0-9]+(?:\.[0-9]+){0,3}")
+_VERSION = Regex(r"[0-9]+(?:\.[0-9]+){0,3}")
 
 
 def read_dependencies(content: bytes) -> list[str]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from packager.core.errors import PkgError
+from packager.core.regex import Regex
 from packager.core.text import decode
 from packager.model.blob import Blob
 
 MANIFEST_PATH = "META-INF/MANIFEST.MF"
-_SIGNATURE_FILE = re.compile(r"META-INF/(?:[^/]+\.(?:SF|RSA|DSA|EC)|SIG-[^/]+)", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"([A-Za-z0-9][A-Za-z0-9_-]{0,69}): ?([^\0]*)")
-_CONTINUATION = re.compile(rb"(?:\r\n|\n|\r) ")
+_SIGNATURE_FILE = Regex(r"META-INF/(?:[^/]+\.(?:SF|RSA|DSA|EC)|SIG-[^/]+)", re.IGNORECASE)
+_ATTRIBUTE = Regex(r"([A-Za-z0-9][A-Za-z0-9_-]{0,69}): ?([^\0]*)")
+_CONTINUATION = Regex(rb"(?:\r\n|\n|\r) ")
 _LINE_BYTES = 72
 
 

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from packager.core.regex import Regex
 from packager.ecosystems.java.metadata.manifest import JarManifest
 
 ATTRIBUTE = "Automatic-Module-Name"
-_VERSIONED_DESCRIPTOR = re.compile(r"META-INF/versions/\d+/module-info\.class")
-_VERSION = re.compile(r"-[0-9]+(?:\.|$)")
-_RESERVED = re.compile(
+_VERSIONED_DESCRIPTOR = Regex(r"META-INF/versions/\d+/module-info\.class")
+_VERSION = Regex(r"-[0-9]+(?:\.|$)")
+_RESERVED = Regex(
     "_|abstract|assert|boolean|break|byte|case|catch|char|class|const|continue|default|do|double|else|enum|extends|"
     "false|final|finally|float|for|goto|if|implements|import|instanceof|int|interface|long|native|new|null|package|"
     "private|protected|public|return|short|static|strictfp|super|switch|synchronized|this|throw|throws|transient|true|"
@@ -45,7 +46,7 @@ def valid_name(text: str) -> str:
 
 
 def _words(stem: str) -> list[str]:
-    return re.findall("[A-Za-z0-9]+", _VERSION.split(stem, maxsplit=1)[0])
+    return re.findall("[A-Za-z0-9]+", _VERSION.compiled.split(stem, maxsplit=1)[0])
 
 
 def _is_identifier(word: str) -> bool:

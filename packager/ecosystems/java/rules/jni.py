@@ -17,6 +17,7 @@ from packager.binaries.java_class import JavaClass
 from packager.core.file_names import file_name
 from packager.core.finding import Finding
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, listed
 from packager.ecosystems.java.jni_names import JniMethod, mangle
@@ -25,12 +26,12 @@ from packager.linking.loader import PlacedBinary
 from packager.linking.package_view import PackageView
 from packager.linking.places import platforms_served
 
-_JNI_EXPORT = re.compile(r"_?Java_")
-_ON_LOAD = re.compile(r"_?JNI_OnLoad")
+_JNI_EXPORT = Regex(r"_?Java_")
+_ON_LOAD = Regex(r"_?JNI_OnLoad")
 # In a mangled name, `_0` and `_1` are escapes and not separators.
-_PARAMETERS_IN_NAME = re.compile(r"(?:__(?![01])\w*)?(?:@\d+)?$")
-_METHOD_IN_NAME = re.compile(r"_(?![01])(?:[A-Za-z0-9]|_[01])+$")
-_PLATFORM_WORD = re.compile(
+_PARAMETERS_IN_NAME = Regex(r"(?:__(?![01])\w*)?(?:@\d+)?$")
+_METHOD_IN_NAME = Regex(r"_(?![01])(?:[A-Za-z0-9]|_[01])+$")
+_PLATFORM_WORD = Regex(
     r"linux|musl|glibc|gnu|android|win(?:dows)?|msvc|osx|mac(?:osx?)?|darwin|universal|\w*bsd"
     r"|x|i|amd|arm(?:v|hf|el|eabi)?|aarch|(?:ppc|s|riscv|loongarch|mips)|le|el|l|a|v|so|dll|dylib|jnilib"
 )

@@ -5,11 +5,11 @@ Only digests are compared. Verifying the signer is left to `jarsigner -verify`.
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import listed
 from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifest, is_signature_file, read_as_java_does
@@ -17,7 +17,7 @@ from packager.linking.package_view import PackageView
 from packager.model.blob import Blob
 
 _ALGORITHMS = {"SHA1": "sha1", "SHA-1": "sha1", "SHA-256": "sha256", "SHA-384": "sha384", "SHA-512": "sha512"}
-_END_OF_SECTION = re.compile(rb"(?<=\r\n\r\n)|(?<=\n\n)")
+_END_OF_SECTION = Regex(rb"(?<=\r\n\r\n)|(?<=\n\n)")
 _BROKEN = "was changed after the JAR was signed, so Java throws a SecurityException; sign the JAR last"
 
 
@@ -45,7 +45,7 @@ def _covers(signature: JarManifest, manifest: Blob) -> bool:
     """
     if _digest_matches(signature.main, "-Digest-Manifest", manifest.content):
         return True
-    main, *sections = _END_OF_SECTION.split(manifest.content)
+    main, *sections = _END_OF_SECTION.compiled.split(manifest.content)
     by_name = {name: text for text in sections for name in read_as_java_does(b"\n" + text).sections}
     return _digest_matches(signature.main, "-Digest-Manifest-Main-Attributes", main) is not False and all(
         _digest_matches(digests, "-Digest", by_name.get(name, b"")) is not False

@@ -1,12 +1,12 @@
 """Read the `package.json` of an npm package."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from packager.binaries.facts import version_key
+from packager.core.regex import Regex
 from packager.ecosystems.shared.json_files import parse_object, printable, text_member
 from packager.model.entry import Entry
 
@@ -16,8 +16,8 @@ RECORD = "native-packager"
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 DEPENDENCY_KEYS = ("dependencies", "optionalDependencies", "peerDependencies")
 
-_LIBC_IN_NAME = re.compile(r"linux(?:-\w{1,20})?-?(?:(?P<musl>musl)|gnu|glibc)")
-_COMPARATOR = re.compile(r"(?<![\w.+-])(?:(<=?|>=?|\^|~>?|=)\s{0,9})?v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})(?![0-9])")
+_LIBC_IN_NAME = Regex(r"linux(?:-\w{1,20})?-?(?:(?P<musl>musl)|gnu|glibc)")
+_COMPARATOR = Regex(r"(?<![\w.+-])(?:(<=?|>=?|\^|~>?|=)\s{0,9})?v?([0-9]{1,9}(?:\.[0-9]{1,9}){0,2})(?![0-9])")
 
 
 class Filter(msgspec.Struct, frozen=True):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from packager.core.errors import UsageError
+from packager.core.regex import Regex
 from packager.ecosystems.python.metadata.names import normalised
 
-_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
+_NAME = Regex(r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?")
 
 
-METADATA_PATH = re.compile(r"[^/]+\.dist-info/METADATA")
+METADATA_PATH = Regex(r"[^/]+\.dist-info/METADATA")
 
 
 def header_text(content: bytes) -> str:

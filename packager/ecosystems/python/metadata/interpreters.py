@@ -4,6 +4,7 @@ import re
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
+from packager.core.regex import Regex
 from packager.ecosystems.python.metadata.names import Tags
 
 if TYPE_CHECKING:
@@ -13,8 +14,8 @@ CPYTHON = "CPython"
 _MINORS = range(40)
 """Stands for every Python 3, future ones too."""
 _IMPLEMENTATIONS = {"cp": CPYTHON, "cpython": CPYTHON, "pp": "PyPy", "pypy": "PyPy", "graalpy": "GraalPy"}
-_PYTHON_TAG = re.compile(r"(?P<name>py|cp|pp|graalpy)(?P<major>[23])(?P<minor>\d{1,2})?")
-MODULE_SUFFIX = re.compile(
+_PYTHON_TAG = Regex(r"(?P<name>py|cp|pp|graalpy)(?P<major>[23])(?P<minor>\d{1,2})?")
+MODULE_SUFFIX = Regex(
     r"\.(?P<name>cpython|cp|pypy|graalpy)(?:-|\d+-|(?=3))3(?P<minor>\d{1,2})(?P<flags>[a-z]*)"
     r"(?:-[^./]+)?\.(?:so|pyd)$",
     re.IGNORECASE,
@@ -25,7 +26,7 @@ _CPYTHON_LIBRARIES = (
     r"\.(?:dll|dylib|so(?:\.\d+)*)",
     r"Python3?(?P<flags>T?)\.framework/Versions/(?P<major>[23])\.(?P<minor>\d{1,2})/Python3?T?",
 )
-_STABLE_LIBRARY = re.compile(r"(?:^|/)(?:python3(t?)\.dll|libpython3(t?)\.so)$", re.IGNORECASE)
+_STABLE_LIBRARY = Regex(r"(?:^|/)(?:python3(t?)\.dll|libpython3(t?)\.so)$", re.IGNORECASE)
 
 
 class Interpreter(NamedTuple):

@@ -4,12 +4,13 @@ import re
 
 from packager.binaries.facts import Version
 from packager.core.platforms import Platform, spelled
+from packager.core.regex import Regex
 from packager.ecosystems.python.metadata.names import Tags, WheelName
 from packager.model.format import Promise
 
 _OLD_MANYLINUX = {"manylinux1": "manylinux_2_5", "manylinux2010": "manylinux_2_12", "manylinux2014": "manylinux_2_17"}
-_VERSIONED = re.compile(r"(manylinux|musllinux|macosx|android)_(\d{1,3})(?:_(\d{1,3}))?_(\w+)")
-_IOS = re.compile(r"ios_(\d{1,3})_(\d{1,3})_(?P<machine>arm64|x86_64)_iphone(?:os|(?P<simulator>simulator))")
+_VERSIONED = Regex(r"(manylinux|musllinux|macosx|android)_(\d{1,3})(?:_(\d{1,3}))?_(\w+)")
+_IOS = Regex(r"ios_(\d{1,3})_(\d{1,3})_(?P<machine>arm64|x86_64)_iphone(?:os|(?P<simulator>simulator))")
 SKIPPED_MACOS = range(16, 26)
 """Major versions that never existed: macOS 26 followed 15."""
 
