@@ -1,11 +1,11 @@
 """`pkg layouts`."""
 
 from dataclasses import dataclass
-from importlib import resources
 
 from packager.cli import console
 from packager.cli.command import command
 from packager.core.options import option
+from packager.core.resources import package_folder
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,7 +27,7 @@ def layouts(options: _Options) -> None:
         lines = [f"{layout.name:<{max(map(len, known))}}  {layout.description}" for layout in known.values()]
         console.result({"layouts": msgspec.to_builtins(list(known.values()))}, "\n".join(lines))
     elif layout := known.get(name.lower()):
-        text = (resources.files(LAYOUTS) / f"{layout.name}.toml").read_text(encoding="utf-8")
+        text = (package_folder(LAYOUTS) / f"{layout.name}.toml").read_text(encoding="utf-8")
         console.result({"layouts": [msgspec.to_builtins(layout)]}, text.rstrip())
     else:
         raise UsageError(f"there is no layout `{name}`", hint=nearest(name, known))

@@ -1,5 +1,6 @@
 """Platforms, and the many ways that people spell them."""
 
+import functools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -130,6 +131,7 @@ def parse_platforms(lists: Iterable[str]) -> tuple[Platform, ...]:
     return tuple(sorted({platform for word in words for platform in spelled(word) or [Platform.parse(word)]}))
 
 
+@functools.lru_cache(maxsize=1024)
 def _search(text: str, template: str) -> tuple[Platform, ...]:
     plain = re.sub(r"[_./\s]", "-", text.strip().lower())
     for spelling in _SPELLINGS:
@@ -162,6 +164,8 @@ def apple_platform(text: str) -> tuple[Platform, ...]:
 
 
 def _canonical(word: str, table: dict[str, str]) -> str:
+    if word in table:
+        return word
     return next(name for name, spellings in table.items() if re.fullmatch(spellings, word))
 
 

@@ -1,12 +1,12 @@
 """Read the TOML files that users write into typed values, and say what is wrong with them."""
 
+import functools
 import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
-from importlib import resources
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
@@ -14,6 +14,7 @@ import msgspec
 from packager.core.errors import PkgError, UsageError, nearest
 from packager.core.file_names import typed_path
 from packager.core.options import union_members
+from packager.core.resources import package_folder
 from packager.core.text import read_text
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def convert(document: dict[str, Any], shape: type[T], origin: str, hint: str | N
 
 def shipped(package: str) -> list[str]:
     """The names of the TOML files in `packager.layouts` or `packager.signing`."""
-    names = (file.name for file in resources.files(package).iterdir())
+    names = (file.name for file in package_folder(package).iterdir())
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
@@ -60,7 +61,7 @@ def load_named(name: str, package: str, shape: type[T], noun: str) -> T:
     """Read a shipped file by its name or a user's by its path. Its `name` key defaults to the file's stem."""
     if name.strip().lower() in shipped(package):
         name = name.strip().lower()
-        text = (resources.files(package) / f"{name}.toml").read_text(encoding="utf-8")
+        text = (package_folder(package) / f"{name}.toml").read_text(encoding="utf-8")
     elif (path := typed_path(name)).is_file():
         text = read_text(path)
     else:
@@ -116,6 +117,7 @@ def _is_table_of(shape: Any, table: dict[str, object]) -> bool:
     return table.get(shape.__struct_config__.tag_field or "", tag) == tag
 
 
+@functools.cache
 def _key_types(table: type[msgspec.Struct]) -> dict[str, Any]:
     tag = table.__struct_config__.tag_field
     types = {field.encode_name: _without_description(field.type) for field in msgspec.structs.fields(table)}

@@ -3,13 +3,13 @@
 import functools
 import re
 from collections.abc import Iterator
-from importlib import resources
 
 import msgspec
 
 from packager.binaries.facts import Version, version_key
 from packager.core.file_names import file_name, is_extension_module
 from packager.core.platforms import Platform
+from packager.core.resources import package_folder
 from packager.linking.known_libraries import shipped_table
 from packager.linking.loader import PlacedBinary
 
@@ -104,5 +104,5 @@ def _known() -> _KnownExports:
 @functools.cache
 def _names(name: str) -> dict[str, str]:
     """The names in a list, each with the release that brought it if the list gives one."""
-    text = (resources.files(__package__) / "exported_names" / f"{name}.txt").read_text(encoding="utf-8")
+    text = (package_folder(__package__) / "exported_names" / f"{name}.txt").read_text(encoding="utf-8")
     return dict(line.partition(" ")[::2] for line in text.splitlines()[1:])

@@ -5,11 +5,11 @@ import functools
 import re
 import tomllib
 from dataclasses import dataclass, replace
-from importlib import resources
 from typing import Any
 
 from packager.core.file_names import file_name
 from packager.core.platforms import Platform
+from packager.core.resources import package_folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def find_runtime_on(platform: Platform, library: str) -> Runtime | None:
 @functools.cache
 def shipped_table(name: str) -> dict[str, Any]:
     """Read one of the TOML files in this package."""
-    return tomllib.loads((resources.files(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads((package_folder(__package__) / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 @functools.cache

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from importlib.resources import files
 from string import Template
 from urllib.parse import quote
 
 from packager.core.file_names import folder_of
+from packager.core.resources import package_folder
 from packager.core.text import count, human_size
 from packager.destinations.site.entry import SiteEntry
 from packager.destinations.site.install_section import ADDRESS_SCRIPT, ADDRESS_SCRIPT_POLICY, render_install_section
@@ -100,7 +100,7 @@ def _front_page(
 ) -> str:
     links = [f'<a href="{quote(path)}">{escape(path)}</a>' for path in map(latest_path, latest)]
     links += [f'<a href="{SIMPLE}/{quote(name)}/{FRONT_PAGE}">wheels of {escape(name)}</a>' for name in projects]
-    template = files("packager.destinations.site").joinpath("page.html.template").read_text(encoding="utf-8")
+    template = (package_folder(__package__) / "page.html.template").read_text(encoding="utf-8")
     return Template(template).substitute(
         summary=" · ".join([count(len(public), "release"), *links]),
         releases="\n".join(

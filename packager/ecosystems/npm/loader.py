@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from importlib import resources
 from string import Template
 
+from packager.core.resources import package_folder
 from packager.model.entry import Entry
 
 LOADER = "native-loader.cjs"
@@ -12,7 +12,7 @@ LOADER = "native-loader.cjs"
 
 def render(name: str, **values: str) -> str:
     """The text of `<name>.template`. Only a template that is given values has placeholders."""
-    text = (resources.files(__package__) / f"{name}.template").read_text(encoding="utf-8")
+    text = (package_folder(__package__) / f"{name}.template").read_text(encoding="utf-8")
     return Template(text).substitute(values) if values else text
 
 

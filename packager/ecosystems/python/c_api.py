@@ -2,8 +2,8 @@
 
 import functools
 import tomllib
-from importlib import resources
 
+from packager.core.resources import package_folder
 from packager.ecosystems.python.metadata.interpreters import Interpreter
 
 
@@ -41,7 +41,7 @@ def _stable_abi() -> dict[str, tuple[int, int]]:
 
 @functools.cache
 def _exporters() -> dict[str, frozenset[Interpreter]]:
-    table = tomllib.loads((resources.files(__package__) / "cpython_exports.toml").read_text(encoding="utf-8"))
+    table = tomllib.loads((package_folder(__package__) / "cpython_exports.toml").read_text(encoding="utf-8"))
     groups = ((frozenset(map(_parse_build, builds.split())), names) for builds, names in table.items())
     return {name: builds for builds, names in groups for name in names.split()}
 

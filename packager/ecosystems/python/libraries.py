@@ -4,13 +4,13 @@ import json
 import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib import resources
 from string import Template
 
 from packager.checks.build_paths import foreign_search_paths
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name, is_extension_module, matches
 from packager.core.finding import Finding
+from packager.core.resources import package_folder
 from packager.core.rule_ids import RuleId
 from packager.ecosystems.python.metadata.names import normalised
 from packager.ecosystems.python.standard_library import is_in_standard_library
@@ -113,7 +113,7 @@ def _render_loader(by_name: Mapping[str, str], files: Sequence[Entry], will_repa
     present = {entry.path.lower(): entry for entry in files}
     imports = {entry.path: sorted(_loaded_before(entry, present, will_repair)) for entry in files}
     values = {"files": by_name, "imports": imports, "libraries": sorted(by_name)}
-    template = Template((resources.files(__package__) / "loader.py.template").read_text(encoding="utf-8"))
+    template = Template((package_folder(__package__) / "loader.py.template").read_text(encoding="utf-8"))
     return template.substitute(
         {name: json.dumps(value, indent=4, sort_keys=True, ensure_ascii=False) for name, value in values.items()}
     )

@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 from packager.containers.content import extract
 from packager.containers.scan import Scanner
 from packager.core.programs import ProgramResult
+from packager.core.resources import package_folder
 from packager.ecosystems.smoke.errors import FailedError, NotRunError
 from packager.ecosystems.smoke.libraries import Libraries
 from packager.ecosystems.smoke.options import SmokeOptions
@@ -153,7 +153,7 @@ class SmokeRun:
 
     def write_template(self, name: str, python_package: str = __package__) -> Path:
         """Copy the file `<name>.template` of a Python package into the scratch folder."""
-        return self.write(name, (resources.files(python_package) / f"{name}.template").read_text(encoding="utf-8"))
+        return self.write(name, (package_folder(python_package) / f"{name}.template").read_text(encoding="utf-8"))
 
     def unpack(self, entries: Iterable[Entry], folder: str = "unpacked") -> Path:
         """Extract files into the scratch folder. Symlinks to binaries become hard links, which need no privilege."""

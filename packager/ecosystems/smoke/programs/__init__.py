@@ -6,11 +6,12 @@ for one platform's.
 """
 
 import gzip
-from importlib import resources
 from pathlib import Path
+
+from packager.core.resources import package_folder
 
 
 def copy_program(name: str, target: Path) -> Path:
-    target.write_bytes(gzip.decompress((resources.files(__package__) / f"{name}.gz").read_bytes()))
+    target.write_bytes(gzip.decompress((package_folder(__package__) / f"{name}.gz").read_bytes()))
     target.chmod(0o755)
     return target
