@@ -11,6 +11,7 @@ from packager.cli.console import sanitise
 from packager.core.finding import Finding
 from packager.core.markdown import table
 from packager.core.secrets import redact
+from packager.core.stamp import Stamp
 
 _SUMMARY_ROWS = 200  # GitHub discards the whole summary if it exceeds 1 MiB.
 
@@ -26,6 +27,10 @@ def set_outputs(values: Mapping[str, str | None]) -> None:
             )
         if _on_azure():
             _azure_command(f"task.setvariable variable={name};isoutput=true", value)
+
+
+def stamp_outputs(stamp: Stamp) -> dict[str, str | None]:
+    return {"tag": stamp.tag, "version": stamp.describe, "stamp": stamp.token}
 
 
 def annotate(findings: Iterable[Finding]) -> None:

@@ -9,7 +9,6 @@ import msgspec
 
 from packager.cli import ci, console
 from packager.cli.findings import findings_json, say_findings
-from packager.cli.version import stamp_outputs
 from packager.core.text import count, human_size
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def show(packaged: "Packaged", more: dict[str, object] | None = None, last_line:
     rows = [[each.name, ", ".join(each.platforms), human_size(each.size or 0)] for each in files]
     ci.summarise("Packages", ["File", "Platforms", "Size"], rows)
     if packaged.stamp:
-        ci.set_outputs(stamp_outputs(packaged.stamp))
+        ci.set_outputs(ci.stamp_outputs(packaged.stamp))
 
 
 def _say_repairs(repairs: Sequence["Repair"], verb: str) -> None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from packager.cli import ci, console
 from packager.cli.command import command
-from packager.cli.version import stamp_outputs
 from packager.core.stamping import StampRequest
 from packager.core.text import count
 from packager.destinations.options import ReleaseRequest
@@ -54,7 +53,7 @@ def report_release(released: "Released") -> None:
         console.say(f"{released.tag} on {destination}: {done}{there}")
     if released.url:
         assets = json.dumps(release_json(released)["assets"])
-        ci.set_outputs(stamp_outputs(released.stamp) | {"tag": released.tag, "url": released.url, "assets": assets})
+        ci.set_outputs(ci.stamp_outputs(released.stamp) | {"tag": released.tag, "url": released.url, "assets": assets})
         rows = [[asset.name, asset.destination, asset.url or ""] for asset in released.assets]
         ci.summarise(f"Released {released.tag}", ["File", "Destination", "Address"], rows)
 

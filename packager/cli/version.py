@@ -36,11 +36,7 @@ def version(options: _Options, stamp: StampRequest) -> None:
             document[name] = getattr(taken, name)
     document |= {"title": taken.title, "commit": taken.commit, "time": f"{taken.time:%Y-%m-%dT%H:%M:%SZ}"}
     console.result(document | {"stamp": taken.token, "tag_prefix": taken.tag_prefix}, text)
-    ci.set_outputs(stamp_outputs(taken))
-
-
-def stamp_outputs(stamp: Stamp) -> dict[str, str | None]:
-    return {"tag": stamp.tag, "version": stamp.describe, "stamp": stamp.token}
+    ci.set_outputs(ci.stamp_outputs(taken))
 
 
 def _read_stored_stamp(folder: Path) -> Stamp | None:

@@ -1,7 +1,7 @@
 """The interface that each package format implements. To add a format, subclass `Ecosystem` and list it in `table.py`.
 
-Every command loads the table. To keep start-up fast, a subclass imports its planner, rules and smoke test inside the
-method that uses them.
+Every command loads the table. To keep start-up fast, a subclass imports its options, planner, rules and smoke test
+inside the method that uses them.
 """
 
 import re
@@ -41,7 +41,6 @@ class Ecosystem(ABC, Generic[Spec]):
     """How one format is packaged, checked, tested and identified. Only the abstract methods must be overridden."""
 
     format: Format
-    options: type[Spec]
     command: str
     """The `pkg` command that makes its packages."""
     noun: str
@@ -59,6 +58,11 @@ class Ecosystem(ABC, Generic[Spec]):
     """The flag that gives a package the build's version, if by default it keeps its input's version."""
     smoke_hints: Mapping[str, str] = {}
     """For a pattern in the output of a failed smoke test, what to suggest."""
+
+    @property
+    @abstractmethod
+    def options(self) -> type[Spec]:
+        """The class of its output specs."""
 
     @property
     def repackages(self) -> bool:

@@ -8,7 +8,6 @@ from packager.core.finding import Finding
 from packager.core.platforms import Platform
 from packager.core.stamp import Stamp
 from packager.ecosystems.android.format import AAR
-from packager.ecosystems.android.options import AarSpec
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.java.ecosystem import Java
 from packager.ecosystems.java.format import JAR
@@ -20,6 +19,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.android.options import AarSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.linking.package_view import PackageView
@@ -27,28 +27,33 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class Android(Ecosystem[AarSpec]):
+class Android(Ecosystem["AarSpec"]):
     """An AAR's POM, sources and javadoc are of the same kinds as a JAR's, so `Java` identifies and promotes them."""
 
     format = AAR
-    options = AarSpec
     command = "aar"
     noun = "AAR"
     opens = (AAR, JAR, PLAIN)
     companion_suffixes = Java.companion_suffixes
     restamp_option = "--restamp"
 
-    def files_of_one_command(self, spec: AarSpec, files: Sequence[Path]) -> Sequence[Path]:
+    @property
+    def options(self) -> type["AarSpec"]:
+        from packager.ecosystems.android.options import AarSpec
+
+        return AarSpec
+
+    def files_of_one_command(self, spec: "AarSpec", files: Sequence[Path]) -> Sequence[Path]:
         from packager.ecosystems.android.replacing import files_of_one_aar
 
         return files_of_one_aar(files, spec.name)
 
-    def replace_conventions(self, spec: AarSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    def replace_conventions(self, spec: "AarSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.android.replacing import AarConventions
 
         return AarConventions.of(trees)
 
-    def lay_out(self, spec: AarSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "AarSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.android.plan import lay_out
 
         return lay_out(spec, inputs)

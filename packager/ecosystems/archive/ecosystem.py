@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from packager.core.finding import Finding
 from packager.core.stamp import Stamp
-from packager.ecosystems.archive.options import ArchiveSpec
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.model.format import PLAIN
 from packager.model.known_formats import plain_container
@@ -16,6 +15,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.archive.options import ArchiveSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import SmokeRun
     from packager.linking.package_view import PackageView
@@ -23,24 +23,29 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class Archives(Ecosystem[ArchiveSpec]):
+class Archives(Ecosystem["ArchiveSpec"]):
     format = PLAIN
-    options = ArchiveSpec
     command = "archive"
     noun = "archive"
     smoke_hints = {
         "CMake, in find_package": "--skip '*config.cmake' leaves out a config that needs components or variables"
     }
 
-    def replace_conventions(self, spec: ArchiveSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    @property
+    def options(self) -> type["ArchiveSpec"]:
+        from packager.ecosystems.archive.options import ArchiveSpec
+
+        return ArchiveSpec
+
+    def replace_conventions(self, spec: "ArchiveSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.archive.replacing import ArchiveConventions
 
         return ArchiveConventions(PLAIN, spec.merge)
 
-    def zips_all_inputs(self, spec: ArchiveSpec, file: str | None) -> bool:
+    def zips_all_inputs(self, spec: "ArchiveSpec", file: str | None) -> bool:
         return spec.format in (None, "zip") and plain_container(file or spec.file or "") != "tar"
 
-    def lay_out(self, spec: ArchiveSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "ArchiveSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.archive.plan import lay_out
 
         return lay_out(spec, inputs)

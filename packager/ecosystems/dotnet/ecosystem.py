@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from packager.core.finding import Finding
 from packager.core.stamp import Stamp
 from packager.ecosystems.dotnet.format import NUPKG
-from packager.ecosystems.dotnet.options import NugetSpec
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.model.layout import Layout
 from packager.model.manifest import Coordinates
@@ -17,6 +16,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.dotnet.options import NugetSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import Package, SmokeRun
@@ -26,23 +26,28 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class DotNet(Ecosystem[NugetSpec]):
+class DotNet(Ecosystem["NugetSpec"]):
     format = NUPKG
-    options = NugetSpec
     command = "nuget"
     noun = "NuGet package"
 
-    def prepare(self, spec: NugetSpec, scratch: Path) -> NugetSpec:
+    @property
+    def options(self) -> type["NugetSpec"]:
+        from packager.ecosystems.dotnet.options import NugetSpec
+
+        return NugetSpec
+
+    def prepare(self, spec: "NugetSpec", scratch: Path) -> "NugetSpec":
         from packager.ecosystems.dotnet.prepare import prepare
 
         return prepare(spec)
 
-    def replace_conventions(self, spec: NugetSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    def replace_conventions(self, spec: "NugetSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.dotnet.replacing import NugetConventions
 
         return NugetConventions(NUPKG)
 
-    def lay_out(self, spec: NugetSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "NugetSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.dotnet.plan import lay_out
 
         return lay_out(spec, inputs)

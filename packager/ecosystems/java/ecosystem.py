@@ -11,7 +11,6 @@ from packager.core.finding import Finding
 from packager.core.stamp import Stamp
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.java.format import JAR, TESTS
-from packager.ecosystems.java.options import JarSpec
 from packager.model.format import PLAIN
 from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
@@ -20,6 +19,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.java.options import JarSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import SmokeRun
@@ -29,9 +29,8 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class Java(Ecosystem[JarSpec]):
+class Java(Ecosystem["JarSpec"]):
     format = JAR
-    options = JarSpec
     command = "merge-jars"
     noun = "JAR"
     opens = (JAR, PLAIN)
@@ -40,21 +39,27 @@ class Java(Ecosystem[JarSpec]):
     restamp_option = "--restamp"
     smoke_hints = {"NoClassDefFoundError": "name the JARs that it needs with --class-path"}
 
-    def prepare(self, spec: JarSpec, scratch: Path) -> JarSpec:
+    @property
+    def options(self) -> type["JarSpec"]:
+        from packager.ecosystems.java.options import JarSpec
+
+        return JarSpec
+
+    def prepare(self, spec: "JarSpec", scratch: Path) -> "JarSpec":
         """Add the `--base` JAR to the inputs, since it may not be among them."""
         return replace(spec, inputs=(*spec.inputs, spec.base)) if spec.base and Path(spec.base).is_file() else spec
 
-    def files_of_one_command(self, spec: JarSpec, files: Sequence[Path]) -> Sequence[Path]:
+    def files_of_one_command(self, spec: "JarSpec", files: Sequence[Path]) -> Sequence[Path]:
         from packager.ecosystems.java.replacing import files_of_one_artifact
 
         return files_of_one_artifact(files, spec.base)
 
-    def replace_conventions(self, spec: JarSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    def replace_conventions(self, spec: "JarSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.java.replacing import JarConventions
 
         return JarConventions.of(spec, trees, layout)
 
-    def lay_out(self, spec: JarSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "JarSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.java.plan import lay_out
 
         return lay_out(spec, inputs)

@@ -14,7 +14,6 @@ from packager.core.stamp import Stamp
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.npm.format import NPM
 from packager.ecosystems.npm.metadata.package_json import PACKAGE_JSON, PackageJson
-from packager.ecosystems.npm.options import NpmSpec
 from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
 from packager.model.plan import Plan
@@ -22,6 +21,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.npm.options import NpmSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.run import Package, SmokeRun
     from packager.linking.package_view import PackageView
@@ -29,31 +29,36 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class Npm(Ecosystem[NpmSpec]):
+class Npm(Ecosystem["NpmSpec"]):
     format = NPM
-    options = NpmSpec
     command = "npm"
     noun = "npm package"
     source_files = re.compile(r"\.[cm]?js$|(?:^|/)(?:package\.json|\.npmignore|\.gitignore)$")
 
-    def prepare(self, spec: NpmSpec, scratch: Path) -> NpmSpec:
+    @property
+    def options(self) -> type["NpmSpec"]:
+        from packager.ecosystems.npm.options import NpmSpec
+
+        return NpmSpec
+
+    def prepare(self, spec: "NpmSpec", scratch: Path) -> "NpmSpec":
         """Keep the scan out of a project's `node_modules`, which is large and full of other packages' binaries."""
         from packager.containers.inputs import resolve_inputs
 
         is_installed = any((each.path / "node_modules").is_dir() for each in resolve_inputs(spec.inputs))
         return replace(spec, exclude=(*spec.exclude, "/node_modules")) if is_installed else spec
 
-    def files_of_one_command(self, spec: NpmSpec, files: Sequence[Path]) -> Sequence[Path]:
+    def files_of_one_command(self, spec: "NpmSpec", files: Sequence[Path]) -> Sequence[Path]:
         """A release may also have plain archives that end in `.tgz`."""
         packages = self.published_packages([file.name for file in files])
         return [file for file in files if not packages or file.name in packages or file.suffix != NPM.suffix]
 
-    def replace_conventions(self, spec: NpmSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    def replace_conventions(self, spec: "NpmSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.npm.finished import NpmConventions
 
         return NpmConventions(NPM)
 
-    def lay_out(self, spec: NpmSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "NpmSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.npm.plan import lay_out
 
         return lay_out(spec, inputs)

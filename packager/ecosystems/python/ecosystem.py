@@ -10,7 +10,6 @@ from packager.core.stamp import Stamp
 from packager.ecosystems.ecosystem import Ecosystem
 from packager.ecosystems.python.format import EMBEDDED_SBOM, WHEEL
 from packager.ecosystems.python.metadata.names import WheelName
-from packager.ecosystems.python.options import WheelSpec
 from packager.model.layout import Layout
 from packager.model.manifest import Artifact, Coordinates
 from packager.model.plan import Plan
@@ -18,6 +17,7 @@ from packager.model.plan_inputs import PlanInputs
 from packager.model.tree import Tree
 
 if TYPE_CHECKING:
+    from packager.ecosystems.python.options import WheelSpec
     from packager.ecosystems.shared.promotion import NightlyFile, PromotedFile, Promotion
     from packager.ecosystems.smoke.options import SmokeOptions
     from packager.ecosystems.smoke.run import SmokeRun
@@ -27,24 +27,29 @@ if TYPE_CHECKING:
     from packager.transforms.replacing.conventions import Conventions
 
 
-class Python(Ecosystem[WheelSpec]):
+class Python(Ecosystem["WheelSpec"]):
     format = WHEEL
-    options = WheelSpec
     command = "wheel"
     noun = "wheel"
     opens = (WHEEL,)
 
-    def prepare(self, spec: WheelSpec, scratch: Path) -> WheelSpec:
+    @property
+    def options(self) -> type["WheelSpec"]:
+        from packager.ecosystems.python.options import WheelSpec
+
+        return WheelSpec
+
+    def prepare(self, spec: "WheelSpec", scratch: Path) -> "WheelSpec":
         from packager.ecosystems.python.prepare import prepare
 
         return prepare(spec, scratch)
 
-    def replace_conventions(self, spec: WheelSpec, trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
+    def replace_conventions(self, spec: "WheelSpec", trees: Sequence[Tree], layout: Layout | None) -> "Conventions":
         from packager.ecosystems.python.replacing import WheelConventions
 
         return WheelConventions(WHEEL, spec.repair)
 
-    def lay_out(self, spec: WheelSpec, inputs: PlanInputs) -> list[Plan]:
+    def lay_out(self, spec: "WheelSpec", inputs: PlanInputs) -> list[Plan]:
         from packager.ecosystems.python.plan import lay_out
 
         return lay_out(spec, inputs)
