@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from packager.binaries.symbols import Symbols
 from packager.core.platforms import Platform
 
@@ -36,8 +38,7 @@ class DamagedBinaryError(Exception):
     """A file starts like a binary but is cut short or garbled; the message says how."""
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(msgspec.Struct, frozen=True):
     """An imported library, named as the binary names it."""
 
     name: str
@@ -65,8 +66,7 @@ class Cuda:
         return [*(f"sm_{arch}" for arch in self.sass), *(f"compute_{arch}" for arch in self.ptx)]
 
 
-@dataclass(frozen=True, slots=True)
-class ThreadLocals:
+class ThreadLocals(msgspec.Struct, frozen=True):
     """An ELF file's thread-local storage (TLS).
 
     Code that uses the initial-exec model needs a library's whole block in the static TLS, which is sized when the
@@ -137,7 +137,7 @@ class Binary:
     """The largest memory page with which its segments can be mapped. None for PE and XCOFF."""
     misaligned: bool = False
     """An ELF segment's offset and address disagree, given the alignment that the segment itself states."""
-    thread_locals: ThreadLocals = ThreadLocals()
+    thread_locals: ThreadLocals = field(default=ThreadLocals())
     refuses_dlopen: bool = False
     """An ELF program, or a library linked with `-z nodlopen`. glibc does not load either into a running process."""
     exec_stack: bool = False

@@ -4,9 +4,11 @@ pefile is not used for these, as it truncates long names and stops at the first 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
 
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.pe_image import DELAY_IMPORTS, EXPORTS, IMPORTS, PeImage
@@ -18,8 +20,7 @@ _HINT_SIZE = 2
 _PE32_PLUS = 0x20B
 
 
-@dataclass(frozen=True, slots=True)
-class ImportedDll:
+class ImportedDll(msgspec.Struct, frozen=True):
     name: str
     binding: Literal["plain", "delay"]
     table: int

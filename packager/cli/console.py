@@ -4,7 +4,6 @@ import json
 import logging
 import re
 import sys
-from dataclasses import dataclass
 
 import click
 
@@ -12,7 +11,6 @@ from packager.core.regex import Regex
 from packager.core.secrets import redact
 
 
-@dataclass
 class Settings:
     json: bool = False
     debug: bool = False

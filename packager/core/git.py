@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from packager.core.errors import PkgError, UsageError
 from packager.core.programs import MissingProgramError, child_environment, run_program
@@ -20,8 +20,7 @@ class GitError(PkgError):
     """git could not answer; the message is the reason."""
 
 
-@dataclass(frozen=True, slots=True)
-class Position:
+class Position(NamedTuple):
     """A checkout's commit, its nearest version tag, and the number of commits since that tag."""
 
     commit: str

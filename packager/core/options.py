@@ -6,10 +6,9 @@ users gave them, and calls `parse_options`. From there on, the code sees only pa
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypedDict, TypeVar, Union, Unpack, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, Union, Unpack, get_args, get_origin
 
 from packager.core.errors import UsageError
 from packager.core.file_names import typed_path
@@ -42,8 +41,7 @@ class Details(TypedDict, total=False):
     """The text may name a file, so the API also takes a `Path` for it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(NamedTuple):
     """A declaration, as the front ends read it."""
 
     name: str

@@ -12,8 +12,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from packager.core.errors import PkgError
 
@@ -30,8 +30,7 @@ class MissingProgramError(PkgError):
         super().__init__(f"there is no program `{program}`", hint="check its name, its rights and PATH")
 
 
-@dataclass(frozen=True, slots=True)
-class ProgramResult:
+class ProgramResult(NamedTuple):
     status: int | None
     """None if the program was stopped at the time limit."""
     output: str

@@ -1,7 +1,8 @@
 """The changes to make to one binary, collected as data and applied at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+import msgspec
 
 from packager.binaries.facts import Binary
 
@@ -9,8 +10,7 @@ _TESTED_ELF_SYSTEMS = ("linux", "linux-musl", "android")
 _TESTED_ELF_CPUS = ("x86", "x64", "arm", "arm64", "ppc64le", "s390x", "riscv64")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Edits:
+class Edits(msgspec.Struct, frozen=True, kw_only=True):
     """The changes to an ELF file, or to one slice of a Mach-O file. A field left at its default changes nothing."""
 
     search_paths: tuple[str, ...] | None = None
@@ -19,7 +19,7 @@ class Edits:
     """Whether an ELF file gets them as RPATH and not as RUNPATH."""
     soname: str | None = None
     """The new SONAME or install name."""
-    imports: Mapping[str, str] = field(default_factory=dict)
+    imports: Mapping[str, str] = {}
     """The new name of each import that is renamed, by its old name."""
     clear_exec_stack: bool = False
 

@@ -4,16 +4,17 @@ import fnmatch
 import functools
 import re
 import tomllib
-from dataclasses import dataclass, replace
 from typing import Any
+
+import msgspec
+from msgspec.structs import replace
 
 from packager.core.file_names import file_name
 from packager.core.platforms import Platform
 from packager.core.resources import package_folder
 
 
-@dataclass(frozen=True, slots=True)
-class Runtime:
+class Runtime(msgspec.Struct, frozen=True):
     """A well-known set of libraries that users install themselves, as listed in `runtimes.toml`."""
 
     name: str

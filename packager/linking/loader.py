@@ -3,7 +3,6 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
@@ -61,8 +60,7 @@ class PlacedBinary(msgspec.Struct, frozen=True, eq=False):
         return [folder for path in self.binary.search_paths if (folder := self.relative(path)) is not None]
 
 
-@dataclass(frozen=True, slots=True)
-class Import:
+class Import(msgspec.Struct, frozen=True):
     """One imported library of one binary, and where it was found.
 
     `found`: the loader finds it in the package. `system`: the OS provides it. `unreachable`: it is in the package, but

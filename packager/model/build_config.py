@@ -6,8 +6,9 @@
 import posixpath
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
+
+import msgspec
 
 from packager.core.file_names import file_name, folder_of
 from packager.core.regex import Regex
@@ -26,8 +27,7 @@ _ABSOLUTE = Regex(r"/|[A-Za-z]:[/\\]")
 _LONGEST_VALUE = 2**16
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NamedPath:
+class NamedPath(msgspec.Struct, frozen=True, kw_only=True):
     """A file or folder that a consumer's build is told to use."""
 
     path: str

@@ -7,8 +7,10 @@ known, and neither is a variable that the file does not set, so paths that depen
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise, takewhile
+
+from msgspec.structs import replace
 
 from packager.core.file_names import folder_of
 from packager.model.build_config import (

@@ -1,7 +1,8 @@
 """GPU architectures as people declare them, and which code runs on which GPU."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from packager.binaries.facts import Cuda, Version
 from packager.core.errors import UsageError
@@ -15,8 +16,7 @@ _JETSON = (53, 62, 72, 87, 101)
 _FIRST_CUDA_WITH_ONE_ARM_BUILD = (13, 2)
 
 
-@dataclass(frozen=True, slots=True)
-class GpuTarget:
+class GpuTarget(msgspec.Struct, frozen=True):
     arch: str
     form: Literal["real", "virtual", "both"]
     """Machine code, PTX, or both, as in CMake."""

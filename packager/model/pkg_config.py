@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
+
+from msgspec.structs import replace
 
 from packager.core.file_names import folder_of
 from packager.model.build_config import PACKAGE_ROOT, NamedPath, PathEdit, expand, path_from

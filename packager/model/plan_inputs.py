@@ -1,7 +1,8 @@
 """What a planner is given. It reads nothing else, and opens no file."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+
+import msgspec
 
 from packager.core.stamp import Stamp
 from packager.model.entry import Entry
@@ -10,8 +11,7 @@ from packager.model.layout import Layout
 from packager.model.tree import Tree
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PlanInputs:
+class PlanInputs(msgspec.Struct, frozen=True, kw_only=True):
     trees: tuple[Tree, ...]
     """The inputs in a fixed order, after removing litter, selecting, renaming, replacing and bundling."""
     stamp: Callable[[], Stamp]
@@ -25,7 +25,7 @@ class PlanInputs:
     """The layout that the user named."""
     extras: tuple[Entry, ...] = ()
     """The user's `files`, for the top of each package."""
-    sides: Mapping[str, Tree] = field(default_factory=dict)
+    sides: Mapping[str, Tree] = {}
     """Each of the output's `side_inputs`, scanned."""
     released: frozenset[str] = frozenset()
     """With `--replace`, the origins of the inputs that are files of a release."""

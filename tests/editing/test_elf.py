@@ -4,10 +4,10 @@ import re
 import shutil
 import struct
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from packager.editing.edits import CannotEditError, Edits
 from tests.editing import elf_judges as judges

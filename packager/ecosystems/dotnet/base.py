@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
@@ -57,7 +59,7 @@ def split_off_base(spec: NugetSpec, inputs: PlanInputs) -> tuple[Base, PlanInput
         base, extras = _from_package(tree, spec), inputs.extras
     added = {each.path.lower() for each in extras}
     files = tuple(each for each in base.files if each.path.lower() not in added)
-    return replace(base, files=files), replace(inputs, trees=others, extras=extras)
+    return replace(base, files=files), msgspec.structs.replace(inputs, trees=others, extras=extras)
 
 
 def lost_signature(old: Tree, spec: NugetSpec) -> Iterator[Finding]:

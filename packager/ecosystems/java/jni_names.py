@@ -1,8 +1,9 @@
 """The names under which the JVM looks for a native method's function, as the JNI specification gives them."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
+
+import msgspec
 
 from packager.core.platforms import Platform
 from packager.core.regex import Regex
@@ -13,8 +14,7 @@ _PRIMITIVES = dict(zip("BCDFIJSZ", ["byte", "char", "double", "float", "int", "l
 _STDCALL_PLATFORM = Platform("win", "x86")
 
 
-@dataclass(frozen=True, order=True)
-class JniMethod:
+class JniMethod(msgspec.Struct, frozen=True, order=True, dict=True):
     class_name: str
     """As the JVM writes it: `com/example/Outer$Inner`."""
     name: str

@@ -1,7 +1,8 @@
 """Decide where each input file goes: into the JAR, into the test JAR, or among the symbols."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+import msgspec
 
 from packager.core.errors import UsageError
 from packager.core.file_names import file_name, is_symbols
@@ -20,18 +21,17 @@ from packager.model.links import resolve_links
 from packager.model.tree import Tree
 
 
-@dataclass(slots=True)
-class Placement:
+class Placement(msgspec.Struct):
     """Sorts files into those three groups. Call `add_jar` and `add_drop` for the inputs, then read the results."""
 
     layout: Layout | None
     places: Places | None
-    shipped: list[Entry] = field(default_factory=list)
-    test_libraries: list[PlatformFile] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    _libraries: list[PlatformFile] = field(default_factory=list)
-    _symbols: list[Entry] = field(default_factory=list)
-    _loose_symbols: list[PlatformFile] = field(default_factory=list)
+    shipped: list[Entry] = []
+    test_libraries: list[PlatformFile] = []
+    findings: list[Finding] = []
+    _libraries: list[PlatformFile] = []
+    _symbols: list[Entry] = []
+    _loose_symbols: list[PlatformFile] = []
 
     def add_jar(self, entries: Iterable[Entry]) -> None:
         """Add a JAR's entries at the same paths, except that platform names are changed to the loader's spelling."""

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import msgspec
+
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
 from packager.core.rule_ids import RuleId
@@ -36,7 +38,7 @@ def _finalise(plan: Plan) -> Plan:
         wheel = with_header(wheel, "Root-Is-Purelib", ["false"])
     entries = (Entry.made(entry.path, wheel) if entry is old_wheel else entry for entry in plan.tree.entries)
     return replace(
-        plan.with_entries(with_record(entries, name.dist_info)).named(str(replace(name, tags=tags))),
+        plan.with_entries(with_record(entries, name.dist_info)).named(str(msgspec.structs.replace(name, tags=tags))),
         platforms=plan.platforms or platforms_of_tags(tags),
         findings=(*plan.findings, *findings, *_check_for_pypi(metadata.blob.text, tags.platform, name.dist_info)),
     )

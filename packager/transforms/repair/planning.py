@@ -1,7 +1,9 @@
 """Decide what happens to each binary of a package: the edits of `--repair`, `--strip` and `--clear-execstack`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from packager.checks.debug_symbols import embedded_symbols
 from packager.checks.hygiene import executable_stacks

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, MutableMapping
-from dataclasses import dataclass, field
 from typing import Self
+
+import msgspec
 
 from packager.core.errors import PkgError
 from packager.core.regex import Regex
@@ -40,10 +41,9 @@ class Attributes(MutableMapping[str, str]):
         return len(self._items)
 
 
-@dataclass(frozen=True, slots=True)
-class JarManifest:
-    main: Attributes = field(default_factory=Attributes)
-    sections: dict[str, Attributes] = field(default_factory=dict)
+class JarManifest(msgspec.Struct, frozen=True):
+    main: Attributes = msgspec.field(default_factory=Attributes)
+    sections: dict[str, Attributes] = {}
     """The per-entry sections, by the entry's path."""
 
     @classmethod

@@ -1,8 +1,9 @@
 """Read a Maven POM, or change its coordinates and leave every other byte as it is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from xml.parsers import expat
+
+import msgspec
 
 from packager.core.errors import PkgError
 from packager.model.blob import Blob
@@ -13,8 +14,7 @@ _DEEPEST_PATH = 3
 """The depth of `licenses/license/name`. Deeper elements are not kept, since their paths could exhaust memory."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Element:
+class _Element(msgspec.Struct, frozen=True):
     text: str
     start: int
     end: int

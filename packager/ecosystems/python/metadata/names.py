@@ -1,9 +1,10 @@
 """The names of wheels and of distributions."""
 
 import re
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, Self
+
+import msgspec
 
 
 class Tags(NamedTuple):
@@ -23,8 +24,7 @@ class Tags(NamedTuple):
         return self.platform.split(".")
 
 
-@dataclass(frozen=True, slots=True)
-class WheelName:
+class WheelName(msgspec.Struct, frozen=True):
     """The parts of `DISTRIBUTION-VERSION[-BUILD]-PYTHON-ABI-PLATFORM.whl`, as they are spelled there."""
 
     distribution: str
