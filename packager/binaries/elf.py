@@ -109,7 +109,7 @@ def _mappings(elf: ElfTables) -> list[tuple[int, int]]:
 
 def _clues(elf: ElfTables, needs: tuple[Need, ...]) -> Iterator[str]:
     """Evidence of the operating system, in the form that `system_of` takes."""
-    yield f"abi:{str(elf.header.e_ident.EI_OSABI).removeprefix('ELFOSABI_')}"
+    yield f"abi:{elf.header.os_abi}"
     yield from (f"note:{note.owner}" for note in elf.notes)
     yield from (f"needs:{need.name}" for need in needs)
     yield from (f"version:{version}" for need in needs for version in need.versions)

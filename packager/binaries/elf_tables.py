@@ -1,4 +1,4 @@
-"""The tables of an ELF file, parsed with pyelftools' structures.
+"""The tables of an ELF file.
 
 pyelftools' `ELFFile` is not used, because it imports all of the DWARF support and trusts the counts and offsets in a
 corrupt file.
@@ -6,28 +6,43 @@ corrupt file.
 
 import struct
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, islice, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from elftools.elf.structs import ELFStructs
-
+from packager.binaries.elf_records import (
+    DYNAMIC_TAGS,
+    MAX_RECORDS,
+    Section,
+    Segment,
+    read_header,
+    read_sections,
+    read_segments,
+    read_table,
+)
 from packager.binaries.facts import DamagedBinaryError
 from packager.binaries.region import Region
 
-_MAX_RECORDS = 8192
 _BASE_VERSION = 1
 _WEAK_VERSION = 2
 _DT_RELA = 7
-
-ElfStruct = Any
-"""A structure, with the field names of the ELF specification."""
+_VERNEED = "4xIII"  # vn_file, vn_aux, vn_next
+_VERNAUX = "4xHHII"  # vna_flags, vna_other, vna_name, vna_next
+_VERDEF = "2xHH6xII"  # vd_flags, vd_ndx, vd_aux, vd_next
+_VERDAUX = "I4x"  # vda_name
 
 
 class Note(NamedTuple):
     owner: str
     kind: int
     content: bytes
+
+
+class _NeededVersion(NamedTuple):
+    vn_file: int
+    vna_flags: int
+    vna_other: int
+    vna_name: int
 
 
 class ElfTables:
@@ -39,44 +54,44 @@ class ElfTables:
         self.bits = 32 * word_size
         self.little_endian = byte_order == 1
         self._order = "<" if self.little_endian else ">"
-        self._structs = _structs(self.little_endian, self.bits)
-        self.header = _parse(self._structs.Elf_Ehdr, file, 0)
+        self.header = read_header(file, self._order, self.bits)
 
     @cached_property
-    def segments(self) -> list[ElfStruct]:
+    def segments(self) -> list[Segment]:
         header = self.header
         table = self.file.part(header.e_phoff, header.e_phnum * header.e_phentsize, "the table of segments")
-        return list(_table(self._structs.Elf_Phdr, table))
+        return list(read_segments(table, self._order, self.bits))
 
     @cached_property
-    def sections(self) -> dict[str, ElfStruct]:
+    def sections(self) -> dict[str, Section]:
         """The section headers by name. May be empty: the loader does not need them, so they can be stripped."""
         header = self.header
         table = self.file.part(header.e_shoff, header.e_shnum * header.e_shentsize, "the table of sections")
-        sections = list(_table(self._structs.Elf_Shdr, table)) if header.e_shoff else []
+        sections = list(read_sections(table, self._order, self.bits)) if header.e_shoff else []
         if not 0 < header.e_shstrndx < len(sections):
             return {}
         names = self.section(sections[header.e_shstrndx]).strings(section.sh_name for section in sections)
         return dict(zip(names, sections, strict=True))
 
-    def segment(self, segment: ElfStruct) -> Region:
+    def segment(self, segment: Segment) -> Region:
         return self.file.part(segment.p_offset, segment.p_filesz, "a segment")
 
-    def section(self, section: ElfStruct) -> Region:
+    def section(self, section: Section) -> Region:
         return self.file.part(section.sh_offset, 0 if section.sh_type == "SHT_NOBITS" else section.sh_size, "a section")
 
-    def segments_of(self, kind: str) -> list[ElfStruct]:
+    def segments_of(self, kind: str) -> list[Segment]:
         return [segment for segment in self.segments if segment.p_type == kind]
 
     @cached_property
     def dynamic(self) -> dict[str, list[int]]:
-        """The values of each tag in the dynamic section."""
+        """The values in the dynamic section of each tag that `DYNAMIC_TAGS` names."""
         values: dict[str, list[int]] = {}
         for segment in self.segments_of("PT_DYNAMIC")[:1]:
-            for entry in _table(self._structs.Elf_Dyn, self.segment(segment)):
-                if entry.d_tag == "DT_NULL":
+            for number, value in read_table(self.segment(segment), self._order + ("QQ" if self.bits == 64 else "II")):
+                if (tag := DYNAMIC_TAGS.get(number)) == "DT_NULL":
                     break
-                values.setdefault(entry.d_tag, []).append(entry.d_val)
+                if tag:
+                    values.setdefault(tag, []).append(value)
         return values
 
     @cached_property
@@ -92,23 +107,23 @@ class ElfTables:
     @cached_property
     def needed_versions(self) -> dict[int, tuple[str, str]]:
         """The library and the name of each symbol version that the file imports, by its index."""
-        offsets = [offset for need, version in self._needed for offset in (need.vn_file, version.vna_name)]
+        offsets = [offset for version in self._needed for offset in (version.vn_file, version.vna_name)]
         names = list(self.names.strings(offsets)) if offsets else []
-        indexes = (version.vna_other for _, version in self._needed)
+        indexes = (version.vna_other for version in self._needed)
         return dict(zip(indexes, zip(names[::2], names[1::2], strict=True), strict=True))
 
     @property
     def weak_versions(self) -> set[int]:
         """The indexes of the needed versions that the loader does not insist on."""
-        return {version.vna_other for _, version in self._needed if version.vna_flags & _WEAK_VERSION}
+        return {version.vna_other for version in self._needed if version.vna_flags & _WEAK_VERSION}
 
     @cached_property
     def defined_versions(self) -> dict[int, str]:
         """The name of each symbol version that the file defines, by its index."""
         offsets = {
-            definition.vd_ndx: _parse(self._structs.Elf_Verdaux, rest, definition.vd_aux).vda_name
-            for definition, rest in self._chain_at("DT_VERDEF", self._structs.Elf_Verdef, "vd_next")
-            if not definition.vd_flags & _BASE_VERSION
+            index: rest.unpack(self._order + _VERDAUX, first)[0]
+            for (flags, index, first), rest in self._chain_at("DT_VERDEF", _VERDEF)
+            if not flags & _BASE_VERSION
         }
         return dict(zip(offsets, self.names.strings(offsets.values()), strict=True)) if offsets else {}
 
@@ -128,10 +143,7 @@ class ElfTables:
         return notes
 
     def symbols(self) -> Iterator[tuple[int, ...]]:
-        """`st_name`, `st_info`, `st_other` and `st_shndx` of each dynamic symbol.
-
-        They are unpacked with `struct`, because pyelftools takes seconds for a large table.
-        """
+        """`st_name`, `st_info`, `st_other` and `st_shndx` of each dynamic symbol."""
         return self._array("DT_SYMTAB", "IBBH16x" if self.bits == 64 else "I8xBBH", self._symbol_count)
 
     def version_indexes(self) -> Iterator[int]:
@@ -171,7 +183,7 @@ class ElfTables:
     def _symbol_count(self) -> int:
         """The dynamic section does not give it, so without section headers it is worked out from a hash table."""
         if ".dynsym" in self.sections:
-            return int(self.sections[".dynsym"].sh_size) // (24 if self.bits == 64 else 16)
+            return self.sections[".dynsym"].sh_size // (24 if self.bits == 64 else 16)
         if "DT_GNU_HASH" not in self.dynamic:
             return next((count for (count,) in self._array("DT_HASH", "4xI", 1)), 0)
         table = self._loaded_at(self._value("DT_GNU_HASH"))
@@ -198,18 +210,17 @@ class ElfTables:
         return table.records(self._order + layout)
 
     @cached_property
-    def _needed(self) -> list[tuple[ElfStruct, ElfStruct]]:
-        """A pair of Verneed (library) and Vernaux (version) records for each needed symbol version."""
-        pairs = (
-            (need, version)
-            for need, rest in self._chain_at("DT_VERNEED", self._structs.Elf_Verneed, "vn_next")
-            for version, _ in _chain(self._structs.Elf_Vernaux, rest, need.vn_aux, "vna_next")
+    def _needed(self) -> list[_NeededVersion]:
+        versions = (
+            _NeededVersion(library, *fields)
+            for (library, first), rest in self._chain_at("DT_VERNEED", _VERNEED)
+            for fields, _ in _chain(rest, first, self._order + _VERNAUX)
         )
-        return list(islice(pairs, _MAX_RECORDS))
+        return list(islice(versions, MAX_RECORDS))
 
-    def _chain_at(self, tag: str, structure: Any, link: str) -> Iterator[tuple[ElfStruct, Region]]:
+    def _chain_at(self, tag: str, layout: str) -> Iterator[tuple[list[int], Region]]:
         for address in self.dynamic.get(tag, [])[:1]:
-            yield from _chain(structure, self._loaded_at(address), 0, link)
+            yield from _chain(self._loaded_at(address), 0, self._order + layout)
 
     def _loaded_at(self, address: int) -> Region:
         """The bytes from a virtual address to the end of the file.
@@ -223,33 +234,15 @@ class ElfTables:
         raise DamagedBinaryError(f"its dynamic section points to address {address:#x}, which no segment holds")
 
 
-@cache
-def _structs(little_endian: bool, bits: int) -> ELFStructs:
-    structs = ELFStructs(little_endian, bits)
-    structs.create_basic_structs()
-    structs.create_advanced_structs()
-    return structs
+def _chain(region: Region, offset: int, layout: str) -> Iterator[tuple[list[int], Region]]:
+    """Walk a linked list in which each record ends with the offset from itself to the next.
 
-
-def _parse(structure: Any, region: Region, offset: int) -> ElfStruct:
-    return structure.parse(region.read(offset, structure.sizeof()))
-
-
-def _table(structure: Any, region: Region) -> Iterator[ElfStruct]:
-    size = structure.sizeof()
-    for offset in range(0, region.size, size)[:_MAX_RECORDS]:
-        yield structure.parse(region.read(offset, size))
-
-
-def _chain(structure: Any, region: Region, offset: int, link: str) -> Iterator[tuple[ElfStruct, Region]]:
-    """Walk a linked list in which the field `link` is the offset from each record to the next.
-
-    Yields each record with the region that starts at it, since the offsets in a record are relative to the record.
+    Yields each record's other fields with the region that starts at it, since its offsets are relative to the record.
     """
-    for _ in range(_MAX_RECORDS):
-        record = _parse(structure, region, offset)
-        yield record, region.after(offset)
-        if not record[link]:
+    for _ in range(MAX_RECORDS):
+        *fields, link = region.unpack(layout, offset)
+        yield fields, region.after(offset)
+        if not link:
             return
-        offset += record[link]
+        offset += link
     raise DamagedBinaryError("its list of symbol versions has no end")

@@ -5,7 +5,7 @@ from itertools import islice
 from packager.binaries.elf_tables import ElfTables
 from packager.binaries.facts import ThreadLocals
 
-_INITIAL_EXEC_RELOCATIONS = {
+_INITIAL_EXEC_RELOCATIONS: dict[str | int, tuple[int, ...]] = {
     "EM_386": (14, 37),
     "EM_X86_64": (18,),
     "EM_ARM": (19,),
