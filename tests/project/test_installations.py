@@ -133,6 +133,9 @@ def test_each_format_is_made_and_examined(installation):
     assert pkg("check", jar, "--require", "win-arm64", "--json", status=1).rules() == {"missing-platform"}
     shown = pkg("inspect", jar).stdout
     assert [platform for platform in PLATFORMS if platform in shown] == PLATFORMS
+    content = library("engine", "linux-x64").read_bytes()
+    Path("libalpha.so").write_bytes(content[:18] + (41).to_bytes(2, "little") + content[20:])
+    assert "linux-alpha" in pkg("inspect", "libalpha.so").stdout  # pyelftools knows the names of rare machines.
     poorer = library("engine", "linux-x64", source="EXPORT int other(void) { return 1; }")
     assert "engine_value" in pkg("diff", library("engine", "linux-x64"), poorer, status=1).stdout
 

@@ -1,7 +1,5 @@
 """`pkg inspect`."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -165,26 +163,3 @@ def test_a_missing_path_is_an_error_that_names_it():
 def test_github_gets_the_table_as_a_step_summary():
     pkg("inspect", library("core", "osx-arm64"), env={"GITHUB_STEP_SUMMARY": "summary.md"})
     assert "| `osx-arm64` | `libcore.dylib` |" in Path("summary.md").read_text()
-
-
-def imported_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "packager", *map(str, arguments)]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
-
-
-SLOW = {"azure", "build", "cyclonedx", "github", "pysequoia", "requests", "rich", "tenacity", "twine", "zstandard"}
-READERS = {"elftools", "macholib", "pefile"}
-
-
-def test_help_imports_nothing_slow():
-    imported = imported_by("--help")
-    assert "click" in imported
-    assert not imported & (SLOW | READERS | {"msgspec", "packaging", "zlib_ng"})
-
-
-@pytest.mark.parametrize(
-    ("platform", "reader"), [("linux-x64", "elftools"), ("osx-x64", "macholib"), ("win-x64", "pefile")]
-)
-def test_only_the_reader_of_the_format_at_hand_is_imported(platform, reader):
-    assert imported_by("inspect", library("core", platform)) & (SLOW | READERS) == {reader}

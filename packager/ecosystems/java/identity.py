@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from html import escape
 
 import msgspec
 
@@ -121,6 +120,8 @@ def pom_for(identity: Identity, inherited: Blob | None, renamed: bool) -> Blob |
         return Blob.of(Pom(pom.content, pom.origin).with_packaging(identity.type)) if identity.type else pom
     if not (identity.group and identity.version):
         return None
+    from html import escape
+
     values = {
         "modelVersion": "4.0.0",
         "groupId": identity.group,
