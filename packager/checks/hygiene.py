@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from packager.checks.served import mendable
 from packager.core.file_names import is_litter
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import count, human_size, listed
 from packager.linking.known_libraries import has_rules
@@ -15,7 +16,7 @@ from packager.linking.package_view import PackageView
 from packager.linking.places import place_of
 from packager.model.entry import Entry
 
-_LITTER_FOLDER = re.compile(r".*?(?:^|/)(?:__MACOSX|_manifest|\.git)(?=/)", re.IGNORECASE)
+_LITTER_FOLDER = Regex(r".*?(?:^|/)(?:__MACOSX|_manifest|\.git)(?=/)", re.IGNORECASE)
 _LINKER_LEFTOVERS = (".ilk", ".iobj", ".ipdb", ".tlog")
 _SMALLEST_REPORTED_DUPLICATE = 10**6
 _HARDENING_FLAGS = {"RELRO": "-z relro", "NX": "/NXCOMPAT", "ASLR": "-pie or /DYNAMICBASE", "CFG": "/guard:cf"}

@@ -18,6 +18,7 @@ from packager.core.file_names import (
 )
 from packager.core.finding import Finding, Severity
 from packager.core.platforms import strictly_named_in
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.linking.known_libraries import has_rules
 from packager.linking.package_view import PackageView
@@ -38,11 +39,11 @@ _PLACEHOLDERS = {
         "is a web page, perhaps that of a failed download; download it again"
     ),
 }
-_LINKER_SCRIPT = re.compile(rb"\s*(?:/\* GNU ld script|(?:/\*.*?\*/\s*)?(?:INPUT|GROUP|OUTPUT_FORMAT)\s*\()", re.DOTALL)
-_OTHER_SYSTEM = re.compile(r"(?<![a-z])(?:z/?os|os/?390|os/?400|hp-?ux|os/?2)(?![a-z])", re.IGNORECASE)
-_MANUAL_PAGE = re.compile(r"(?:^|/)man\d/[^/]+$")
-_ADDON_FOLDER = re.compile(r"(?:^|/)(?:build/(?:Release|Debug)|prebuilds|binding)/")
-_PROGRAM_PATH = re.compile(r"(?:^|/)(?:s?bin|libexec)/[^/.]+$")
+_LINKER_SCRIPT = Regex(rb"\s*(?:/\* GNU ld script|(?:/\*.*?\*/\s*)?(?:INPUT|GROUP|OUTPUT_FORMAT)\s*\()", re.DOTALL)
+_OTHER_SYSTEM = Regex(r"(?<![a-z])(?:z/?os|os/?390|os/?400|hp-?ux|os/?2)(?![a-z])", re.IGNORECASE)
+_MANUAL_PAGE = Regex(r"(?:^|/)man\d/[^/]+$")
+_ADDON_FOLDER = Regex(r"(?:^|/)(?:build/(?:Release|Debug)|prebuilds|binding)/")
+_PROGRAM_PATH = Regex(r"(?:^|/)(?:s?bin|libexec)/[^/.]+$")
 _HOST_ARCHITECTURES = ("x64", "x86", "arm64", "arm", "ppc64le", "s390x", "riscv64", "loongarch64")
 
 

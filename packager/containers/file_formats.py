@@ -7,6 +7,7 @@ from typing import BinaryIO
 from zlib_ng import zlib_ng
 
 from packager.core.file_names import is_named_as_compressed_build
+from packager.core.regex import Regex
 from packager.model.file_format import FileFormat, Unread
 
 
@@ -70,7 +71,7 @@ _MAGIC_NUMBERS = {
     FileFormat("a WebAssembly module", holds="code"): rb"\0asm",
     FileFormat("LLVM bitcode", holds="code"): rb"BC\xc0\xde|\xde\xc0\x17\x0b",
 }
-_MAGIC = re.compile(b"|".join(b"(%b)" % start for start in _MAGIC_NUMBERS.values()), re.DOTALL)
+_MAGIC = Regex(b"|".join(b"(%b)" % start for start in _MAGIC_NUMBERS.values()), re.DOTALL)
 _BY_MAGIC = list(_MAGIC_NUMBERS)
 
 # For formats whose first bytes do not identify them, and for files whose first bytes are damaged.
@@ -86,15 +87,15 @@ _SUFFIXES = {
     _RPM: "rpm",
     _RAR: "rar",
 }
-_SUFFIX = re.compile(rf"\.(?:{'|'.join(f'({suffix})' for suffix in _SUFFIXES.values())})$", re.IGNORECASE)
+_SUFFIX = Regex(rf"\.(?:{'|'.join(f'({suffix})' for suffix in _SUFFIXES.values())})$", re.IGNORECASE)
 _BY_SUFFIX = list(_SUFFIXES)
 
 _UNREAD_COMPRESSION = (_LZ4, _LZIP, _LZOP, _LZMA, _COMPRESS)
 # LZ4 and lzop store the first bytes of their content uncompressed, so a binary's or a tarball's magic number shows.
-_BUILD_MAGIC = re.compile(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
+_BUILD_MAGIC = Regex(rb"\x7fELF|\xcf\xfa\xed\xfe|MZ[\x90x]\0|ustar")
 _CONTROL_CHARACTERS = bytes(range(32)).translate(None, b"\t\n\v\f\r\x1b")
 
-_SCRIPT_PAYLOAD = re.compile(rb"\n(?:(PK\x03\x04)|\x1f\x8b\x08|\xfd7zXZ\0|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd)|\0ustar")
+_SCRIPT_PAYLOAD = Regex(rb"\n(?:(PK\x03\x04)|\x1f\x8b\x08|\xfd7zXZ\0|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd)|\0ustar")
 _LARGEST_STUB = 1024 * 1024
 _LARGEST_ZIP_END = 22 + 0xFFFF
 _PAYLOADS = {

@@ -21,8 +21,7 @@ from packager.model.entry import Entry
 _SMALL_FILE_SIZE = 128 * 1024
 _FILES_IN_A_BATCH = 256
 _WORTH_TWO_THREADS = 16 * 1024 * 1024
-# A small file's time is spent in Python code, so threads would only contend for the GIL, unless they also deflate it.
-_THREADS_THAT_DEFLATE_SMALL_FILES = 3
+_DEFLATED_IN_THE_TIME_OF_A_FILE = 4 * 1024
 # The cost of a task is the number of bytes that could be read and hashed in its time.
 _COST_OF_A_FILE = 16 * 1024
 _COST_OF_DEFLATING_A_BYTE = 8
@@ -68,7 +67,10 @@ class _Reading:
         self._digester = digester
         self._jobs = jobs
         self._precompressor = precompressor
-        self._deflates_small_files = bool(precompressor and precompressor.takes_small_files(sum(map(len, lists))))
+        # The writer shares a single batch among more threads than the scan could.
+        files = sum(map(len, lists))
+        is_worthwhile = precompressor and files > _FILES_IN_A_BATCH and precompressor.takes_small_files(files)
+        self._small_file_precompressor = precompressor if is_worthwhile else None
         self._refusals: list[Finding] = []
         self.large: dict[str, Blob] = {}
         self.small: dict[Members, list[Entry | None]] = {members: [None] * len(members) for members in lists}
@@ -93,8 +95,11 @@ class _Reading:
 
     def _small_file_tasks(self, size: int) -> list[_Task]:
         batches = [(members, start) for members in self.small for start in range(0, len(members), _FILES_IN_A_BATCH)]
-        threads = min(self._jobs, _THREADS_THAT_DEFLATE_SMALL_FILES, len(batches)) if self._deflates_small_files else 1
-        cost = size + _COST_OF_A_FILE * sum(map(len, self.small))
+        files = sum(map(len, self.small))
+        # A small file's time is spent in Python code, so threads would only contend for the GIL. Deflating releases it,
+        # so use as many threads as that keeps busy.
+        busy = 2 + size // (files * _DEFLATED_IN_THE_TIME_OF_A_FILE) if self._small_file_precompressor else 1
+        threads, cost = min(self._jobs, busy, len(batches)), size + _COST_OF_A_FILE * files
         return [_Task(cost, partial(self._read_small, iter(batches)))] * threads
 
     def _read_large(self, member: Member, with_two_threads: bool, advance: progress.Advance) -> None:
@@ -102,6 +107,7 @@ class _Reading:
             self.large[member.origin] = found.blob
 
     def _read_small(self, batches: Iterator[tuple[Members, int]], advance: progress.Advance) -> None:
+        precompressor = self._small_file_precompressor
         with Spool(self._digester.scratch) as spool:
             for members, start in batches:
                 entries = self.small[members]
@@ -109,8 +115,8 @@ class _Reading:
                     member = members[index]
                     if member.size <= _SMALL_FILE_SIZE and (found := self._digest(member, advance, False)):
                         entries[index] = Entry(member.path, found.blob, member.executable)
-                        if self._precompressor and self._deflates_small_files and len(found.start) == member.size:
-                            self._precompressor.add_small(member, found.blob, found.start, spool)
+                        if precompressor and len(found.start) == member.size:
+                            precompressor.add_small(member, found.blob, found.start, spool)
 
     def _digest(self, member: Member, advance: progress.Advance, with_two_threads: bool) -> Digested | None:
         try:

@@ -1,6 +1,5 @@
 """List an input, and the archives nested inside it."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from packager.containers.spool import Spool
 from packager.core import limits
 from packager.core.file_names import file_name, is_litter, library_name, matches
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.sidecars import is_sidecar
 from packager.model.blob import HEAD_SIZE
@@ -28,7 +28,7 @@ from packager.model.known_formats import KnownFormats, plain_container
 from packager.model.links import leads_outside
 from packager.model.tree import Container
 
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z\d]*$")
+_EXTENSION = Regex(r"\.[A-Za-z][A-Za-z\d]*$")
 
 
 class Unpacker:

@@ -9,27 +9,28 @@ from pathlib import Path
 
 from packager.core.errors import PkgError, UsageError
 from packager.core.platforms import Platform, named_in
+from packager.core.regex import Regex
 
-_LIBRARY_SUFFIX = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # A quick test before `_LIBRARY`.
-_LIBRARY = re.compile(
+_LIBRARY_SUFFIX = Regex(r"\.(?:so|dll|pyd|dylib|jnilib)", re.IGNORECASE)  # A quick test before `_LIBRARY`.
+_LIBRARY = Regex(
     r"(?P<stem>.+?)(?:(?P<before>(?:\.\d+)*)\.(?P<apple>dylib|jnilib)|\.(?P<windows>dll|pyd)"
     r"|\.so(?P<after>(?:\.\d+(?:[a-z]+\d*)?)*))",
     re.IGNORECASE | re.DOTALL,
 )
-_STATIC_LIBRARY = re.compile(r"\.(?:a|lib)$", re.IGNORECASE)
-_SUFFIX_AND_PLATFORM = re.compile(r"\.(?:so|dll|dylib|jnilib)[._-](?P<platform>[\w-]+)$", re.IGNORECASE)
-_OTHER_NATIVE_CODE = re.compile(r"\.(?:node|exe|ocx|a|lib)$", re.IGNORECASE)
-_LITTER = re.compile(
+_STATIC_LIBRARY = Regex(r"\.(?:a|lib)$", re.IGNORECASE)
+_SUFFIX_AND_PLATFORM = Regex(r"\.(?:so|dll|dylib|jnilib)[._-](?P<platform>[\w-]+)$", re.IGNORECASE)
+_OTHER_NATIVE_CODE = Regex(r"\.(?:node|exe|ocx|a|lib)$", re.IGNORECASE)
+_LITTER = Regex(
     r"/(?:(?:__MACOSX|_manifest|\.git)(?:/|$)"
     r"|(?:\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.pkg-lock|\.pkg-\w+\.partial)$)",
     re.IGNORECASE,
 )
-_COMPRESSED_BUILD = re.compile(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
-_UNPORTABLE_FILE_NAME = re.compile(
+_COMPRESSED_BUILD = Regex(r"\.(?:(?:tar|zip|jar|exe|node)\.\w+|tlz4?|tzo|taz)$", re.IGNORECASE)
+_UNPORTABLE_FILE_NAME = Regex(
     r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.*$|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE
 )
-_SYMBOLS = re.compile(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
-_SYMBOL_FILE_OR_BUNDLE = re.compile(r"[^/]+\.dSYM/.*|[^/]+$", re.IGNORECASE)
+_SYMBOLS = Regex(r"\.(?:dSYM(?:/|$)|(?:pdb|dwp)$|so(?:\.\d+)*\.(?:debug|dbg)$)", re.IGNORECASE)
+_SYMBOL_FILE_OR_BUNDLE = Regex(r"[^/]+\.dSYM/.*|[^/]+$", re.IGNORECASE)
 
 
 JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from packager.core.file_names import is_litter, is_symbols, library_name
 from packager.core.platforms import Platform
+from packager.core.regex import Regex
 from packager.linking.entry_points import entry_points
 from packager.linking.loader import Identity, Import, PlacedBinary
 from packager.linking.package_loader import PackageLoader
@@ -19,7 +20,7 @@ from packager.model.links import resolve_links
 from packager.model.policy import Policy
 from packager.model.tree import Tree
 
-_MAY_BE_A_LIBRARY = re.compile(r"\.(?:so|dll|pyd|dylib|jnilib)(?:$|\.\d)", re.IGNORECASE)
+_MAY_BE_A_LIBRARY = Regex(r"\.(?:so|dll|pyd|dylib|jnilib)(?:$|\.\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

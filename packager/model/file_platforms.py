@@ -13,12 +13,13 @@ from dataclasses import replace
 
 from packager.core.file_names import folder_of
 from packager.core.platforms import Platform, android_platform, named_in
+from packager.core.regex import Regex
 from packager.model.blob import Blob
 from packager.model.entry import Entry
 from packager.model.format import Place
 from packager.model.tree import Tree
 
-_ANDROID_FOLDER = re.compile(
+_ANDROID_FOLDER = Regex(
     r"(?<![^/])(?:(?:^lib|jni|android)/(?P<arm>arm64-v8a|armeabi(?:-v7a)?)|jniLibs/(?P<any>[^/]+))(?![^/])"
 )
 

@@ -10,6 +10,7 @@ from packager.checks.structure import links_out_of
 from packager.checks.unexamined import unread_inputs
 from packager.core.file_names import JAVA_DOMAIN, file_name, is_litter, matches, package_path
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.model.blob import Blob
 from packager.model.format import Format
@@ -21,7 +22,7 @@ from packager.model.tree import Tree
 log = logging.getLogger(__name__)
 
 # These folders are part of an install tree or a Java package, so they are never stripped as a wrapping top folder.
-_CONTENT_FOLDER = re.compile(
+_CONTENT_FOLDER = Regex(
     rf"bin|lib(?:s|32|64)?|include|share|runtimes|natives?|jni|META-INF|{JAVA_DOMAIN}", re.IGNORECASE
 )
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from packager.containers.deflate import LARGEST_WHOLE_FILE
 from tests.support.cli import PKG, pkg, restore_ctrl_c
 from tests.support.files import write_tree
 from tests.support.install_tree import NAMED, contents
@@ -23,7 +24,8 @@ pytestmark = pytest.mark.slow
 def earlier(_own_folder_and_environment):
     """An output folder with one archive in it, and an input that is slow to compress."""
     write_tree("small", {"a.txt": "a"})
-    write_tree("slow", {"a.txt": random.Random(1).randbytes(12_000_000).hex(), "z.txt": "last"})
+    text = random.Random(1).randbytes(LARGEST_WHOLE_FILE // 2 + 1).hex()
+    write_tree("slow", {"a.txt": text, "z.txt": "last"})
     pkg("archive", "small", *NAMED)
     return contents("dist")
 
@@ -34,8 +36,8 @@ def start(*arguments):
 
 
 def caught_writing(*options):
-    """A command that is stopped in the middle of its file."""
-    process = start("slow", "--level", "9", "--jobs", "1", *options)
+    """A command that is stopped in the middle of its file. With `--include`, it deflates only as it writes."""
+    process = start("slow", "--include", "*", "--level", "9", "--jobs", "1", *options)
     while not any(path.stat().st_size for path in Path("dist").glob("*.partial")):
         assert process.poll() is None, process.communicate()
         time.sleep(0.002)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from packager.core.file_names import JAVA_DOMAIN, file_name, folder_of, is_symbols, library_name
 from packager.core.platforms import named_in
+from packager.core.regex import Regex
 from packager.ecosystems.java.inputs import has_classes
 from packager.ecosystems.java.places import Places, is_library
 from packager.ecosystems.shared.naming import with_plain_suffix
@@ -14,7 +15,7 @@ from packager.model.entry import Entry
 from packager.model.links import alias_groups, resolve_links
 from packager.model.tree import Tree
 
-_CLASS = re.compile(rf"(?:{JAVA_DOMAIN})/.+\.class")
+_CLASS = Regex(rf"(?:{JAVA_DOMAIN})/.+\.class")
 
 
 @dataclass(frozen=True, slots=True)

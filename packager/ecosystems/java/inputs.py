@@ -9,6 +9,7 @@ import msgspec
 
 from packager.core.errors import PkgError
 from packager.core.file_names import JAVA_DOMAIN, is_symbols, library_name, matches
+from packager.core.regex import Regex
 from packager.core.sidecars import SIGNATURE_OR_CHECKSUM
 from packager.ecosystems.java.format import JAR
 from packager.ecosystems.java.testing import find_test_jars
@@ -18,13 +19,13 @@ from packager.model.entry import Entry
 from packager.model.file_platforms import input_name_platforms, origin_names
 from packager.model.tree import Tree
 
-MODULE_DESCRIPTOR = re.compile(r"(?:META-INF/versions/\d+/)?module-info\.class")
+MODULE_DESCRIPTOR = Regex(r"(?:META-INF/versions/\d+/)?module-info\.class")
 
-_SIBLING = re.compile(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
-_IN_A_PACKAGE = re.compile(rf"(?:^|/)(?:(?:{JAVA_DOMAIN})/[^/]+|META-INF)/")
-_JAVA_FILE = re.compile(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
+_SIBLING = Regex(r"-(sources|javadoc)\.jar$", re.IGNORECASE)
+_IN_A_PACKAGE = Regex(rf"(?:^|/)(?:(?:{JAVA_DOMAIN})/[^/]+|META-INF)/")
+_JAVA_FILE = Regex(r"\.(?:class|jar|pom)$|(?:^|/)META-INF/", re.IGNORECASE)
 # Signatures and checksums of the input files. They are not valid for the merged JAR.
-_OUTDATED = re.compile(rf"\.(?:jar|pom|zip)(?:{SIGNATURE_OR_CHECKSUM})$", re.IGNORECASE)
+_OUTDATED = Regex(rf"\.(?:jar|pom|zip)(?:{SIGNATURE_OR_CHECKSUM})$", re.IGNORECASE)
 
 
 class JarInputs(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,12 +1,12 @@
 """Merge the files that several JARs have at the same path: the manifest, service files and the module descriptor."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from packager.core.errors import PkgError
 from packager.core.finding import Finding
+from packager.core.regex import Regex
 from packager.core.rule_ids import RuleId
 from packager.core.text import count
 from packager.ecosystems.java.inputs import MODULE_DESCRIPTOR, has_classes
@@ -15,10 +15,10 @@ from packager.ecosystems.java.metadata.manifest import MANIFEST_PATH, JarManifes
 from packager.model.entry import Entry, distinct
 from packager.model.tree import Tree
 
-SERVICES = re.compile(r"META-INF/services/[^/]+")
-_POM_PROPERTIES = re.compile(r"META-INF/maven/.+/pom\.properties")
+SERVICES = Regex(r"META-INF/services/[^/]+")
+_POM_PROPERTIES = Regex(r"META-INF/maven/.+/pom\.properties")
 _STALE_INDEX = "META-INF/INDEX.LIST"
-_BUILD_INFO = re.compile(r"META-INF/(?:[^/]+\.versions|build-info)\.properties|(?:META-INF/)?git\.properties")
+_BUILD_INFO = Regex(r"META-INF/(?:[^/]+\.versions|build-info)\.properties|(?:META-INF/)?git\.properties")
 
 
 def remove_signature(jar: Tree, drop_signature: bool) -> Tree:
