@@ -1,14 +1,17 @@
-"""Deflating in chunks on threads."""
+"""Deflating whole files and chunks on threads."""
 
 import os
+import random
 import sys
 import zlib
 from itertools import pairwise
+from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from packager.containers.deflate import CHUNK_SIZE, deflate_stream
+from packager.containers import deflate
+from packager.containers.deflate import CHUNK_SIZE, deflate_files, deflate_stream
 from tests.support.tools import run
 
 DATA = b"".join(b"%d," % number for number in range(200_000))[: 2 * CHUNK_SIZE + 1]
@@ -31,3 +34,39 @@ def test_the_bytes_depend_on_neither_the_pieces_nor_the_threads(size, cuts, jobs
 def test_threads_follow_the_cpus_that_the_process_may_use():
     ask = "from packager.containers.threads import usable_cpus; print(usable_cpus())"
     assert run("taskset", "--cpu-list", min(os.sched_getaffinity(0)), sys.executable, "-c", ask).stdout == "1\n"
+
+
+def deflated_files(contents, jobs):
+    files = [(len(content), [content[:7], content[7:]]) for content in contents]
+    streams, current = [], b""
+    for result in deflate_files(files, 5, jobs):
+        current += result.data
+        if result.last:
+            streams, current = [*streams, current], b""
+    return streams
+
+
+def test_files_of_every_kind_give_the_same_bytes_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(deflate, "LARGEST_WHOLE_FILE", 2 * CHUNK_SIZE)
+    noise = random.Random(1).randbytes(CHUNK_SIZE)
+    contents = [b"a", DATA[:CHUNK_SIZE], DATA[:-1], DATA, noise, noise + DATA[:1000], b"b" * 100]
+    streams = deflated_files(contents, 1)
+    assert [zlib.decompress(stream, -15) for stream in streams] == contents
+    assert deflated_files(contents, 5) == streams
+
+
+def test_a_file_that_fits_in_memory_is_packed_tighter_than_in_chunks():
+    library = Path(sys.modules["zlib_ng.zlib_ng"].__file__).read_bytes()
+    [whole] = deflated_files([library], 2)
+    assert len(whole) < sum(len(result.data) for result in deflate_stream([library], 5, 2))
+
+
+def test_no_more_files_are_read_ahead_than_the_budget_allows():
+    size, read = 20 * 2**20, []
+
+    def content(number):
+        read.append(number)
+        yield bytes(size)
+
+    next(deflate_files(((size, content(number)) for number in range(9)), 1, 2))
+    assert read == [0, 1]
