@@ -1,9 +1,9 @@
 """List a 7z archive with py7zr. Its files are compressed together, so all are unpacked into one scratch file."""
 
 import stat
-from dataclasses import replace
 
 import py7zr
+from msgspec.structs import replace
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 from py7zr.py7zr import ArchiveFile
 
