@@ -5,27 +5,40 @@ held in memory. Other data is cut into chunks of a fixed size for zlib-ng. Each 
 preceding bytes as its dictionary, and ends on a byte boundary, so that the results join into one deflate stream.
 """
 
+import struct
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from deflate import deflate_compress
 from zlib_ng import zlib_ng
 
-from packager.containers.content import PIECE_SIZE, RAW_DEFLATE
+from packager.containers.content import PIECE_SIZE, RAW_DEFLATE, open_extent
 from packager.containers.threads import batched, ordered_map
+from packager.model.storage import Extent
 
 Data = bytes | bytearray
 
 _DEFAULT_LEVEL = 5
+_QUICK_LEVEL = 3
 CHUNK_SIZE = PIECE_SIZE
 LARGEST_WHOLE_FILE = 32 * 2**20
 _BYTES_AHEAD_PER_THREAD = 16 * 2**20
 _BATCHES_AHEAD_PER_THREAD = 4
+_STORED_BLOCK_SIZE = 0xFFFF
 _WINDOW_SIZE = 32 * 1024
-_SAMPLES = 8
+_SAMPLES_OF_A_FILE = 32
+_SAMPLES_OF_A_CHUNK = 8
 _SAMPLE_SIZE = 1024
 _WORTH_DEFLATING = 0.98
-_MOST_STORED_SHARE = 0.25
+
+
+class Source(NamedTuple):
+    """A file to deflate."""
+
+    size: int
+    extent: Extent | None
+    """Where samples can be taken from. Without `--level` it is uncompressed, since deflated data is then copied."""
+    pieces: Iterable[bytes]
 
 
 class Deflated(NamedTuple):
@@ -40,6 +53,7 @@ class _Chunk(NamedTuple):
     data: Data
     before: bytes | None
     """The dictionary. None for a whole file."""
+    level: int
     last: bool
 
 
@@ -48,26 +62,22 @@ def deflate_level(asked: int | None) -> int:
     return _DEFAULT_LEVEL if asked is None else min(asked, zlib_ng.Z_BEST_COMPRESSION)
 
 
-def deflate_whole(content: Data, level: int) -> Data:
-    return deflate_compress(content, level)
-
-
-def deflate_files(files: Iterable[tuple[int, Iterable[bytes]]], level: int, jobs: int) -> Iterator[Deflated]:
-    """Deflate each file, given as its size and its pieces, and yield the results in order.
+def deflate_files(files: Iterable[Source], asked: int | None, jobs: int) -> Iterator[Deflated]:
+    """Deflate each file at the level that the user asked for, if any, and yield the results in order.
 
     Later files are started before earlier ones finish, so that small files keep all threads busy too.
     """
-    return _deflate_chunks((chunk for size, pieces in files for chunk in _whole_or_chunks(size, pieces)), level, jobs)
+    return _deflate_chunks((chunk for file in files for chunk in _whole_or_chunks(file, asked)), jobs)
 
 
 def deflate_stream(stream: Iterable[bytes], level: int, jobs: int) -> Iterator[Deflated]:
     """Deflate data of unknown size."""
-    return _deflate_chunks(_chunks(stream), level, jobs)
+    return _deflate_chunks(_chunks(stream, level), jobs)
 
 
-def _deflate_chunks(chunks: Iterable[_Chunk], level: int, jobs: int) -> Iterator[Deflated]:
+def _deflate_chunks(chunks: Iterable[_Chunk], jobs: int) -> Iterator[Deflated]:
     def deflate(batch: list[_Chunk]) -> list[Deflated]:
-        return [_deflate(chunk, level) for chunk in batch]
+        return [_deflate(chunk) for chunk in batch]
 
     def weight(batch: list[_Chunk]) -> int:
         return max(sum(len(chunk.data) for chunk in batch), _BYTES_AHEAD_PER_THREAD // _BATCHES_AHEAD_PER_THREAD)
@@ -77,25 +87,38 @@ def _deflate_chunks(chunks: Iterable[_Chunk], level: int, jobs: int) -> Iterator
         yield from results
 
 
-def _whole_or_chunks(size: int, pieces: Iterable[bytes]) -> Iterator[_Chunk]:
-    """A file that is largely compressed already is cut into chunks too, since only chunks can be stored as they are."""
-    if size > LARGEST_WHOLE_FILE:
-        yield from _chunks(pieces)
-    elif size < CHUNK_SIZE:
-        yield _Chunk(b"".join(pieces), None, last=True)
-    else:
-        content = bytearray()
-        for piece in pieces:
-            content += piece
-        starts = range(0, size, CHUNK_SIZE)
-        stored = sum(not _compressible(content[start : start + CHUNK_SIZE]) for start in starts)
-        if stored > _MOST_STORED_SHARE * len(starts):
-            yield from _chunks(bytes(content[start : start + CHUNK_SIZE]) for start in starts)
-        else:
-            yield _Chunk(content, None, last=True)
+def _whole_or_chunks(file: Source, asked: int | None) -> Iterable[_Chunk]:
+    if asked is None and _is_mostly_compressed(file):
+        # Only chunks can be stored as they are. Those that remain are too few to be worth the default level.
+        return _chunks(file.pieces, _QUICK_LEVEL)
+    if file.size > LARGEST_WHOLE_FILE:
+        return _chunks(file.pieces, deflate_level(asked))
+    return [_Chunk(_joined(file), None, deflate_level(asked), last=True)]
 
 
-def _chunks(stream: Iterable[bytes]) -> Iterator[_Chunk]:
+def _joined(file: Source) -> Data:
+    """Unlike `bytes.join`, this never holds a large file twice."""
+    if file.size <= CHUNK_SIZE:
+        return b"".join(file.pieces)
+    content = bytearray()
+    for piece in file.pieces:
+        content += piece
+    return content
+
+
+def _is_mostly_compressed(file: Source) -> bool:
+    if file.size < CHUNK_SIZE or file.extent is None:
+        return False
+    step = file.size // _SAMPLES_OF_A_FILE
+    with open_extent(file.extent) as content:
+        stored = 0
+        for number in range(_SAMPLES_OF_A_FILE):
+            content.seek(number * step)
+            stored += not _shrinks(content.read(_SAMPLES_OF_A_CHUNK * _SAMPLE_SIZE))
+    return stored > _SAMPLES_OF_A_FILE // 2
+
+
+def _chunks(stream: Iterable[bytes], level: int) -> Iterator[_Chunk]:
     """Cut a stream into chunks of `CHUNK_SIZE`. Most pieces have that size already, and those are not copied."""
     before = b""
     buffered: list[bytes] = []
@@ -106,27 +129,33 @@ def _chunks(stream: Iterable[bytes]) -> Iterator[_Chunk]:
             if room:
                 buffered.append(piece[start : start + room])
             data = b"".join(buffered)
-            yield _Chunk(data, before, last=False)
+            yield _Chunk(data, before, level, last=False)
             before, buffered, start, room = data[-_WINDOW_SIZE:], [], start + room, CHUNK_SIZE
         buffered.append(piece[start:])
         room -= len(piece) - start
-    yield _Chunk(b"".join(buffered), before, last=True)
+    yield _Chunk(b"".join(buffered), before, level, last=True)
 
 
-def _deflate(chunk: _Chunk, level: int) -> Deflated:
+def _deflate(chunk: _Chunk) -> Deflated:
+    data = chunk.data
     if chunk.before is None:
-        return Deflated(deflate_whole(chunk.data, level), chunk.last, len(chunk.data))
-    if len(chunk.data) == CHUNK_SIZE and not _compressible(chunk.data):
-        level = 0
-    compressor = zlib_ng.compressobj(level, wbits=RAW_DEFLATE, zdict=chunk.before)
+        return Deflated(deflate_compress(data, chunk.level), chunk.last, len(data))
+    # CUDA code and nested archives are compressed already, and deflate is slowest on such data.
+    starts = range(0, CHUNK_SIZE, CHUNK_SIZE // _SAMPLES_OF_A_CHUNK)
+    if not chunk.last and not _shrinks(b"".join(data[start : start + _SAMPLE_SIZE] for start in starts)):
+        return Deflated(_stored(data), chunk.last, len(data))
+    compressor = zlib_ng.compressobj(chunk.level, wbits=RAW_DEFLATE, zdict=chunk.before)
     ending = zlib_ng.Z_FINISH if chunk.last else zlib_ng.Z_SYNC_FLUSH
-    return Deflated(compressor.compress(chunk.data) + compressor.flush(ending), chunk.last, len(chunk.data))
+    return Deflated(compressor.compress(data) + compressor.flush(ending), chunk.last, len(data))
 
 
-def _compressible(data: Data) -> bool:
-    """Estimate from samples whether deflating is worthwhile.
+def _stored(data: Data) -> bytes:
+    """Deflate blocks without compression, none of them the last. zlib-ng takes several times as long to make them."""
+    blocks = (memoryview(data)[start : start + _STORED_BLOCK_SIZE] for start in range(0, len(data), _STORED_BLOCK_SIZE))
+    return b"".join(
+        part for block in blocks for part in (struct.pack("<BHH", 0, len(block), 0xFFFF ^ len(block)), block)
+    )
 
-    CUDA code and nested archives are compressed already, and deflate is slowest on such data.
-    """
-    sample = b"".join(data[start : start + _SAMPLE_SIZE] for start in range(0, len(data), CHUNK_SIZE // _SAMPLES))
-    return len(zlib_ng.compress(sample, 2, RAW_DEFLATE)) < _WORTH_DEFLATING * len(sample)
+
+def _shrinks(sample: bytes) -> bool:
+    return len(deflate_compress(sample, 1)) < _WORTH_DEFLATING * len(sample)

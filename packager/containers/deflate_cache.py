@@ -3,12 +3,13 @@
 from packager.model.blob import Blob
 from packager.model.storage import Extent
 
-_MOST_FILES = 65_536
 _ALWAYS_KEPT_SIZE = 128 * 1024
 
 
 class DeflateCache:
     """Its data has one compression level. To bound its memory, small files are kept only if all of them fit."""
+
+    MOST_FILES = 65_536
 
     def __init__(self) -> None:
         self._extents: dict[bytes, Extent | None] = {}
@@ -17,7 +18,7 @@ class DeflateCache:
         return self._extents.get(blob.identity)
 
     def has_room_for(self, files: int) -> bool:
-        return len(self._extents) + files <= _MOST_FILES
+        return len(self._extents) + files <= self.MOST_FILES
 
     def claim(self, blob: Blob, *, keep_small: bool = True) -> bool:
         """Whether the caller must deflate this content and call `add`, because no earlier claim will provide it."""

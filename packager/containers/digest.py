@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, cast
 
 import msgspec
 from zlib_ng import zlib_ng
@@ -43,12 +43,6 @@ _PIECES_AHEAD = 4
 _SCRIPT = (b"#!/", b"#! /")
 _REMEMBERED_CLASSES = 16_384
 _NO_FACTS = Facts()
-
-
-class Digested(NamedTuple):
-    blob: Blob
-    start: bytes
-    """The first piece of the content, which is all of a small file."""
 
 
 class Pass:
@@ -105,30 +99,30 @@ class Digester:
         exports: bool = False,
         all_signatures: bool = True,
     ) -> None:
-        self.scratch = scratch
+        self._scratch = scratch
         self._budget = budget
         self._formats = formats
         self._read_binaries = partial(read_binaries, exports=exports, all_signatures=all_signatures)
         self._classes: dict[bytes, Facts] = {}
         """The first class files by their SHA-256, because the JARs of all platforms hold the same ones."""
 
-    def digest(self, member: Member, advance: Advance, *, with_two_threads: bool = False) -> Digested:
+    def digest(self, member: Member, advance: Advance, threads: int = 1) -> Blob:
         """Read a member once. With two threads, one inflates while the other hashes.
 
         Raises `CorruptError` for a damaged member of an archive, and `PkgError` if a file on disk has changed.
         """
         try:
-            return self._digest(member, advance, with_two_threads)
+            return self._digest(member, advance, threads)
         except CorruptError as error:
             if member.modified is not None:
                 raise changed(member.origin) from error
             raise
 
-    def _digest(self, member: Member, advance: Advance, with_two_threads: bool) -> Digested:
+    def _digest(self, member: Member, advance: Advance, threads: int) -> Blob:
         if is_metadata := self._formats.is_metadata(member.path):
             self._budget.add_metadata(member)
         content = Pass(member)
-        pieces = read_ahead(iter(content), _PIECES_AHEAD) if with_two_threads else iter(content)
+        pieces = read_ahead(iter(content), _PIECES_AHEAD) if threads > 1 else iter(content)
         first = next(pieces, b"")
         head = first[:HEAD_SIZE]
         sha256 = hashlib.sha256()
@@ -158,8 +152,7 @@ class Digester:
         script, named_as_archive = head.startswith(_SCRIPT), bool(self._formats.candidates(member.path))
         if text or script or named_as_archive:
             facts = msgspec.structs.replace(facts, content=text, script=script, named_as_archive=named_as_archive)
-        blob = Blob.scanned(member.origin, member.path, content.extent, member.size, content.crc, digest, facts)
-        return Digested(blob, first)
+        return Blob.scanned(member.origin, member.path, content.extent, member.size, content.crc, digest, facts)
 
     def _read_facts(self, member: Member, first: bytes, stream: Iterator[bytes]) -> Facts:
         """Pass the content to the reader of its format, which may leave a part of `stream` unread."""
@@ -168,7 +161,7 @@ class Digester:
                 return _shared_facts(file_format) if file_format else _NO_FACTS
             archive = Region(cast("BinaryIO", ForwardReader(stream)), member.size)
             return Facts(format=STATIC_LIBRARY, static_library=read_static_library(archive))
-        with _open_seekable(member, self.scratch) as file:
+        with _open_seekable(member, self._scratch) as file:
             for piece in stream:
                 if member.extent.deflated:
                     file.write(piece)

@@ -11,6 +11,7 @@ from packager.model.blob import Blob
 from packager.model.storage import Extent
 
 _MOST_OPEN_FILES = 16
+_BUFFER_SIZE = 32 * 1024
 
 
 class ExtentCopier:
@@ -29,7 +30,7 @@ class ExtentCopier:
         if (file := self._files.get(extent.file)) is None:
             if len(self._files) == _MOST_OPEN_FILES:
                 self.close()
-            file = self._files[extent.file] = Path(extent.file).open("rb")  # noqa: SIM115
+            file = self._files[extent.file] = Path(extent.file).open("rb", _BUFFER_SIZE)  # noqa: SIM115
         file.seek(extent.offset)
         data = file.read(extent.length)
         if zlib_ng.crc32(data) != extent.crc:

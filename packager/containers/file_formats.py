@@ -106,7 +106,8 @@ _PAYLOADS = {
 
 def recognise_format(head: bytes, path: str) -> FileFormat | None:
     """The format of a file that is no binary, given its first 512 bytes. None for text and unknown data."""
-    by_name = None if is_text(head) else format_by_name(path)
+    if (by_name := format_by_name(path)) and is_text(head):
+        by_name = None
     if by_name is _SPLIT or not ((start := _MAGIC.match(head)) and start.lastindex):
         return by_name
     found = _BY_MAGIC[start.lastindex - 1]

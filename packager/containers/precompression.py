@@ -1,16 +1,24 @@
-"""Deflate files during the scan, so that hashing, inspecting and deflating overlap.
+"""Deflate files while they are scanned and checked, and not only afterwards.
 
 This only fills the writer's cache. A zip has the same bytes without it, and if the rules refuse, the work is lost.
 """
 
+import logging
+import marshal
 import shutil
-from collections.abc import Iterable, Iterator
+import subprocess
+import sys
+import tempfile
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from zlib_ng import zlib_ng
 
 from packager.containers.content import CorruptError, raw_pieces
-from packager.containers.deflate import deflate_files, deflate_level, deflate_whole
+from packager.containers.deflate import Source, deflate_files, deflate_level
 from packager.containers.deflate_cache import DeflateCache
 from packager.containers.members import Member
 from packager.containers.spool import Spool
@@ -18,29 +26,52 @@ from packager.core.progress import Advance
 from packager.model.blob import Blob
 from packager.model.storage import Extent
 
+log = logging.getLogger(__name__)
+
 _MOST_BYTES = 512 * 2**20
 _SHARE_OF_FREE_SPACE = 0.25
+_FILES_WORTH_A_PROCESS = 1000
+_WORKER = Path(__file__).with_name("deflate_worker.py")
+
+_Range = tuple[str, int, int]
+"""The file, the offset and the length of an uncompressed extent."""
+
+
+class _Worker(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    ranges: Sequence[_Range]
+    output: str
 
 
 class Precompressor:
-    """Takes files up to a limit on their total size, which bounds the scratch space and the delay of a refusal."""
+    """Use it in a `with` block, inside that of the scanner whose scratch folder it has.
 
-    def __init__(self, cache: DeflateCache, scratch: Path, level: int | None, jobs: int) -> None:
-        self._cache = cache
+    It takes files up to a limit on their total size, which bounds the scratch space and the delay of a refusal.
+    """
+
+    def __init__(self, scratch: Path, level: int | None, jobs: int) -> None:
         self._scratch = scratch
-        self._level = deflate_level(level)
+        self._level = level
         self._jobs = jobs
-        self._room = min(_MOST_BYTES, shutil.disk_usage(scratch).free * _SHARE_OF_FREE_SPACE)
-        self._large: dict[str, tuple[Extent, int]] = {}
-        """By origin, the deflated data of each large file and the CRC of what was read."""
+        self._room = min(_MOST_BYTES, shutil.disk_usage(scratch).free * _SHARE_OF_FREE_SPACE) if level != 0 else 0
+        self._cleanup = ExitStack()
+        self._workers: list[_Worker] = []
+        self._done: dict[_Range, tuple[int, Extent]] = {}
+        """The CRC of what was read, and its deflated form."""
 
-    def choose(self, large: Iterable[Member]) -> list[Member]:
-        """The large files for `add_large`. Files of one size are probably copies, so only one of them is chosen."""
-        by_size = {member.size: member for member in large if not member.extent.deflated}
-        return [member for member in by_size.values() if self._take_room(member)]
+    def __enter__(self) -> Self:
+        return self
 
-    def add_large(self, member: Member, advance: Advance) -> None:
-        """Read and deflate a file, while another thread may scan it. `confirm` then puts it in the cache."""
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def choose_large(self, members: Iterable[Member]) -> list[Member]:
+        """The files for `deflate_large`. Files of one size are probably copies, so only one of them is chosen."""
+        by_size = {member.size: member for member in members if not member.extent.deflated}
+        return list(filter(self._take_room, by_size.values()))
+
+    def deflate_large(self, member: Member, advance: Advance) -> None:
+        """Read and deflate a file, while another thread may scan it."""
         crc = 0
 
         def content() -> Iterator[bytes]:
@@ -50,31 +81,62 @@ class Precompressor:
                 advance(len(piece))
                 yield piece
 
-        results = deflate_files([(member.size, content())], self._level, self._jobs)
+        results = deflate_files([Source(member.size, member.extent, content())], self._level, self._jobs)
         try:
             with Spool(self._scratch) as spool:
-                extent = spool.add_deflated(result.data for result in results)
+                deflated = spool.add_deflated(result.data for result in results)
         except CorruptError:
             return  # The file has become shorter, which the scan or the writer reports.
-        self._large[member.origin] = extent, crc
+        self._done[_range_of(member.extent)] = crc, deflated
 
-    def confirm(self, blobs: Iterable[Blob]) -> None:
-        """Cache the large files whose scan saw the same content."""
-        for blob in blobs:
-            extent, crc = self._large.pop(blob.origin, (None, None))
-            if extent and crc == blob.crc and self._cache.claim(blob):
-                self._cache.add(blob, extent)
+    def start_small(self, members: Iterable[Member], count: int) -> None:
+        """Start processes that deflate these files. Threads would spend longer passing the GIL than deflating."""
+        if self._jobs == 1 or not sys.executable or not _FILES_WORTH_A_PROCESS <= count <= DeflateCache.MOST_FILES:
+            return
+        ranges = sorted(_range_of(each.extent) for each in members if self._take_room(each))
+        workers = min(self._jobs, len(ranges) // _FILES_WORTH_A_PROCESS)
+        for number in range(workers):
+            self._start_worker(ranges[number * len(ranges) // workers : (number + 1) * len(ranges) // workers])
 
-    def takes_small_files(self, count: int) -> bool:
-        return self._cache.has_room_for(count)
-
-    def add_small(self, member: Member, blob: Blob, content: bytes, spool: Spool) -> None:
-        """Deflate a file whose whole content the scan has in memory."""
-        if not member.extent.deflated and self._take_room(member) and self._cache.claim(blob):
-            self._cache.add(blob, spool.add_deflated([deflate_whole(content, self._level)]))
+    def finish(self, blobs: Iterable[Blob]) -> DeflateCache:
+        """Wait for the processes. The result has each of `blobs` that was deflated from the content that it has."""
+        while self._workers:
+            self._collect(self._workers.pop())
+        cache = DeflateCache()
+        for blob in blobs if self._done else ():
+            done = (extent := blob.extent) and self._done.pop(_range_of(extent), None)
+            if done and done[0] == blob.crc and cache.claim(blob):
+                cache.add(blob, done[1])
+        return cache
 
     def _take_room(self, member: Member) -> bool:
-        if not 0 < member.size <= self._room:
+        if member.extent.deflated or not 0 < member.size <= self._room:
             return False
         self._room -= member.size
         return True
+
+    def _start_worker(self, ranges: list[_Range]) -> None:
+        output = str(Path(tempfile.mkdtemp(dir=self._scratch), "deflated"))
+        # Without `-P`, the `deflate.py` beside the worker would hide the library of that name.
+        command = [sys.executable, "-P", str(_WORKER), str(deflate_level(self._level)), output]
+        with tempfile.TemporaryFile(dir=self._scratch) as files:
+            files.write(marshal.dumps(ranges))
+            files.seek(0)
+            process = subprocess.Popen(command, stdin=files, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        self._workers.append(_Worker(process, ranges, output))
+
+    def _collect(self, worker: _Worker) -> None:
+        results, _ = worker.process.communicate()
+        if worker.process.returncode or len(results) != 3 * array("Q").itemsize * len(worker.ranges):
+            log.debug("a process that deflates small files failed, so they are deflated as they are written")
+            return
+        numbers, offset = array("Q", results), 0
+        for each, read_crc, length, crc in zip(worker.ranges, numbers[::3], numbers[1::3], numbers[2::3], strict=True):
+            self._done[each] = read_crc, Extent(worker.output, offset, length, True, crc)
+            offset += length
+
+
+def _range_of(extent: Extent) -> _Range:
+    return extent.file, extent.offset, extent.length

@@ -108,7 +108,7 @@ class Scanner:
     def scan_file(self, path: Path) -> Blob:
         """One file as it is now, never opened as an archive."""
         member = file_member(path)
-        blob = self._digester.digest(member, lambda done: None).blob
+        blob = self._digester.digest(member, lambda done: None)
         return self._with_unread(blob, member)
 
     def forget_listings(self) -> None:

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 
 from zlib_ng import zlib_ng
 
 from packager.containers.content import pieces
-from packager.containers.deflate import Data, Deflated, deflate_files, deflate_level
+from packager.containers.deflate import Data, Deflated, Source, deflate_files
 from packager.containers.deflate_cache import DeflateCache
 from packager.containers.extent_copier import ExtentCopier
 from packager.containers.order import Item, in_order, mode_of, name_of
@@ -25,7 +25,6 @@ from packager.model.tree import Tree
 FIXED_TIME = datetime(1980, 2, 1, tzinfo=UTC)
 """A month into ZIP's range, so that no time zone pushes it out."""
 _BUFFER_SIZE = 128 * 1024
-_DIRECTORY_IN_MEMORY = 2**20
 
 
 class Writer:
@@ -57,7 +56,7 @@ class Writer:
                     file.write(piece)
                     sha256.mark_final(file.tell())
             else:
-                with SpooledTemporaryFile(_DIRECTORY_IN_MEMORY) as directory, closing(ExtentCopier(file)) as copier:
+                with TemporaryFile() as directory, closing(ExtentCopier(file)) as copier:
                     archive = ZipWriter(file, directory, self._time, sha256.mark_final)
                     self._write_zip(in_order(tree), archive, copier, advance)
             return sha256.finish()
@@ -75,7 +74,7 @@ class Writer:
         blobs = filter(self._should_deflate, map(_content, items))
         claim = partial(self._cache.claim, keep_small=self._cache.has_room_for(len(items)))
         new = [blob for blob in blobs if not self._reusable_extent(blob) and claim(blob)]
-        results = deflate_files(((blob.size, pieces(blob)) for blob in new), deflate_level(self._level), self._jobs)
+        results = deflate_files((Source(blob.size, blob.extent, pieces(blob)) for blob in new), self._level, self._jobs)
         for item in items:
             name, mode, blob = name_of(item), mode_of(item), _content(item)
             if not self._should_deflate(blob):

@@ -62,21 +62,22 @@ class ZipWriter:
 
         If `length` is None, the local header is rewritten once the length is known.
         """
-        method = records.DEFLATED if deflated else records.STORED
-        zip64 = blob.size >= _NEEDS_ZIP64
-        record = _Record(name.encode(), mode, method, blob.crc, blob.size, self._offset, length or 0, zip64)
-        start = self._offset = record.offset + self._file.write(self._local_header(record))
+        method, size = records.DEFLATED if deflated else records.STORED, blob.size
+        record = _Record(name.encode(), mode, method, blob.crc, size, self._offset, length or 0, size >= _NEEDS_ZIP64)
+        fields = self._shared_fields(record)
+        start = self._offset = record.offset + self._file.write(_local_header(record, fields))
         for piece in data:
             self._offset += self._file.write(piece)
             if length is not None:
                 self._mark_final(self._offset)
         if length is None:
             record.compressed_size = self._offset - start
+            fields = self._shared_fields(record)
             self._file.seek(record.offset)
-            self._file.write(self._local_header(record))
+            self._file.write(_local_header(record, fields))
             self._file.seek(self._offset)
             self._mark_final(self._offset)
-        self._directory.write(self._central_header(record))
+        self._directory.write(_central_header(record, fields))
         self._count += 1
         return start, record.compressed_size
 
@@ -91,27 +92,42 @@ class ZipWriter:
         count, size, start = min(count, FULL_16), min(size, FULL_32), min(start, FULL_32)
         self._file.write(records.END.pack(b"PK\x05\x06", 0, 0, count, count, size, start, 0))
 
-    def _local_header(self, record: _Record) -> bytes:
-        extra = _zip64_field([record.size, record.compressed_size] if record.zip64 else [])
-        fields = self._shared_fields(record, extra)
-        return records.LOCAL_HEADER.pack(records.LOCAL_SIGNATURE, *fields) + record.name + extra
-
-    def _central_header(self, record: _Record) -> bytes:
-        zip64_offset = [record.offset] if record.offset >= FULL_32 else []
-        extra = _zip64_field(([record.size, record.compressed_size] if record.zip64 else []) + zip64_offset)
-        fields = self._shared_fields(record, extra)
-        # unzip applies permissions only if an entry says that it was made on Unix, so say so on Windows too.
-        made_by = records.UNIX << 8 | fields[0]
-        attributes = record.mode << 16 | (_DOS_FOLDER if stat.S_ISDIR(record.mode) else 0)
-        rest = (0, 0, 0, attributes, min(record.offset, FULL_32))
-        return records.CENTRAL_HEADER.pack(records.CENTRAL_SIGNATURE, made_by, *fields, *rest) + record.name + extra
-
-    def _shared_fields(self, record: _Record, extra: bytes) -> tuple[int, ...]:
+    def _shared_fields(self, record: _Record) -> tuple[int, ...]:
+        """The fields that both headers have, up to the length of the name."""
         version = _VERSION_ZIP64 if record.zip64 or record.offset >= FULL_32 else _VERSION_DEFLATE
         flags = 0 if record.name.isascii() else records.UTF8_NAME
-        sizes = (FULL_32, FULL_32) if record.zip64 else (record.compressed_size, record.size)
-        return version, flags, record.method, self._time, self._date, record.crc, *sizes, len(record.name), len(extra)
+        compressed_size, size = (FULL_32, FULL_32) if record.zip64 else (record.compressed_size, record.size)
+        return (
+            version,
+            flags,
+            record.method,
+            self._time,
+            self._date,
+            record.crc,
+            compressed_size,
+            size,
+            len(record.name),
+        )
+
+
+def _local_header(record: _Record, fields: tuple[int, ...]) -> bytes:
+    extra = _zip64_field([record.size, record.compressed_size]) if record.zip64 else b""
+    return records.LOCAL_HEADER.pack(records.LOCAL_SIGNATURE, *fields, len(extra)) + record.name + extra
+
+
+def _central_header(record: _Record, fields: tuple[int, ...]) -> bytes:
+    offset, large = record.offset, [record.size, record.compressed_size] if record.zip64 else []
+    if offset >= FULL_32:
+        offset, large = FULL_32, [*large, offset]
+    extra = _zip64_field(large) if large else b""
+    # unzip applies permissions only if an entry says that it was made on Unix, so say so on Windows too.
+    made_by = records.UNIX << 8 | fields[0]
+    attributes = record.mode << 16 | (_DOS_FOLDER if stat.S_ISDIR(record.mode) else 0)
+    header = records.CENTRAL_HEADER.pack(
+        records.CENTRAL_SIGNATURE, made_by, *fields, len(extra), 0, 0, 0, attributes, offset
+    )
+    return header + record.name + extra
 
 
 def _zip64_field(values: list[int]) -> bytes:
-    return struct.pack(f"<2H{len(values)}Q", 1, 8 * len(values), *values) if values else b""
+    return struct.pack(f"<2H{len(values)}Q", 1, 8 * len(values), *values)

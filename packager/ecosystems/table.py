@@ -30,7 +30,7 @@ ECOSYSTEMS: list[Ecosystem[Any]] = [
 
 def known_formats(*named_layouts: Layout | None) -> KnownFormats:
     """What a scanner needs: the formats, and the files that layouts ask it to keep in memory."""
-    build_files = (name for layout in known_layouts(*named_layouts) for name in layout.build_info.files)
+    build_files = [name for layout in known_layouts(*named_layouts) for name in layout.build_info.files]
     return KnownFormats((each.format for each in ECOSYSTEMS), build_files)
 
 

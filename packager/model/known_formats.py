@@ -34,13 +34,17 @@ class KnownFormats:
     `other_metadata` names further files that the scanner should keep in memory.
     """
 
-    def __init__(self, formats: Iterable[Format], other_metadata: Iterable[str] = ()) -> None:
+    def __init__(self, formats: Iterable[Format], other_metadata: Collection[str] = ()) -> None:
         # Formats with a marker are tried first: they are more specific than others with the same suffix.
         self.packages = sorted((each for each in formats if each.is_package), key=lambda each: each.marker is None)
         self._suffix = _any_suffix([*_CONTAINERS, _SEVEN_ZIP, *(each.suffix for each in self.packages)])
         patterns = [each.metadata_files.pattern for each in self.packages if each.metadata_files]
         patterns += [BUILD_CONFIG.pattern, INFO_PLIST.pattern]
         patterns += [f"(?:^|/){re.escape(name)}$" for name in other_metadata]
+        # The pattern is slow, and the largest inputs hold little but classes and headers.
+        self._ordinary_suffixes = tuple(
+            suffix for suffix in (".class", ".h") if not any(name.lower().endswith(suffix) for name in other_metadata)
+        )
         # Trying the patterns only before and after each `/` and `.` is several times faster than a search.
         self._metadata = re.compile(f"(?:[^/.]++|[/.])*?(?:{'|'.join(patterns)})", re.IGNORECASE)
 
@@ -63,6 +67,5 @@ class KnownFormats:
         return self._suffix.sub("", name)
 
     def is_metadata(self, path: str) -> bool:
-        # The pattern is slow, and large JARs hold little but classes.
-        is_class = path.endswith(".class") and "META-INF/" not in path
-        return not is_class and self._metadata.match(path) is not None
+        is_ordinary = path.endswith(self._ordinary_suffixes) and "META-INF/" not in path
+        return not is_ordinary and self._metadata.match(path) is not None

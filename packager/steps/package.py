@@ -11,7 +11,6 @@ import deflate
 import msgspec
 from zlib_ng import zlib_ng
 
-from packager.containers.deflate_cache import DeflateCache
 from packager.containers.output_folder import OutputFolder, UnrecordedFolder, open_output_folder
 from packager.containers.precompression import Precompressor
 from packager.containers.scan import Scanner
@@ -68,17 +67,15 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
     with (
         _open_folder(run, file) as folder,
         Scanner(formats, all_signatures=all_signatures, jobs=run.jobs, skip=_own_files(folder, run, file)) as scanner,
+        Precompressor(scanner.scratch, run.level, scanner.jobs) as precompressor,
     ):
         earlier = Manifest() if run.clean else folder.manifest
         commit = None if file else checkout_commit(earlier, folder.path)
         stamp = LazyStamp(run.stamp, earlier.stamp, folder.path)
         maker = partial(maker_of, folder=folder.path, config=config)
-        cache = DeflateCache()
-        deflates = not run.dry_run and run.level != 0
-        precompressor = Precompressor(cache, scanner.scratch, run.level, scanner.jobs) if deflates else None
-        outputs = Planner(
-            scanner=scanner, stamp=stamp, layouts=layouts, file=file, maker_of=maker, precompressor=precompressor
-        ).plan(specs)
+        early = None if run.dry_run else precompressor
+        planner = Planner(scanner=scanner, stamp=stamp, layouts=layouts, file=file, maker_of=maker, precompressor=early)
+        outputs = planner.plan(specs)
         globs = input_globs(specs, folder.path)
         outdated = superseded(earlier.artifacts, list(planned_artifacts(outputs)), globs, config)
         untouched = earlier.without(outdated)
@@ -94,6 +91,9 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
             return Packaged(files, _findings(outputs), stamp.taken, repairs=_repairs(planned))
 
         outputs = avoid_name_clashes([output.with_signed_binaries(scanner) for output in outputs], untouched)
+        cache = precompressor.finish(
+            each.blob for output in outputs for plan in output.plans for each in plan.tree.entries
+        )
         writer = Writer(jobs=scanner.jobs, level=run.level, time=source_date(), cache=cache)
         written, late_findings = write_outputs(outputs, writer, folder, scanner.scratch, stamp.taken)
         manifest = msgspec.structs.replace(

@@ -124,7 +124,7 @@ class Planner:
     """The name of the one file to write, where the user chose it with `-o`."""
     maker_of: Callable[[OutputSpec], Maker]
     precompressor: Precompressor | None = None
-    """None if nothing will be deflated."""
+    """None if nothing will be written."""
 
     def plan(self, specs: Sequence[OutputSpec]) -> list[PlannedOutput]:
         """Raises with the findings of all outputs if the checks refuse any."""

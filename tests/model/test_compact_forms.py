@@ -92,6 +92,5 @@ def test_a_blob_keeps_its_bytes_under_another_origin():
 def test_metadata_is_found_wherever_a_pattern_matches(path):
     formats = known_formats().packages
     patterns = [*(each.metadata_files for each in formats), BUILD_CONFIG, INFO_PLIST]
-    is_class = path.endswith(".class") and "META-INF/" not in path
-    expected = not is_class and any(re.search(each.pattern, path, re.IGNORECASE) for each in patterns)
+    expected = any(re.search(each.pattern, path, re.IGNORECASE) for each in patterns)
     assert KnownFormats(formats).is_metadata(path) == expected
