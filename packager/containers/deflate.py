@@ -5,8 +5,11 @@ held in memory. Other data is cut into chunks of a fixed size for zlib-ng. Each 
 preceding bytes as its dictionary, and ends on a byte boundary, so that the results join into one deflate stream.
 """
 
+import mmap
 import struct
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from deflate import deflate_compress
@@ -50,7 +53,7 @@ class Deflated(NamedTuple):
 
 
 class _Chunk(NamedTuple):
-    data: Data
+    data: bytes | mmap.mmap
     before: bytes | None
     """The dictionary. None for a whole file."""
     level: int
@@ -96,13 +99,16 @@ def _whole_or_chunks(file: Source, asked: int | None) -> Iterable[_Chunk]:
     return [_Chunk(_joined(file), None, deflate_level(asked), last=True)]
 
 
-def _joined(file: Source) -> Data:
-    """Unlike `bytes.join`, this never holds a large file twice."""
+def _joined(file: Source) -> bytes | mmap.mmap:
+    """A large file goes into memory of its own, which returns to the system as soon as it has been deflated."""
     if file.size <= CHUNK_SIZE:
         return b"".join(file.pieces)
-    content = bytearray()
+    content = mmap.mmap(-1, file.size, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            content.madvise(mmap.MADV_HUGEPAGE)  # Faulting in small pages takes longer than reading the file.
     for piece in file.pieces:
-        content += piece
+        content.write(piece)
     return content
 
 
@@ -149,7 +155,7 @@ def _deflate(chunk: _Chunk) -> Deflated:
     return Deflated(compressor.compress(data) + compressor.flush(ending), chunk.last, len(data))
 
 
-def _stored(data: Data) -> bytes:
+def _stored(data: bytes | mmap.mmap) -> bytes:
     """Deflate blocks without compression, none of them the last. zlib-ng takes several times as long to make them."""
     blocks = (memoryview(data)[start : start + _STORED_BLOCK_SIZE] for start in range(0, len(data), _STORED_BLOCK_SIZE))
     return b"".join(
