@@ -91,8 +91,7 @@ class Assembly(NamedTuple):
     """It has only declarations, for compilers, and cannot run."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Binary:
+class Binary(msgspec.Struct, frozen=True, kw_only=True):
     """An ELF or PE file, or one slice of a Mach-O file."""
 
     format: Literal["elf", "pe", "macho", "xcoff"]
@@ -137,7 +136,7 @@ class Binary:
     """The largest memory page with which its segments can be mapped. None for PE and XCOFF."""
     misaligned: bool = False
     """An ELF segment's offset and address disagree, given the alignment that the segment itself states."""
-    thread_locals: ThreadLocals = field(default=ThreadLocals())
+    thread_locals: ThreadLocals = ThreadLocals()
     refuses_dlopen: bool = False
     """An ELF program, or a library linked with `-z nodlopen`. glibc does not load either into a running process."""
     exec_stack: bool = False

@@ -1,11 +1,11 @@
 """Facts from a Mach-O file, thin or universal."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Literal
 
 from macholib import mach_o
 from macholib.ptypes import sizeof
+from msgspec.structs import replace
 
 from packager.binaries.facts import ALWAYS_VERIFIED_SIZE, Binary, DamagedBinaryError, Need, Role, common_alignment
 from packager.binaries.macho_image import THIN, MachOImage, parse

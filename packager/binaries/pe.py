@@ -1,7 +1,8 @@
 """Facts from a Windows DLL or program."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from packager.binaries.assembly import read_assembly
 from packager.binaries.authenticode import signature_fault

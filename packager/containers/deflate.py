@@ -5,6 +5,7 @@ held in memory. Other data is cut into chunks of a fixed size for zlib-ng. Each 
 preceding bytes as its dictionary, and ends on a byte boundary, so that the results join into one deflate stream.
 """
 
+import math
 import mmap
 import struct
 import sys
@@ -28,6 +29,7 @@ LARGEST_WHOLE_FILE = 32 * 2**20
 _BYTES_AHEAD_PER_THREAD = 16 * 2**20
 _BATCHES_AHEAD_PER_THREAD = 4
 _STORED_BLOCK_SIZE = 0xFFFF
+_STORED_HEADER = struct.Struct("<BHH")
 _WINDOW_SIZE = 32 * 1024
 _SAMPLES_OF_A_FILE = 32
 _SAMPLES_OF_A_CHUNK = 8
@@ -50,6 +52,12 @@ class Deflated(NamedTuple):
     """Whether this is the last chunk of its stream."""
     taken: int
     """The number of uncompressed bytes that `data` encodes."""
+    is_stored: bool = False
+    """`data` is those bytes themselves, and has yet to be put into `stored_blocks`."""
+
+    @property
+    def blocks(self) -> Data:
+        return stored_blocks(self.data) if self.is_stored else self.data
 
 
 class _Chunk(NamedTuple):
@@ -149,17 +157,22 @@ def _deflate(chunk: _Chunk) -> Deflated:
     # CUDA code and nested archives are compressed already, and deflate is slowest on such data.
     starts = range(0, CHUNK_SIZE, CHUNK_SIZE // _SAMPLES_OF_A_CHUNK)
     if not chunk.last and not _shrinks(b"".join(data[start : start + _SAMPLE_SIZE] for start in starts)):
-        return Deflated(_stored(data), chunk.last, len(data))
+        return Deflated(data[:], chunk.last, len(data), is_stored=True)
     compressor = zlib_ng.compressobj(chunk.level, wbits=RAW_DEFLATE, zdict=chunk.before)
     ending = zlib_ng.Z_FINISH if chunk.last else zlib_ng.Z_SYNC_FLUSH
     return Deflated(compressor.compress(data) + compressor.flush(ending), chunk.last, len(data))
 
 
-def _stored(data: bytes | mmap.mmap) -> bytes:
+def stored_size(size: int) -> int:
+    """The length of the `stored_blocks` of so many bytes."""
+    return size + _STORED_HEADER.size * math.ceil(size / _STORED_BLOCK_SIZE)
+
+
+def stored_blocks(data: Data) -> bytes:
     """Deflate blocks without compression, none of them the last. zlib-ng takes several times as long to make them."""
     blocks = (memoryview(data)[start : start + _STORED_BLOCK_SIZE] for start in range(0, len(data), _STORED_BLOCK_SIZE))
     return b"".join(
-        part for block in blocks for part in (struct.pack("<BHH", 0, len(block), 0xFFFF ^ len(block)), block)
+        part for block in blocks for part in (_STORED_HEADER.pack(0, len(block), 0xFFFF ^ len(block)), block)
     )
 
 

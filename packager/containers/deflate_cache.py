@@ -3,6 +3,9 @@
 from packager.model.blob import Blob
 from packager.model.storage import Extent
 
+Parts = tuple[Extent, ...]
+"""A deflate stream. An extent that is not deflated is a part of the input that did not shrink, and is to be stored."""
+
 _ALWAYS_KEPT_SIZE = 128 * 1024
 
 
@@ -12,23 +15,23 @@ class DeflateCache:
     MOST_FILES = 65_536
 
     def __init__(self) -> None:
-        self._extents: dict[bytes, Extent | None] = {}
+        self._streams: dict[bytes, Parts | None] = {}
 
-    def get(self, blob: Blob) -> Extent | None:
-        return self._extents.get(blob.identity)
+    def get(self, blob: Blob) -> Parts | None:
+        return self._streams.get(blob.identity)
 
     def has_room_for(self, files: int) -> bool:
-        return len(self._extents) + files <= self.MOST_FILES
+        return len(self._streams) + files <= self.MOST_FILES
 
     def claim(self, blob: Blob, *, keep_small: bool = True) -> bool:
         """Whether the caller must deflate this content and call `add`, because no earlier claim will provide it."""
-        if (identity := blob.identity) in self._extents:
+        if (identity := blob.identity) in self._streams:
             return False
         if keep_small or blob.size > _ALWAYS_KEPT_SIZE:
-            self._extents[identity] = None
+            self._streams[identity] = None
         return True
 
-    def add(self, blob: Blob, extent: Extent) -> None:
+    def add(self, blob: Blob, parts: Parts) -> None:
         """Does nothing if the claim was not kept."""
-        if (identity := blob.identity) in self._extents:
-            self._extents[identity] = extent
+        if (identity := blob.identity) in self._streams:
+            self._streams[identity] = parts

@@ -7,6 +7,8 @@ from typing import BinaryIO
 from zlib_ng import zlib_ng
 
 from packager.containers.content import PIECE_SIZE, changed, unchanged
+from packager.containers.deflate import stored_blocks, stored_size
+from packager.containers.deflate_cache import Parts
 from packager.model.blob import Blob
 from packager.model.storage import Extent
 
@@ -21,8 +23,16 @@ class ExtentCopier:
         self._output = output
         self._files: dict[str, BinaryIO] = {}
 
-    def pieces(self, extent: Extent, blob: Blob) -> Iterable[bytes]:
-        """Raises `PkgError` if the bytes have changed since their CRC was taken."""
+    def read(self, parts: Parts, blob: Blob) -> tuple[Iterable[bytes], int]:
+        """A deflate stream and its length. Raises `PkgError` if the bytes have changed since their CRC was taken."""
+        if len(parts) == 1:
+            return self._pieces(parts[0], blob), parts[0].length
+        length = sum(part.length if part.deflated else stored_size(part.length) for part in parts)
+        return (
+            each if part.deflated else stored_blocks(each) for part in parts for each in self._pieces(part, blob)
+        ), length
+
+    def _pieces(self, extent: Extent, blob: Blob) -> Iterable[bytes]:
         if extent.file == self._output.name:
             self._output.flush()
         if extent.length > PIECE_SIZE:

@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import IO
+
+from msgspec.structs import replace
 
 from packager.binaries.java_class import LARGEST_CLASS, JavaClass, is_class_file, read_class
 from packager.binaries.read import is_binary

@@ -17,13 +17,13 @@ from typing import NamedTuple, Self
 
 from zlib_ng import zlib_ng
 
-from packager.containers.content import CorruptError, raw_pieces
-from packager.containers.deflate import Source, deflate_files, deflate_level
-from packager.containers.deflate_cache import DeflateCache
+from packager.containers.content import CorruptError, open_extent, raw_pieces
+from packager.containers.deflate import Deflated, Source, deflate_files, deflate_level
+from packager.containers.deflate_cache import DeflateCache, Parts
 from packager.containers.members import Member
 from packager.containers.spool import Spool
 from packager.core.progress import Advance
-from packager.model.blob import Blob
+from packager.model.blob import HEAD_SIZE, Blob
 from packager.model.storage import Extent
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class Precompressor:
         self._room = min(_MOST_BYTES, shutil.disk_usage(scratch).free * _SHARE_OF_FREE_SPACE) if level != 0 else 0
         self._cleanup = ExitStack()
         self._workers: list[_Worker] = []
-        self._done: dict[_Range, tuple[int, Extent]] = {}
+        self._done: dict[_Range, tuple[int, Parts]] = {}
         """The CRC of what was read, and its deflated form."""
 
     def __enter__(self) -> Self:
@@ -66,9 +66,9 @@ class Precompressor:
         self._cleanup.close()
 
     def choose_large(self, members: Iterable[Member]) -> list[Member]:
-        """The files for `deflate_large`. Files of one size are probably copies, so only one of them is chosen."""
-        by_size = {member.size: member for member in members if not member.extent.deflated}
-        return list(filter(self._take_room, by_size.values()))
+        """The files for `deflate_large`. Of those that are probably copies of one library, only one is chosen."""
+        distinct = {(member.size, _start_of(member)): member for member in members if not member.extent.deflated}
+        return list(filter(self._take_room, distinct.values()))
 
     def deflate_large(self, member: Member, advance: Advance) -> None:
         """Read and deflate a file, while another thread may scan it."""
@@ -84,10 +84,10 @@ class Precompressor:
         results = deflate_files([Source(member.size, member.extent, content())], self._level, self._jobs)
         try:
             with Spool(self._scratch) as spool:
-                deflated = spool.add_deflated(result.data for result in results)
+                parts = tuple(_keep(results, member.extent, spool))
         except CorruptError:
             return  # The file has become shorter, which the scan or the writer reports.
-        self._done[_range_of(member.extent)] = crc, deflated
+        self._done[_range_of(member.extent)] = crc, parts
 
     def start_small(self, members: Iterable[Member], count: int) -> None:
         """Start processes that deflate these files. Threads would spend longer passing the GIL than deflating."""
@@ -96,7 +96,10 @@ class Precompressor:
         ranges = sorted(_range_of(each.extent) for each in members if self._take_room(each))
         workers = min(self._jobs, len(ranges) // _FILES_WORTH_A_PROCESS)
         for number in range(workers):
-            self._start_worker(ranges[number * len(ranges) // workers : (number + 1) * len(ranges) // workers])
+            try:
+                self._start_worker(ranges[number * len(ranges) // workers : (number + 1) * len(ranges) // workers])
+            except OSError as error:
+                log.debug("cannot start a process to deflate small files: %s", error)
 
     def finish(self, blobs: Iterable[Blob]) -> DeflateCache:
         """Wait for the processes. The result has each of `blobs` that was deflated from the content that it has."""
@@ -134,8 +137,24 @@ class Precompressor:
             return
         numbers, offset = array("Q", results), 0
         for each, read_crc, length, crc in zip(worker.ranges, numbers[::3], numbers[1::3], numbers[2::3], strict=True):
-            self._done[each] = read_crc, Extent(worker.output, offset, length, True, crc)
+            self._done[each] = read_crc, (Extent(worker.output, offset, length, True, crc),)
             offset += length
+
+
+def _start_of(member: Member) -> bytes:
+    with open_extent(member.extent) as file:
+        return file.read(HEAD_SIZE)
+
+
+def _keep(results: Iterable[Deflated], source: Extent, spool: Spool) -> Iterator[Extent]:
+    """Write the deflated chunks to `spool`. The others can be read from the input again."""
+    offset = source.offset
+    for result in results:
+        if result.is_stored:
+            yield Extent(source.file, offset, result.taken, crc=zlib_ng.crc32(result.data))
+        else:
+            yield spool.add_deflated(result.data)
+        offset += result.taken
 
 
 def _range_of(extent: Extent) -> _Range:

@@ -48,7 +48,7 @@ def gzip_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterat
             yield piece
 
     yield _GZIP_HEADER
-    yield from (bytes(each.data) for each in deflate_stream(checksummed(), deflate_level(level), jobs))
+    yield from (bytes(each.blocks) for each in deflate_stream(checksummed(), deflate_level(level), jobs))
     yield struct.pack("<2L", crc, size % 2**32)
 
 

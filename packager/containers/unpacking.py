@@ -173,7 +173,7 @@ class Unpacker:
         # Package managers accept only the format's own container, so a package with other content counts as damaged.
         found = named if by_name.is_package else format_of(member) or named
         if found.reader is None:
-            raise UnreadableError(Unread(replace(found, holds="files")))
+            raise UnreadableError(Unread(msgspec.structs.replace(found, holds="files")))
         actual = TAR if found.reader == "stream" else found
         container: Container = "tar" if actual is TAR else "zip"
         plain = seekable(member, self._scratch)

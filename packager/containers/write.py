@@ -12,7 +12,7 @@ from zlib_ng import zlib_ng
 
 from packager.containers.content import pieces
 from packager.containers.deflate import Data, Deflated, Source, deflate_files
-from packager.containers.deflate_cache import DeflateCache
+from packager.containers.deflate_cache import DeflateCache, Parts
 from packager.containers.extent_copier import ExtentCopier
 from packager.containers.order import Item, in_order, mode_of, name_of
 from packager.containers.trailing_hash import TrailingHash
@@ -73,20 +73,20 @@ class Writer:
     def _write_zip(self, items: Sequence[Item], archive: ZipWriter, copier: ExtentCopier, advance: Advance) -> None:
         blobs = filter(self._should_deflate, map(_content, items))
         claim = partial(self._cache.claim, keep_small=self._cache.has_room_for(len(items)))
-        new = [blob for blob in blobs if not self._reusable_extent(blob) and claim(blob)]
+        new = [blob for blob in blobs if not self._reusable(blob) and claim(blob)]
         results = deflate_files((Source(blob.size, blob.extent, pieces(blob)) for blob in new), self._level, self._jobs)
         for item in items:
             name, mode, blob = name_of(item), mode_of(item), _content(item)
             if not self._should_deflate(blob):
                 archive.add(name, mode, blob, pieces(blob), blob.size, deflated=False)
                 advance(blob.size)
-            elif extent := self._reusable_extent(blob):
-                archive.add(name, mode, blob, copier.pieces(extent, blob), extent.length, deflated=True)
+            elif parts := self._reusable(blob):
+                archive.add(name, mode, blob, *copier.read(parts, blob), deflated=True)
                 advance(blob.size)
             else:
                 stream = _DeflateStream(results, advance)
                 offset, length = archive.add(name, mode, blob, stream, stream.length, deflated=True)
-                self._cache.add(blob, Extent(archive.name, offset, length, deflated=True, crc=stream.crc))
+                self._cache.add(blob, (Extent(archive.name, offset, length, deflated=True, crc=stream.crc),))
         archive.finish()
 
     def _should_deflate(self, blob: Blob) -> bool:
@@ -94,12 +94,14 @@ class Writer:
             return False
         return not (self._keep_stored and blob.extent and not blob.is_deflated)
 
-    def _reusable_extent(self, blob: Blob) -> Extent | None:
+    def _reusable(self, blob: Blob) -> Parts | None:
         """Already deflated data for this blob, from its input, the scan or an earlier entry.
 
         The input's data is not reused if the user asked for a compression level.
         """
-        return blob.extent if self._level is None and blob.is_deflated else self._cache.get(blob)
+        if self._level is None and blob.is_deflated and (extent := blob.extent):
+            return (extent,)
+        return self._cache.get(blob)
 
 
 def _content(item: Item) -> Blob:
@@ -118,9 +120,10 @@ class _DeflateStream:
 
     def __iter__(self) -> Iterator[Data]:
         for result in self._results:
-            self.crc = zlib_ng.crc32(result.data, self.crc)
+            blocks = result.blocks
+            self.crc = zlib_ng.crc32(blocks, self.crc)
             self._advance(result.taken)
-            yield result.data
+            yield blocks
             if result.last:
                 return
 

@@ -4,8 +4,9 @@ import functools
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from packager.core.errors import PkgError, UsageError
 from packager.core.platforms import Platform, named_in
@@ -37,8 +38,7 @@ JAVA_DOMAIN = r"com|org|net|dev|edu|[a-z]{2}"
 """The pattern of the first folder of a Java package."""
 
 
-@dataclass(frozen=True, slots=True)
-class LibraryName:
+class LibraryName(msgspec.Struct, frozen=True):
     """`libonnxruntime.so.1.23.2` is prefix `lib`, name `onnxruntime`, suffix `so`, version `1.23.2`."""
 
     prefix: str

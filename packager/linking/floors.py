@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from packager.binaries.facts import Binary, Version, version_key
 from packager.core.platforms import Platform

@@ -3,10 +3,10 @@
 import hashlib
 import struct
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Self, Unpack
 
 import msgspec
+from msgspec.structs import replace
 from zlib_ng import zlib_ng
 
 from packager.binaries.facts import Binary
@@ -163,12 +163,12 @@ class Blob(msgspec.Struct, frozen=True, gc=False):
         return tuple(each for each in platforms if any(binary.runs_on(each) for binary in self.native))
 
     def with_facts(self, **facts: Unpack[NewFacts]) -> Self:
-        return msgspec.structs.replace(self, facts=msgspec.structs.replace(self.facts, **facts))
+        return replace(self, facts=msgspec.structs.replace(self.facts, **facts))
 
     def with_origin(self, origin: str) -> Self:
         if extent := self.extent:
             return self.scanned(origin, origin, extent, self.size, self.crc, bytes.fromhex(self.sha256), self.facts)
-        return msgspec.structs.replace(self, _name=origin)
+        return replace(self, _name=origin)
 
     def for_platforms(self, platforms: Iterable[Platform]) -> Self:
         """The same content, with one of `platforms` as the settled platform of each of its binaries."""

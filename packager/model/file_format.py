@@ -1,7 +1,8 @@
 """The format of a file that is neither text nor a native binary, and why its content may not have been examined."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 Reader = Literal["zip", "tar", "7z", "stream"]
 Holds = Literal["files", "code", "data"]
@@ -11,8 +12,7 @@ Holds = Literal["files", "code", "data"]
 """
 
 
-@dataclass(frozen=True, slots=True)
-class FileFormat:
+class FileFormat(msgspec.Struct, frozen=True):
     name: str
     """For messages, so it includes the article: `a zip archive`."""
     reader: Reader | None = None
@@ -20,8 +20,7 @@ class FileFormat:
     holds: Holds = "files"
 
 
-@dataclass(frozen=True, slots=True)
-class Unread:
+class Unread(msgspec.Struct, frozen=True):
     """Why a file that may hold native code was not examined."""
 
     format: FileFormat

@@ -13,6 +13,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+
 from packager.checks.builds import libraries_of_another_release
 from packager.checks.platforms import stated_platform_findings
 from packager.checks.refusal import failing, refuse_on
@@ -112,8 +114,7 @@ class PlannedOutput:
         return self.transformed(sign_binaries(self.plans, self.signers, scanner))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Planner:
+class Planner(msgspec.Struct, frozen=True, kw_only=True):
     """Plans the outputs of one command, and holds what they share."""
 
     scanner: Scanner

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from packager.containers import deflate
-from packager.containers.deflate import CHUNK_SIZE, deflate_files, deflate_stream
+from packager.containers.deflate import CHUNK_SIZE, Source, deflate_files, deflate_stream
+from packager.model.storage import Extent
 from tests.support.tools import run
 
 DATA = b"".join(b"%d," % number for number in range(200_000))[: 2 * CHUNK_SIZE + 1]
@@ -19,7 +20,7 @@ NEAR_AN_EDGE = st.sampled_from([0, 1, 1000, CHUNK_SIZE - 1, CHUNK_SIZE, CHUNK_SI
 
 
 def deflated(pieces, jobs):
-    return b"".join(result.data for result in deflate_stream(pieces, 1, jobs))
+    return b"".join(result.blocks for result in deflate_stream(pieces, 1, jobs))
 
 
 @settings(max_examples=40)
@@ -37,10 +38,13 @@ def test_threads_follow_the_cpus_that_the_process_may_use():
 
 
 def deflated_files(contents, jobs):
-    files = [(len(content), [content[:7], content[7:]]) for content in contents]
+    files = []
+    for number, content in enumerate(contents):
+        size = Path(f"{number}.bin").write_bytes(content)
+        files.append(Source(size, Extent(f"{number}.bin", 0, size), [content[:7], content[7:]]))
     streams, current = [], b""
-    for result in deflate_files(files, 5, jobs):
-        current += result.data
+    for result in deflate_files(files, None, jobs):
+        current += result.blocks
         if result.last:
             streams, current = [*streams, current], b""
     return streams
@@ -49,7 +53,7 @@ def deflated_files(contents, jobs):
 def test_files_of_every_kind_give_the_same_bytes_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr(deflate, "LARGEST_WHOLE_FILE", 2 * CHUNK_SIZE)
     noise = random.Random(1).randbytes(CHUNK_SIZE)
-    contents = [b"a", DATA[:CHUNK_SIZE], DATA[:-1], DATA, noise, noise + DATA[:1000], b"b" * 100]
+    contents = [b"a", DATA[:CHUNK_SIZE], DATA[:-1], DATA, noise, noise + DATA[:1000], noise * 3 + DATA, b"b" * 100]
     streams = deflated_files(contents, 1)
     assert [zlib.decompress(stream, -15) for stream in streams] == contents
     assert deflated_files(contents, 5) == streams
@@ -68,5 +72,5 @@ def test_no_more_files_are_read_ahead_than_the_budget_allows():
         read.append(number)
         yield bytes(size)
 
-    next(deflate_files(((size, content(number)) for number in range(9)), 1, 2))
+    next(deflate_files((Source(size, None, content(number)) for number in range(9)), 1, 2))
     assert read == [0, 1]

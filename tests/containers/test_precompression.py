@@ -4,14 +4,14 @@ import json
 import os
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import deflate
 import pytest
 
+import packager
 from packager.containers import precompression
-from packager.containers.deflate_cache import DeflateCache
-from packager.containers.folder_reader import file_member
 from packager.containers.precompression import Precompressor
 from packager.containers.scan import Scanner
 from packager.containers.write import Writer
@@ -22,23 +22,25 @@ from tests.support.files import read_zip, write_tree
 
 TEXT = b"".join(b"%d," % number for number in range(150_000))
 FILES = {
-    **{f"include/{number}.h": TEXT[number : 10 * number] for number in range(600)},
+    **{f"include/{number}.h": TEXT[number : 2 * number] for number in range(2100)},
     "large.txt": TEXT,
     "copy-of-large.txt": TEXT,
+    "starts-alike.txt": TEXT[:-1] + b".",
     "as-large-as-that.txt": TEXT[::-1],
-    "noise.bin": random.Random(1).randbytes(600_000),
-    "copy-of-small.h": TEXT[5:50],
+    "noise.bin": random.Random(1).randbytes(1_700_000) + TEXT,
+    "copy-of-small.h": TEXT[5:10],
 }
 
 
 def cached_after_scan():
-    """The paths in `in` whose deflated form the scan leaves in the cache."""
-    cache = DeflateCache()
-    with Scanner(known_formats()) as scanner:
-        [tree] = scanner.scan(["in"], precompressor=Precompressor(cache, scanner.scratch, None, 2))
+    """The paths in `in` whose deflated form is ready after the scan."""
+    with Scanner(known_formats()) as scanner, Precompressor(scanner.scratch, None, 2) as precompressor:
+        [tree] = scanner.scan(["in"], precompressor=precompressor)
+        cache = precompressor.finish(entry.blob for entry in tree.entries)
         return {entry.path for entry in tree.entries if cache.get(entry.blob)}
 
 
+@pytest.mark.windows
 @pytest.mark.parametrize("level", [(), ("--level", "1")])
 def test_the_zip_is_the_same_with_it_and_without_it_on_any_number_of_threads(level):
     write_tree("in", FILES)
@@ -50,9 +52,9 @@ def test_the_zip_is_the_same_with_it_and_without_it_on_any_number_of_threads(lev
 
 
 def test_small_and_large_files_are_deflated_during_the_scan():
-    files = {path: content for path, content in FILES.items() if path != "as-large-as-that.txt"}
-    write_tree("in", files)
-    assert cached_after_scan() == {path for path, content in files.items() if content}
+    write_tree("in", FILES)
+    Path("in/starts-alike.txt").unlink()
+    assert cached_after_scan() == {path for path, content in FILES.items() if content} - {"starts-alike.txt"}
 
 
 def test_it_takes_only_a_share_of_the_free_scratch_space(monkeypatch):
@@ -62,29 +64,49 @@ def test_it_takes_only_a_share_of_the_free_scratch_space(monkeypatch):
     assert cached_after_scan() == {"fits.txt"}
 
 
-def test_data_of_another_content_than_the_scan_saw_is_not_used():
-    write_tree("in", {"large.txt": TEXT})
-    cache, file = DeflateCache(), Path("in/large.txt")
-    with Scanner(known_formats()) as scanner:
-        precompressor = Precompressor(cache, scanner.scratch, None, 2)
-        precompressor.add_large(file_member(file), lambda done: None)
-        file.write_bytes(TEXT[::-1])
-        [tree] = scanner.scan(["in"])
-        precompressor.confirm(entry.blob for entry in tree.entries)
+@pytest.mark.parametrize("path", ["as-large-as-that.txt", "include/9.h"])
+def test_data_of_another_content_than_the_scan_saw_is_not_used(path):
+    write_tree("in", FILES)
+    with Scanner(known_formats()) as scanner, Precompressor(scanner.scratch, None, 2) as precompressor:
+        scanner.scan(["in"], precompressor=precompressor)
+        precompressor.finish(())
+        Path("in", path).write_bytes(FILES[path].replace(b",", b";"))
+        with Scanner(known_formats()) as later:
+            [tree] = later.scan(["in"])
+        cache = precompressor.finish(entry.blob for entry in tree.entries)
         Writer(jobs=2, cache=cache).write(tree, Path("out.zip"), lambda done: None)
-    assert read_zip("out.zip") == {"large.txt": TEXT[::-1]}
+    assert read_zip("out.zip") == FILES | {path: FILES[path].replace(b",", b";")}
+
+
+def test_a_part_that_is_stored_is_compared_with_the_scan_when_it_is_read_again():
+    write_tree("in", {"noise.bin": FILES["noise.bin"]})
+    with Scanner(known_formats()) as scanner, Precompressor(scanner.scratch, None, 2) as precompressor:
+        [tree] = scanner.scan(["in"], precompressor=precompressor)
+        writer = Writer(jobs=2, cache=precompressor.finish(entry.blob for entry in tree.entries))
+        Path("in/noise.bin").write_bytes(b"changed" + FILES["noise.bin"][7:])
+        with pytest.raises(PkgError, match=r"noise\.bin changed while it was being read"):
+            writer.write(tree, Path("out.zip"), lambda done: None)
+
+
+@pytest.mark.parametrize("python", ["no-such-program", sys.executable])
+def test_the_zip_is_whole_if_the_processes_fail(monkeypatch, python):
+    write_tree("in", FILES)
+    monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(precompression, "_WORKER", Path("no-such-file.py"))
+    packager.archive("in", out="out.zip", root="", jobs=2)
+    assert read_zip("out.zip") == FILES
 
 
 def test_a_file_that_changes_between_the_listing_and_the_scan_is_refused(monkeypatch):
     write_tree("in", FILES)
-    choose = Precompressor.choose
+    choose = Precompressor.choose_large
 
     def change_first(self, large):
         Path("in/include/9.h").write_bytes(FILES["include/9.h"][::-1])
         os.utime("in/include/9.h", (1, 1))
         return choose(self, large)
 
-    monkeypatch.setattr(Precompressor, "choose", change_first)
+    monkeypatch.setattr(Precompressor, "choose_large", change_first)
     with pytest.raises(PkgError, match=r"9\.h changed while it was being read"):
         cached_after_scan()
 

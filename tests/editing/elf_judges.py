@@ -4,11 +4,10 @@ import gzip
 import hashlib
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 from elftools.elf.elffile import ELFFile
+from msgspec.structs import replace
 
 from packager.binaries.read import read_binaries
 from tests.support.real import cached
@@ -86,7 +85,7 @@ def facts(path, **options):
 def facts_after(path, edits, is_split=False):
     """The facts that the file must have after these edits: the edited ones change, and no other."""
     old = comparable_facts(path)
-    needs = tuple(msgspec.structs.replace(need, name=edits.imports.get(need.name, need.name)) for need in old.needs)
+    needs = tuple(replace(need, name=edits.imports.get(need.name, need.name)) for need in old.needs)
     new = replace(old, needs=needs, soname=edits.soname or old.soname, debug_info=old.debug_info and not is_split)
     if edits.search_paths is not None:
         inherited = edits.search_paths_inherited and bool(edits.search_paths)
