@@ -65,7 +65,8 @@ def changed(origin: str) -> PkgError:
 def raw_pieces(extent: Extent, modified: float | None = None) -> Iterator[bytes]:
     """The bytes of an extent as they are stored, without inflating them or checking their CRC.
 
-    `modified` is for an extent that is a whole file. At the end, the file must still have that time and its length.
+    Pass `modified` only if the extent is a whole file. If the file has another modification time or length once it has
+    been read, this raises `CorruptError`.
     """
     most = _DEFLATED_PIECE_SIZE if extent.deflated else PIECE_SIZE
     # Use a bare descriptor: creating a file object takes longer than reading a small file.

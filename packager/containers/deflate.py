@@ -42,7 +42,7 @@ class Source(NamedTuple):
 
     size: int
     extent: Extent | None
-    """Where samples can be taken from. Without `--level` it is uncompressed, since deflated data is then copied."""
+    """Where to take samples, which happens only without `--level`. The extent must then be uncompressed."""
     pieces: Iterable[bytes]
 
 
@@ -100,7 +100,7 @@ def _deflate_chunks(chunks: Iterable[_Chunk], jobs: int) -> Iterator[Deflated]:
 
 def _whole_or_chunks(file: Source, asked: int | None) -> Iterable[_Chunk]:
     if asked is None and _is_mostly_compressed(file):
-        # Only chunks can be stored as they are. Those that remain are too few to be worth the default level.
+        # In chunks, the parts that do not shrink can be stored. The other parts are too few to need the default level.
         return _chunks(file.pieces, _QUICK_LEVEL)
     if file.size > LARGEST_WHOLE_FILE:
         return _chunks(file.pieces, deflate_level(asked))

@@ -104,7 +104,7 @@ class Digester:
         self._formats = formats
         self._read_binaries = partial(read_binaries, exports=exports, all_signatures=all_signatures)
         self._classes: dict[bytes, Facts] = {}
-        """The first class files by their SHA-256, because the JARs of all platforms hold the same ones."""
+        """The facts of class files, by SHA-256 and up to a limit. The JARs of all platforms hold the same classes."""
 
     def digest(self, member: Member, advance: Advance, threads: int = 1) -> Blob:
         """Read a member once. With two threads, one inflates while the other hashes.

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -44,7 +44,7 @@ class _Worker(NamedTuple):
 
 
 class Precompressor:
-    """Use it in a `with` block, inside that of the scanner whose scratch folder it has.
+    """Use it in a `with` block that ends before `scratch` is removed.
 
     It takes files up to a limit on their total size, which bounds the scratch space and the delay of a refusal.
     """
@@ -53,7 +53,7 @@ class Precompressor:
         self._scratch = scratch
         self._level = level
         self._jobs = jobs
-        self._room = min(_MOST_BYTES, shutil.disk_usage(scratch).free * _SHARE_OF_FREE_SPACE) if level != 0 else 0
+        self._room = _MOST_BYTES if level != 0 else 0
         self._cleanup = ExitStack()
         self._workers: list[_Worker] = []
         self._done: dict[_Range, tuple[int, Parts]] = {}
@@ -67,6 +67,7 @@ class Precompressor:
 
     def choose_large(self, members: Iterable[Member]) -> list[Member]:
         """The files for `deflate_large`. Of those that are probably copies of one library, only one is chosen."""
+        self._fit_room_to_disk()
         distinct = {(member.size, _start_of(member)): member for member in members if not member.extent.deflated}
         return list(filter(self._take_room, distinct.values()))
 
@@ -82,17 +83,20 @@ class Precompressor:
                 yield piece
 
         results = deflate_files([Source(member.size, member.extent, content())], self._level, self._jobs)
-        try:
-            with Spool(self._scratch) as spool:
+        # If the scratch folder is full, the writer deflates the file. If the file cannot be read, the scan reports it.
+        with suppress(CorruptError, OSError), ExitStack() as on_failure:
+            folder = Path(tempfile.mkdtemp(dir=self._scratch))
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            with Spool(folder) as spool:
                 parts = tuple(_keep(results, member.extent, spool))
-        except CorruptError:
-            return  # The file has become shorter, which the scan or the writer reports.
-        self._done[_range_of(member.extent)] = crc, parts
+            on_failure.pop_all()
+            self._done[_range_of(member.extent)] = crc, parts
 
     def start_small(self, members: Iterable[Member], count: int) -> None:
         """Start processes that deflate these files. Threads would spend longer passing the GIL than deflating."""
-        if self._jobs == 1 or not sys.executable or not _FILES_WORTH_A_PROCESS <= count <= DeflateCache.MOST_FILES:
+        if self._jobs == 1 or not _can_start_python() or not _FILES_WORTH_A_PROCESS <= count <= DeflateCache.MOST_FILES:
             return
+        self._fit_room_to_disk()
         ranges = sorted(_range_of(each.extent) for each in members if self._take_room(each))
         workers = min(self._jobs, len(ranges) // _FILES_WORTH_A_PROCESS)
         for number in range(workers):
@@ -102,7 +106,7 @@ class Precompressor:
                 log.debug("cannot start a process to deflate small files: %s", error)
 
     def finish(self, blobs: Iterable[Blob]) -> DeflateCache:
-        """Wait for the processes. The result has each of `blobs` that was deflated from the content that it has."""
+        """Wait for the processes. The result has each of `blobs` whose CRC is that of the data that was deflated."""
         while self._workers:
             self._collect(self._workers.pop())
         cache = DeflateCache()
@@ -112,8 +116,13 @@ class Precompressor:
                 cache.add(blob, done[1])
         return cache
 
+    def _fit_room_to_disk(self) -> None:
+        """Call it just before taking room, since the inputs that were unpacked until then have used up space."""
+        self._room = min(self._room, int(shutil.disk_usage(self._scratch).free * _SHARE_OF_FREE_SPACE))
+
     def _take_room(self, member: Member) -> bool:
-        if member.extent.deflated or not 0 < member.size <= self._room:
+        # The length differs from the size in a corrupt zip, which the scan reports.
+        if member.extent.deflated or member.extent.length != member.size or not 0 < member.size <= self._room:
             return False
         self._room -= member.size
         return True
@@ -139,6 +148,11 @@ class Precompressor:
         for each, read_crc, length, crc in zip(worker.ranges, numbers[::3], numbers[1::3], numbers[2::3], strict=True):
             self._done[each] = read_crc, (Extent(worker.output, offset, length, True, crc),)
             offset += length
+
+
+def _can_start_python() -> bool:
+    """In a program that embeds Python, `sys.executable` is that program, or nothing."""
+    return Path(sys.executable or "").name.lower().startswith("python")
 
 
 def _start_of(member: Member) -> bytes:

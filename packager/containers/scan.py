@@ -112,7 +112,7 @@ class Scanner:
         return self._with_unread(blob, member)
 
     def forget_listings(self) -> None:
-        """Free the memory that would spare a later scan of the same inputs from listing and reading them again."""
+        """Free the cached listings and entries. A later scan of the same inputs has to list and read them again."""
         self._unpacker.forget_listings()
         self._reader.entries.clear()
 

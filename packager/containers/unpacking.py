@@ -136,7 +136,7 @@ class Unpacker:
                 yield listing.members[index]
 
     def _should_open(self, member: Member, opens: Collection[Format]) -> bool:
-        """Whether to open a member as an archive, which its suffix decides, or for a drop its content."""
+        """Whether to open a member as an archive. Its suffix decides, or its content if it may be a drop."""
         if candidates := self._formats.candidates(member.path):
             return any(each in opens for each in candidates)
         return PLAIN in opens and _may_be_a_drop(member.path) and self._is_archive_by_content(member)

@@ -56,7 +56,7 @@ class Writer:
                     file.write(piece)
                     sha256.mark_final(file.tell())
             else:
-                with TemporaryFile() as directory, closing(ExtentCopier(file)) as copier:
+                with TemporaryFile(dir=path.parent) as directory, closing(ExtentCopier(file)) as copier:
                     archive = ZipWriter(file, directory, self._time, sha256.mark_final)
                     self._write_zip(in_order(tree), archive, copier, advance)
             return sha256.finish()

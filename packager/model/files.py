@@ -22,7 +22,7 @@ class Files(Mapping[str, Entry]):
         self.by_path: list[Entry] = []
         """One entry for each path, sorted."""
         self.shadowed: list[tuple[Entry, Entry]] = []
-        """Each entry that does not count, after the one that has its path."""
+        """Pairs of entries with one path: the entry that counts, and a later one that does not."""
         previous = None
         for entry in sorted_by_path(entries):
             if (path := entry.path) == previous:

@@ -1,10 +1,14 @@
 """Deflating during the scan changes when the work is done, and nothing else."""
 
+import errno
 import json
 import os
 import random
 import shutil
+import struct
 import sys
+import tempfile
+import zipfile
 from pathlib import Path
 
 import deflate
@@ -14,6 +18,7 @@ import packager
 from packager.containers import precompression
 from packager.containers.precompression import Precompressor
 from packager.containers.scan import Scanner
+from packager.containers.spool import Spool
 from packager.containers.write import Writer
 from packager.core.errors import PkgError
 from packager.ecosystems.table import known_formats
@@ -64,6 +69,55 @@ def test_it_takes_only_a_share_of_the_free_scratch_space(monkeypatch):
     assert cached_after_scan() == {"fits.txt"}
 
 
+def test_the_free_space_is_measured_after_the_inputs_are_unpacked(monkeypatch):
+    write_tree("in", {"large.txt": TEXT})
+    usage = shutil.disk_usage(".")._replace(free=len(TEXT))
+    with Scanner(known_formats()) as scanner, Precompressor(scanner.scratch, None, 2) as precompressor:
+        monkeypatch.setattr(precompression.shutil, "disk_usage", lambda folder: usage)
+        [tree] = scanner.scan(["in"], precompressor=precompressor)
+        assert precompressor.finish([tree.entries[0].blob]).get(tree.entries[0].blob) is None
+
+
+def test_a_full_scratch_folder_leaves_the_file_to_the_writer_and_gets_its_space_back(monkeypatch):
+    def fail(self, data):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_tree("in", {"large.txt": TEXT})
+    monkeypatch.setattr(Spool, "add_deflated", fail)
+    with Scanner(known_formats()) as scanner, Precompressor(scanner.scratch, None, 2) as precompressor:
+        [tree] = scanner.scan(["in"], precompressor=precompressor)
+        assert list(scanner.scratch.iterdir()) == []
+        cache = precompressor.finish(entry.blob for entry in tree.entries)
+        Writer(jobs=2, cache=cache).write(tree, Path("out.zip"), lambda done: None)
+    assert read_zip("out.zip") == {"large.txt": TEXT}
+
+
+def test_the_writer_needs_no_temporary_folder(monkeypatch):
+    write_tree("in", {"a.txt": b"a"})
+    with Scanner(known_formats()) as scanner, monkeypatch.context() as patch:
+        [tree] = scanner.scan(["in"])
+        patch.setattr(tempfile, "tempdir", "no-such-folder")
+        Writer(jobs=2).write(tree, Path("out.zip"), lambda done: None)
+    assert read_zip("out.zip") == {"a.txt": b"a"}
+
+
+@pytest.mark.parametrize("size", [10, 600_000, 5_000_000])
+def test_a_stored_entry_with_a_wrong_size_is_reported_as_corrupt(size):
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("large.txt", TEXT)
+    content = bytearray(Path("in.zip").read_bytes())
+    struct.pack_into("<L", content, content.rfind(b"PK\x01\x02") + 24, size)
+    Path("in.zip").write_bytes(content)
+    assert "its size is not the one that its archive says" in pkg("archive", "in.zip", "-o", "out.zip", status=1).stderr
+
+
+def test_a_program_that_embeds_python_is_not_started_as_a_worker(monkeypatch):
+    write_tree("in", FILES)
+    monkeypatch.setattr(sys, "executable", "/opt/studio/bin/studio")
+    monkeypatch.setattr(Precompressor, "_start_worker", lambda self, ranges: pytest.fail("it was started"))
+    assert "include/9.h" not in cached_after_scan()
+
+
 @pytest.mark.parametrize("path", ["as-large-as-that.txt", "include/9.h"])
 def test_data_of_another_content_than_the_scan_saw_is_not_used(path):
     write_tree("in", FILES)
@@ -88,7 +142,7 @@ def test_a_part_that_is_stored_is_compared_with_the_scan_when_it_is_read_again()
             writer.write(tree, Path("out.zip"), lambda done: None)
 
 
-@pytest.mark.parametrize("python", ["no-such-program", sys.executable])
+@pytest.mark.parametrize("python", ["no-such-folder/python", sys.executable])
 def test_the_zip_is_whole_if_the_processes_fail(monkeypatch, python):
     write_tree("in", FILES)
     monkeypatch.setattr(sys, "executable", python)
