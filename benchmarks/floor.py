@@ -43,19 +43,24 @@ def compress(codec: Callable[[bytes], bytes | bytearray], folder: str) -> Iterat
     """Each piece is hashed by itself, before and after, which shares the work better than a real packager can."""
     files = [f"{top}/{name}" for top, _, names in os.walk(folder) for name in names]
     sizes = zip(files, map(os.path.getsize, files), strict=True)
-    pieces = [(file, start) for file, size in sizes for start in range(0, size, _PIECE_TO_COMPRESS)]
+    pieces = [
+        (file, start, min(size - start, _PIECE_TO_COMPRESS))
+        for file, size in sizes
+        for start in range(0, size, _PIECE_TO_COMPRESS)
+    ]
 
-    def run(batch: list[tuple[str, int]]) -> None:
-        for file, start in batch:
+    def run(batch: list[tuple[str, int, int]]) -> None:
+        for file, start, size in batch:
             descriptor = os.open(file, os.O_RDONLY)
-            piece = os.pread(descriptor, _PIECE_TO_COMPRESS, start)
+            os.lseek(descriptor, start, os.SEEK_SET)
+            piece = os.read(descriptor, size)
             os.close(descriptor)
             hashlib.sha256(piece)
             zlib_ng.crc32(piece)
             hashlib.sha256(codec(piece))
 
-    size = 1 + len(pieces) // _TASKS
-    return (partial(run, pieces[start : start + size]) for start in range(0, len(pieces), size))
+    step = 1 + len(pieces) // _TASKS
+    return (partial(run, pieces[start : start + step]) for start in range(0, len(pieces), step))
 
 
 def _deflate(piece: bytes) -> bytes | bytearray:

@@ -1,8 +1,9 @@
 """Deflate in parallel, with output that does not depend on the number of threads.
 
-libdeflate is faster than zlib-ng and packs tighter, but it takes only whole files. So it gets the files that may be
-held in memory. Other data is cut into chunks of a fixed size for zlib-ng. Each chunk gets a fresh compressor, with the
-preceding bytes as its dictionary, and ends on a byte boundary, so that the results join into one deflate stream.
+libdeflate is faster than zlib-ng and packs libraries tighter, but it takes only whole files. So it gets the files that
+are larger than a chunk and may still be held in memory. Other data is cut into chunks of a fixed size for zlib-ng. Each
+chunk gets a fresh compressor, with the preceding bytes as its dictionary, and ends on a byte boundary, so that the
+results join into one deflate stream.
 """
 
 import math
@@ -63,7 +64,7 @@ class Deflated(NamedTuple):
 class _Chunk(NamedTuple):
     data: bytes | mmap.mmap
     before: bytes | None
-    """The dictionary. None for a whole file."""
+    """The dictionary. None for a whole file that libdeflate takes."""
     level: int
     last: bool
 
@@ -102,15 +103,13 @@ def _whole_or_chunks(file: Source, asked: int | None) -> Iterable[_Chunk]:
     if asked is None and _is_mostly_compressed(file):
         # In chunks, the parts that do not shrink can be stored. The other parts are too few to need the default level.
         return _chunks(file.pieces, _QUICK_LEVEL)
-    if file.size > LARGEST_WHOLE_FILE:
+    if not CHUNK_SIZE < file.size <= LARGEST_WHOLE_FILE:
         return _chunks(file.pieces, deflate_level(asked))
     return [_Chunk(_joined(file), None, deflate_level(asked), last=True)]
 
 
-def _joined(file: Source) -> bytes | mmap.mmap:
-    """A large file goes into memory of its own, which returns to the system as soon as it has been deflated."""
-    if file.size <= CHUNK_SIZE:
-        return b"".join(file.pieces)
+def _joined(file: Source) -> mmap.mmap:
+    """The file goes into memory of its own, which returns to the system as soon as it has been deflated."""
     content = mmap.mmap(-1, file.size, access=mmap.ACCESS_COPY)
     if sys.platform == "linux":
         with suppress(OSError):
@@ -121,7 +120,7 @@ def _joined(file: Source) -> bytes | mmap.mmap:
 
 
 def _is_mostly_compressed(file: Source) -> bool:
-    if file.size < CHUNK_SIZE or file.extent is None:
+    if file.size <= CHUNK_SIZE or file.extent is None:
         return False
     step = file.size // _SAMPLES_OF_A_FILE
     with open_extent(file.extent) as content:
@@ -154,6 +153,9 @@ def _deflate(chunk: _Chunk) -> Deflated:
     data = chunk.data
     if chunk.before is None:
         return Deflated(deflate_compress(data, chunk.level), chunk.last, len(data))
+    if chunk.last and not chunk.before:
+        # A single call reacquires the GIL once, where a compressor object does so three times.
+        return Deflated(zlib_ng.compress(data, chunk.level, RAW_DEFLATE), chunk.last, len(data))
     # CUDA code and nested archives are compressed already, and deflate is slowest on such data.
     starts = range(0, CHUNK_SIZE, CHUNK_SIZE // _SAMPLES_OF_A_CHUNK)
     if not chunk.last and not _shrinks(b"".join(data[start : start + _SAMPLE_SIZE] for start in starts)):

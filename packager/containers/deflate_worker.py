@@ -3,7 +3,7 @@
 FILES is a marshalled list of paths, offsets and lengths. The deflate streams go to OUTPUT, one after another. For each,
 three integers go to standard output: the CRC of what was read, and the stream's length and CRC.
 
-It imports nothing from `pkg`, so that it starts quickly.
+It must give the bytes that `deflate.py` gives. It imports nothing from `pkg`, so that it starts quickly.
 """
 
 import marshal
@@ -11,11 +11,12 @@ import os
 import sys
 from array import array
 
-from deflate import crc32, deflate_compress
+from zlib_ng.zlib_ng import compress, crc32
 
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _BUFFER_SIZE = 128 * 1024
 _NICENESS = 10
+_RAW_DEFLATE = -15
 
 
 def main(level: int, output_path: str) -> None:
@@ -29,7 +30,7 @@ def main(level: int, output_path: str) -> None:
                 os.lseek(descriptor, offset, os.SEEK_SET)
             content = os.read(descriptor, length)
             os.close(descriptor)
-            deflated = deflate_compress(content, level)
+            deflated = compress(content, level, _RAW_DEFLATE)
             results.extend((crc32(content), output.write(deflated), crc32(deflated)))
     sys.stdout.buffer.write(results)
 

@@ -129,7 +129,7 @@ class Precompressor:
 
     def _start_worker(self, ranges: list[_Range]) -> None:
         output = str(Path(tempfile.mkdtemp(dir=self._scratch), "deflated"))
-        # Without `-P`, the `deflate.py` beside the worker would hide the library of that name.
+        # Without `-P`, the modules beside the worker would hide libraries that have their names.
         command = [sys.executable, "-P", str(_WORKER), str(deflate_level(self._level)), output]
         with tempfile.TemporaryFile(dir=self._scratch) as files:
             files.write(marshal.dumps(ranges))

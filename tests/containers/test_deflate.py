@@ -7,6 +7,7 @@ import zlib
 from itertools import pairwise
 from pathlib import Path
 
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -60,7 +61,7 @@ def test_files_of_every_kind_give_the_same_bytes_on_any_number_of_threads(monkey
 
 
 def test_a_file_that_fits_in_memory_is_packed_tighter_than_in_chunks():
-    library = Path(sys.modules["zlib_ng.zlib_ng"].__file__).read_bytes()
+    library = Path(zstandard.backend_c.__file__).read_bytes()[: 4 * CHUNK_SIZE]
     [whole] = deflated_files([library], 2)
     assert len(whole) < sum(len(result.data) for result in deflate_stream([library], 5, 2))
 
