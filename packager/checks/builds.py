@@ -46,7 +46,8 @@ def libraries_of_another_release(inputs: Sequence[Tree], plans: Sequence[Plan], 
     """
     if stamp.phase != "at" or not (given := re.match(r"\d+(?:\.\d+){1,2}", stamp.version)):
         return
-    packaged = {entry.blob.sha256 for plan in plans if plan.is_loaded for entry in plan.tree.entries}
+    loaded = (entry for plan in plans if plan.is_loaded for entry in plan.tree.entries)
+    packaged = {entry.blob.sha256 for entry in loaded if entry.blob.binaries}
     package_names = [_as_words(plan.coordinates.name if plan.coordinates else plan.name) for plan in plans]
     named_layout = next((plan.layout for plan in plans if plan.layout), None)
     findings: dict[str, Finding] = {}

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from packager.checks.refusal import refuse_on
@@ -42,7 +42,8 @@ def select(
         _warn_of_unmatched_patterns(trees, spec)
     chosen = [_filter_entries(tree, spec) for tree in trees]
     # If a nested archive's entry is filtered out, so is the tree that was scanned from it.
-    unwanted = _origins(trees) - _origins(chosen) if spec.include or spec.exclude else set()
+    archives = {tree.file.origin for tree in trees if tree.file and (spec.include or spec.exclude)}
+    unwanted = archives and archives.intersection(_origins(trees)).difference(_origins(chosen))
     kept = [
         _rename_entries(tree, spec.rename)
         for tree in chosen
@@ -164,5 +165,5 @@ def _warn_of_unmatched_patterns(trees: Sequence[Tree], spec: OutputSpec) -> None
             log.warning("no input has a file `%s` to rename", old)
 
 
-def _origins(trees: Iterable[Tree]) -> set[str]:
-    return {entry.blob.origin for tree in trees for entry in tree.entries}
+def _origins(trees: Iterable[Tree]) -> Iterator[str]:
+    return (entry.blob.origin for tree in trees for entry in tree.entries)
