@@ -15,6 +15,8 @@ from packager.core.progress import Advance
 
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No file name, time or OS, so that it is reproducible.
 _DEFAULT_ZSTD_LEVEL = 3
+_DEFAULT_ZSTD_JOB_SIZE = 2 * 2**20
+"""zstd would give each thread 8 MiB at a time, which takes 40 MiB more memory on two threads for 0.2% in size."""
 
 
 def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:
@@ -56,7 +58,12 @@ def zstd_stream(stream: Iterable[bytes], level: int | None, jobs: int) -> Iterat
     import zstandard
 
     # zstd's output is the same for any number of threads from one up. Only `threads=0` differs.
-    compressor = zstandard.ZstdCompressor(level or _DEFAULT_ZSTD_LEVEL, threads=jobs, write_checksum=True)
-    frame = compressor.compressobj()
+    parameters = zstandard.ZstdCompressionParameters(
+        compression_level=level or _DEFAULT_ZSTD_LEVEL,
+        job_size=0 if level else _DEFAULT_ZSTD_JOB_SIZE,
+        threads=jobs,
+        write_checksum=True,
+    )
+    frame = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
     yield from map(frame.compress, stream)
     yield frame.flush()
