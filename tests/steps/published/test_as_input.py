@@ -155,7 +155,8 @@ def test_a_rolling_build_that_was_interrupted_halfway_does_not_block_the_next(st
     release(store, "--rolling", "nightly")
     nightly(2, "linux-x64", value=2)
     roll_until(store, monkeypatch, "_remove")
-    store.delete("nightly", next(name for name in store.files("nightly") if "202612010800" in name))
+    [old_wheel] = [name for name in store.files("nightly") if "202612010800" in name and name.endswith(".whl")]
+    store.delete("nightly", old_wheel)
     nightly(3, "linux-x64", value=3)
     gate = ["diff", f"{store.to[0]}@nightly", "dist", "--json"]
     assert "is half replaced" in pkg(*gate, status=1).stderr
