@@ -10,7 +10,11 @@ _ALWAYS_KEPT_SIZE = 128 * 1024
 
 
 class DeflateCache:
-    """Its data has one compression level. To bound its memory, small files are kept only if all of them fit."""
+    """Maps a content to its deflate stream. Call `claim` before deflating a file, and `add` afterwards.
+
+    One cache serves one compression level. To bound its memory, the writer keeps a package's small files in it only if
+    it has room for all of them.
+    """
 
     MOST_FILES = 65_536
 

@@ -88,7 +88,7 @@ class Precompressor:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
             with Spool(folder) as spool:
-                parts = tuple(_keep(results, member.extent, spool))
+                parts = tuple(_spool_chunks(results, member.extent, spool))
             on_failure.pop_all()
             self._done[_range_of(member.extent)] = crc, parts
 
@@ -160,8 +160,8 @@ def _start_of(member: Member) -> bytes:
         return file.read(HEAD_SIZE)
 
 
-def _keep(results: Iterable[Deflated], source: Extent, spool: Spool) -> Iterator[Extent]:
-    """Write the deflated chunks to `spool`. The others can be read from the input again."""
+def _spool_chunks(results: Iterable[Deflated], source: Extent, spool: Spool) -> Iterator[Extent]:
+    """Yield where each chunk is. Deflated chunks are written to `spool`, and stored ones stay in the input."""
     offset = source.offset
     for result in results:
         if result.is_stored:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from packager.containers.digest import Digester
-from packager.containers.file_formats import UNKNOWN, format_by_name
+from packager.containers.file_formats import format_by_name
 from packager.containers.folder_reader import file_member
 from packager.containers.inputs import resolve_inputs
 from packager.containers.listing import Listing
@@ -109,7 +109,7 @@ class Scanner:
         """One file as it is now, never opened as an archive."""
         member = file_member(path)
         blob = self._digester.digest(member, lambda done: None)
-        return self._with_unread(blob, member)
+        return self._with_unread(blob, member) if _may_hide_code(blob, is_input=False) else blob
 
     def forget_listings(self) -> None:
         """Free the cached listings and entries. A later scan of the same inputs has to list and read them again."""
@@ -120,13 +120,9 @@ class Scanner:
         archives = [listing.archive for listing in listings if listing.archive and self._hash_archives]
         self._reader.read([listing.members for listing in listings], archives, precompressor)
 
-    def _with_unread(self, blob: Blob, member: Member, *, is_input: bool = False) -> Blob:
-        """Set `Blob.unread` if the file may hold code that the rules do not see.
-
-        Data of an unknown format is normal inside a package, so it is marked only if it is an input by itself.
-        """
-        if blob.format is None or (blob.format.holds == "data" and not is_input):
-            return blob
+    def _with_unread(self, blob: Blob, member: Member) -> Blob:
+        """Set `Blob.unread` for a file that `_may_hide_code`, unless a look inside shows that it holds none."""
+        assert blob.format is not None
         if blob.static_library:
             platforms = listed(blob.static_library.targets)
             reason = f"of which pkg reads only the platform: {platforms}" if platforms else "which shows no platform"
@@ -134,21 +130,20 @@ class Scanner:
         unread, classes = self._unpacker.unread(member, blob.format), self._unpacker.classes(member)
         return blob.with_facts(unread=unread, classes=classes, jar_files=self._unpacker.jar_files(member))
 
-    def _completed(self, entry: Entry, index: int, listing: Listing) -> Entry:
-        """The entry with those facts that depend on the listing that it is in."""
+    def _with_listing_facts(self, entry: Entry, index: int, listing: Listing) -> Entry:
+        """Add the facts that depend on whether the file is an input by itself, or was opened as an archive."""
         blob, is_input = entry.blob, listing.container == "file"
         if is_input and not (blob.format or blob.binaries):
             # A failed download leaves an empty file or a web page under the archive's name.
             blob = blob.with_facts(format=format_by_name(entry.path))
-        if not blob.format or (blob.format is UNKNOWN and not is_input):
-            return entry
-        if (member := listing.members[index]).origin not in listing.opened and not is_litter(member.path):
-            blob = self._with_unread(blob, member, is_input=is_input)
+        may_hide_code = _may_hide_code(blob, is_input=is_input) and not is_litter(entry.path)
+        if may_hide_code and (member := listing.members[index]).origin not in listing.opened:
+            blob = self._with_unread(blob, member)
         return entry.with_blob(blob)
 
     def _tree(self, listing: Listing, stated: tuple[Platform, ...]) -> Tree:
         read = self._reader.entries[listing.members]
-        files = [self._completed(entry, index, listing) for index, entry in enumerate(read)]
+        files = [self._with_listing_facts(entry, index, listing) for index, entry in enumerate(read)]
         links = [Entry.linking(path, target, listing.origin_of(path)) for path, target in listing.links.items()]
         return Tree(
             name=listing.name,
@@ -163,3 +158,11 @@ class Scanner:
             flaws=tuple(replace(flaw, package=listing.name) for flaw in listing.flaws),
             warnings=tuple(replace(warning, package=listing.name) for warning in listing.warnings),
         )
+
+
+def _may_hide_code(blob: Blob, *, is_input: bool) -> bool:
+    """Whether the file may hold code that the rules do not see.
+
+    Data of an unknown format is normal inside a package, so it counts only if it is an input by itself.
+    """
+    return blob.format is not None and (is_input or blob.format.holds != "data")

@@ -16,7 +16,7 @@ from packager.core.progress import Advance
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"  # No file name, time or OS, so that it is reproducible.
 _DEFAULT_ZSTD_LEVEL = 3
 _DEFAULT_ZSTD_JOB_SIZE = 2 * 2**20
-"""zstd would give each thread 8 MiB at a time, which takes 40 MiB more memory on two threads for 0.2% in size."""
+"""The bytes that a thread compresses at a time. zstd's own 8 MiB would pack 0.2% tighter, but take 40 MiB more."""
 
 
 def tar_stream(items: Iterable[Item], time: datetime, advance: Advance) -> Iterator[bytes]:

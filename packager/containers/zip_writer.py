@@ -87,10 +87,10 @@ class ZipWriter:
         shutil.copyfileobj(self._directory, self._file)
         if count >= FULL_16 or size >= FULL_32 or start >= FULL_32:
             fields = (records.END_64.size - 12, _VERSION_ZIP64, _VERSION_ZIP64, 0, 0, count, count, size, start)
-            self._file.write(records.END_64.pack(b"PK\x06\x06", *fields))
-            self._file.write(records.END_64_LOCATOR.pack(b"PK\x06\x07", 0, start + size, 1))
+            self._file.write(records.END_64.pack(records.END_64_SIGNATURE, *fields))
+            self._file.write(records.END_64_LOCATOR.pack(records.END_64_LOCATOR_SIGNATURE, 0, start + size, 1))
         count, size, start = min(count, FULL_16), min(size, FULL_32), min(start, FULL_32)
-        self._file.write(records.END.pack(b"PK\x05\x06", 0, 0, count, count, size, start, 0))
+        self._file.write(records.END.pack(records.END_SIGNATURE, 0, 0, count, count, size, start, 0))
 
     def _shared_fields(self, record: _Record) -> tuple[int, ...]:
         """The fields that both headers have, up to the length of the name."""

@@ -163,7 +163,7 @@ class Blob(msgspec.Struct, frozen=True, gc=False):
         return tuple(each for each in platforms if any(binary.runs_on(each) for binary in self.native))
 
     def with_facts(self, **facts: Unpack[NewFacts]) -> Self:
-        return replace(self, facts=msgspec.structs.replace(self.facts, **facts))
+        return replace(self, facts=replace(self.facts, **facts))
 
     def with_origin(self, origin: str) -> Self:
         if extent := self.extent:

@@ -73,9 +73,14 @@ def package(specs: Sequence[OutputSpec], run: RunOptions, config: ConfigRun | No
         commit = None if file else checkout_commit(earlier, folder.path)
         stamp = LazyStamp(run.stamp, earlier.stamp, folder.path)
         maker = partial(maker_of, folder=folder.path, config=config)
-        early = None if run.dry_run else precompressor
-        planner = Planner(scanner=scanner, stamp=stamp, layouts=layouts, file=file, maker_of=maker, precompressor=early)
-        outputs = planner.plan(specs)
+        outputs = Planner(
+            scanner=scanner,
+            stamp=stamp,
+            layouts=layouts,
+            file=file,
+            maker_of=maker,
+            precompressor=None if run.dry_run else precompressor,
+        ).plan(specs)
         globs = input_globs(specs, folder.path)
         outdated = superseded(earlier.artifacts, list(planned_artifacts(outputs)), globs, config)
         untouched = earlier.without(outdated)
